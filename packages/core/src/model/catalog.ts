@@ -1,0 +1,49 @@
+import type { CapacityType } from "./node.ts";
+
+export interface InstanceType {
+  name: string;
+  vcpu: number;
+  memoryGib: number;
+  arch: string;
+  /** On demand. Null if the catalog does not know it. */
+  hourlyPrice: number | null;
+  spotHourlyPrice?: number;
+  burstable?: boolean;
+  /** GPUs and other extended resources, by their Kubernetes names. */
+  extendedResources?: Record<string, number>;
+  gpuModel?: string;
+  cpuManufacturer?: string;
+  localDiskGib?: number;
+  networkGbps?: number;
+  maxPods?: number;
+  maxVolumes?: number;
+  allocatableCpuMillis?: number;
+  allocatableMemoryMib?: number;
+  /** Zones of the region in which the type is not sold. */
+  missingZones?: string[];
+  /** Set where a catalog file says whose type this is. */
+  provider?: string;
+}
+
+export interface Catalog {
+  /** A provider's full list gets cautious defaults; a user's file is taken as it stands. */
+  origin: "provider" | "file";
+  provider?: string;
+  region?: string;
+  /** Nothing said which provider to take, so this is the default one. */
+  isFallback?: boolean;
+  source: string;
+  /** YYYY-MM-DD. */
+  date: string;
+  types: InstanceType[];
+}
+
+export const HOURS_PER_MONTH = 730;
+
+export function priceOf(type: InstanceType, capacityType: CapacityType): number | null {
+  return capacityType === "spot" ? (type.spotHourlyPrice ?? null) : type.hourlyPrice;
+}
+
+export function hasAccelerator(type: InstanceType): boolean {
+  return type.gpuModel !== undefined || Object.keys(type.extendedResources ?? {}).length > 0;
+}

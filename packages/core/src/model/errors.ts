@@ -1,0 +1,18 @@
+/** A mistake in what the user gave us. The message names the cause, the place and what to do. */
+export class InputError extends Error {
+  override name = "InputError";
+}
+
+/** A failure of something we depend on: the API server, a login helper, kubectl. */
+export class ExternalError extends Error {
+  override name = "ExternalError";
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** The `code` that Node puts on system errors, such as `ENOENT`. */
+export function codeOf(error: unknown): string | undefined {
+  return error instanceof Error && "code" in error ? String(error.code) : undefined;
+}

@@ -1,0 +1,30 @@
+import { sumOf } from "./collections.ts";
+import type { CapacityType, NodeSpec } from "./node.ts";
+import type { Resources } from "./resources.ts";
+
+/** A node that exists or could be bought, with what it costs. */
+export interface PricedNode extends NodeSpec {
+  pool: string;
+  instanceType: string;
+  capacityType: CapacityType;
+  /** Null if the catalog does not know it. */
+  hourlyPrice: number | null;
+  capacity: Resources;
+  /** Only a node that exists has a name. */
+  name?: string;
+  scaleDownDisabled?: boolean;
+}
+
+/** Null if any price is unknown. */
+export function hourlyCostOf(nodes: PricedNode[], nodeFee: number): number | null {
+  return nodes.some(({ hourlyPrice }) => hourlyPrice === null) ? null : knownHourlyCostOf(nodes, nodeFee);
+}
+
+export function knownHourlyCostOf(nodes: PricedNode[], nodeFee: number): number {
+  return roundMoney(sumOf(nodes, ({ hourlyPrice }) => (hourlyPrice ?? 0) + nodeFee));
+}
+
+/** Removes the dust that sums of binary fractions gather. */
+export function roundMoney(usd: number): number {
+  return Number(usd.toFixed(9));
+}

@@ -1,0 +1,46 @@
+import type { Labels, Selector } from "./labels.ts";
+import type { Node } from "./node.ts";
+import type { Workload } from "./workload.ts";
+
+export interface Warning {
+  code: string;
+  message: string;
+  /** Everything that the warning is about, where the message lists only some. */
+  subjects?: string[];
+}
+
+export interface DisruptionBudget {
+  namespace: string;
+  name: string;
+  selector: Selector | null;
+  minAvailable?: number | string;
+  maxUnavailable?: number | string;
+}
+
+/** What the cluster tells us of its own Cluster Autoscaler. */
+export interface AutoscalerSettings {
+  expanders?: string[];
+  balanceSimilarNodeGroups?: boolean;
+  scaleDownEnabled?: boolean;
+  scaleDownUtilizationThreshold?: number;
+  skipNodesWithLocalStorage?: boolean;
+  skipNodesWithSystemPods?: boolean;
+  /** Under the cloud's group ids, which usually contain the pool's name. */
+  nodeGroups: { name: string; minSize: number; maxSize: number }[];
+  /** The priority expander's patterns for group ids. */
+  priorities: { priority: number; patterns: string[] }[];
+}
+
+/** Everything that was read, as plain data in a canonical order. */
+export interface Snapshot {
+  workloads: Workload[];
+  /** DaemonSets and mirror pods: what a node costs before it runs anything else. */
+  daemons: Workload[];
+  nodes: Node[];
+  namespaces: { name: string; labels: Labels }[];
+  disruptionBudgets: DisruptionBudget[];
+  clusterAutoscaler?: AutoscalerSettings;
+  /** Why this is less than the whole cluster. Empty if it is the whole. */
+  partial: string[];
+  warnings: Warning[];
+}

@@ -1,0 +1,37 @@
+import { minBy, range } from "./collections.ts";
+
+export function plural(count: number, noun: string): string {
+  return `${count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** "a, b, c and 4 more". */
+export function listOf(names: string[], shown = 8): string {
+  const hidden = names.length - shown;
+  return hidden > 0 ? `${names.slice(0, shown).join(", ")} and ${hidden} more` : names.join(", ");
+}
+
+/** Matches whole names, ignoring case. `*` is any text and `?` any character. */
+export function globPattern(glob: string): RegExp {
+  const escaped = glob.replace(/[.+^${}()|[\]\\]/g, "\\$&");
+  return new RegExp(`^${escaped.replace(/\*+/g, ".*").replaceAll("?", ".")}$`, "i");
+}
+
+/** ` Did you mean "x"?` if one of the names is a near miss, else nothing. */
+export function didYouMean(typed: string, names: string[]): string {
+  const distance = (name: string): number => editDistance(typed.toLowerCase(), name.toLowerCase());
+  const closest = minBy(names, distance);
+  const isNear = closest !== undefined && distance(closest) <= Math.max(2, typed.length / 4);
+  return isNear ? ` Did you mean "${closest}"?` : "";
+}
+
+function editDistance(from: string, to: string): number {
+  let above = range(to.length + 1);
+  for (let i = 0; i < from.length; i++) {
+    const row = [i + 1];
+    for (let j = 0; j < to.length; j++) {
+      row.push(Math.min(row[j] + 1, above[j + 1] + 1, above[j] + Number(from[i] !== to[j])));
+    }
+    above = row;
+  }
+  return above[to.length];
+}

@@ -1,0 +1,132 @@
+import type { Labels, Selector } from "./labels.ts";
+import type { Resources } from "./resources.ts";
+
+export type TaintEffect = "NoSchedule" | "PreferNoSchedule" | "NoExecute";
+
+export interface Toleration {
+  /** Empty matches every key. */
+  key: string;
+  operator: "Equal" | "Exists";
+  value: string;
+  /** Empty matches every effect. */
+  effect: TaintEffect | "";
+}
+
+export interface PodAffinityTerm {
+  topologyKey: string;
+  /** With `matchLabelKeys` already merged in. Null matches no pod. */
+  selector: Selector | null;
+  namespaces: string[];
+  namespaceSelector: Selector | null;
+}
+
+export interface SpreadConstraint {
+  topologyKey: string;
+  maxSkew: number;
+  minDomains: number;
+  /** With `matchLabelKeys` already merged in. Null matches no pod. */
+  selector: Selector | null;
+  /** `DoNotSchedule`, as opposed to `ScheduleAnyway`. */
+  required: boolean;
+  honorsNodeAffinity: boolean;
+  honorsTaints: boolean;
+}
+
+export interface HostPort {
+  ip: string;
+  port: number;
+  protocol: string;
+}
+
+/** All that decides where a pod can run, and nothing else: no image, command or environment. */
+export interface PodTemplate {
+  labels: Labels;
+  /** The effective request, with one pod slot. */
+  requests: Resources;
+  /** What kube-scheduler adds when it scores, for containers that request no CPU or no memory. */
+  unrequested: { cpuMillis: number; memoryBytes: number };
+  nodeSelector: Labels;
+  /** Required terms, of which one must match. Empty if there is no rule. */
+  nodeAffinity: Selector[];
+  preferredNodeAffinity: { weight: number; selector: Selector }[];
+  /** For each bound volume that has any, the terms of its node affinity. */
+  volumeAffinity: Selector[][];
+  tolerations: Toleration[];
+  podAffinity: PodAffinityTerm[];
+  podAntiAffinity: PodAffinityTerm[];
+  /** Anti-affinity has a negative weight. */
+  preferredPodAffinity: { weight: number; term: PodAffinityTerm }[];
+  topologySpread: SpreadConstraint[];
+  hostPorts: HostPort[];
+  priority: number;
+  preempts: boolean;
+  /** Placement rules of this pod that we do not model, in words. */
+  unmodelled: string[];
+  /** The pod's `safe-to-evict` annotation, if it has one. */
+  safeToEvict?: boolean;
+  /** Karpenter's `do-not-disrupt` annotation. */
+  doNotDisrupt: boolean;
+  usesLocalStorage: boolean;
+}
+
+/**
+ * The identical pods of one controller. A controller whose pods differ (in mid-rollout, or bound to
+ * volumes in several zones) appears once for each variant, under the same id.
+ */
+export interface Workload {
+  /** `namespace/Kind/name`. */
+  id: string;
+  namespace: string;
+  kind: string;
+  name: string;
+  /** For a DaemonSet or a mirror pod: 1, on each node that it matches. */
+  replicas: number;
+  pod: PodTemplate;
+  /** How many of the pods each node runs today, by node name. */
+  runsOn: Record<string, number>;
+  /** The limits of its HorizontalPodAutoscaler, for the controller as a whole. */
+  autoscaling?: { minReplicas: number; maxReplicas: number };
+  /** Extra pods during a rolling update: a count, or a percentage such as "25%". */
+  maxSurge?: number | string;
+}
+
+/** The label by which a Deployment tells the pods of its revisions apart. */
+export const TEMPLATE_HASH = "pod-template-hash";
+
+/** A count, or a percentage of `total` rounded up. */
+export function scaled(amount: number | string, total: number): number {
+  return typeof amount === "number" ? amount : Math.ceil((Number.parseInt(amount, 10) * total) / 100);
+}
+
+/** The kind that we give a static pod, which the kubelet runs without a controller. */
+export const MIRROR_POD = "MirrorPod";
+
+export function workloadId(namespace: string, kind: string, name: string): string {
+  return `${namespace}/${kind}/${name}`;
+}
+
+/** A pod with these requests and no rules. */
+export function plainPod(requests: Resources): PodTemplate {
+  return {
+    labels: {},
+    requests,
+    unrequested: { cpuMillis: 0, memoryBytes: 0 },
+    nodeSelector: {},
+    nodeAffinity: [],
+    preferredNodeAffinity: [],
+    volumeAffinity: [],
+    tolerations: [],
+    podAffinity: [],
+    podAntiAffinity: [],
+    preferredPodAffinity: [],
+    topologySpread: [],
+    hostPorts: [],
+    priority: 0,
+    preempts: true,
+    unmodelled: [],
+    doNotDisrupt: false,
+    usesLocalStorage: false,
+  };
+}
+
+export const TOLERATE_ALL: Toleration = { key: "", operator: "Exists", value: "", effect: "" };

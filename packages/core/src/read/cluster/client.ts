@@ -1,0 +1,173 @@
+/** GET requests to the API server. There is no way to send anything else. */
+import http from "node:http";
+import https from "node:https";
+import { buffer } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
+import { gunzipSync } from "node:zlib";
+import { KubeConfig } from "@kubernetes/client-node/dist/config.js";
+import { codeOf, ExternalError, InputError, messageOf } from "../../model/errors.ts";
+import { valueAt } from "../objects.ts";
+import { readTextFile } from "../text-file.ts";
+import type { Target } from "./kubeconfig.ts";
+import { type Credential, logIn } from "./login.ts";
+import { proxyFromEnv } from "./proxy.ts";
+
+export interface ClientOptions {
+  as?: string;
+  asGroups?: string[];
+  /** For each request. Without it, only silence ends one. */
+  requestTimeoutMillis?: number;
+  env: NodeJS.ProcessEnv;
+}
+
+export interface ApiResponse {
+  status: number;
+  body: unknown;
+  retryAfterMillis?: number;
+}
+
+const MAX_ATTEMPTS = 5;
+const FIRST_BACKOFF_MILLIS = 250;
+const MAX_BACKOFF_MILLIS = 30_000;
+const SILENCE_MILLIS = 65_000;
+const RETRIED_STATUSES = new Set([429, 500, 502, 503, 504]);
+const RETRIED_CODES = new Set(["ECONNRESET", "EPIPE", "ERR_STREAM_PREMATURE_CLOSE"]);
+
+export class ApiClient {
+  #request: https.RequestOptions | undefined;
+
+  constructor(
+    readonly target: Target,
+    private readonly options: ClientOptions,
+  ) {}
+
+  /** The server's address without any user name or password in it. */
+  get address(): string {
+    return new URL(this.target.server).origin;
+  }
+
+  /** Retries what can be retried. Any status but 401 is the caller's to judge. */
+  async get(path: string): Promise<ApiResponse> {
+    let mayLogInAgain = this.#request !== undefined;
+    for (let attempt = 1; ; attempt++) {
+      this.#request ??= await this.#authenticate();
+      const response = await this.#send(path, this.#request).catch((error: unknown) => {
+        if (attempt < MAX_ATTEMPTS && RETRIED_CODES.has(codeOf(error) ?? "")) return undefined;
+        throw this.#unreachable(error);
+      });
+      if (response?.status === 401) {
+        if (!mayLogInAgain)
+          throw new ExternalError(
+            `${this.address} rejected the credentials (401). Log in again, or check --context.`,
+          );
+        // A token can expire in the middle of a long read.
+        mayLogInAgain = false;
+        this.#request = undefined;
+      } else if (response && (attempt >= MAX_ATTEMPTS || !RETRIED_STATUSES.has(response.status))) {
+        return response;
+      } else {
+        await sleep(
+          Math.min(
+            MAX_BACKOFF_MILLIS,
+            response?.retryAfterMillis ?? FIRST_BACKOFF_MILLIS * 2 ** (attempt - 1),
+          ),
+        );
+      }
+    }
+  }
+
+  async #authenticate(): Promise<https.RequestOptions> {
+    const { server, cluster, user } = this.target;
+    const { env, as = user.as, asGroups = user["as-groups"] } = this.options;
+    const login: Credential = user.exec && !user.token ? await logIn(user.exec, this.target, env) : {};
+    const base64 = (pem: string | undefined): string | undefined =>
+      pem && Buffer.from(pem).toString("base64");
+
+    const config = new KubeConfig();
+    config.loadFromClusterAndUser(
+      {
+        name: "cluster",
+        server,
+        caFile: cluster["certificate-authority"],
+        caData: cluster["certificate-authority-data"],
+        tlsServerName: cluster["tls-server-name"],
+        // The library wants this set for plain HTTP, which `kubectl proxy` serves.
+        skipTLSVerify: cluster["insecure-skip-tls-verify"] === true || server.startsWith("http:"),
+        proxyUrl: cluster["proxy-url"] ?? proxyFromEnv(new URL(server), env),
+      },
+      {
+        name: "user",
+        token: login.token ?? (user.tokenFile ? (await readTextFile(user.tokenFile)).trim() : user.token),
+        certFile: user["client-certificate"],
+        keyFile: user["client-key"],
+        certData: base64(login.clientCertificateData) ?? user["client-certificate-data"],
+        keyData: base64(login.clientKeyData) ?? user["client-key-data"],
+        username: user.username,
+        password: user.password,
+        authProvider: user["auth-provider"],
+      },
+    );
+    const request: https.RequestOptions = {
+      headers: {
+        Accept: "application/json",
+        "Accept-Encoding": "gzip",
+        "User-Agent": "kubectl-nodemix",
+        ...(as && { "Impersonate-User": as }),
+        ...(asGroups.length > 0 && { "Impersonate-Group": asGroups }),
+      },
+    };
+    await config.applyToHTTPSOptions(request).catch((error: unknown) => {
+      throw new InputError(
+        `The kubeconfig's credentials for ${this.address} cannot be used: ${messageOf(error)}.`,
+      );
+    });
+    return request;
+  }
+
+  #send(path: string, request: https.RequestOptions): Promise<ApiResponse> {
+    const { server } = this.target;
+    const { requestTimeoutMillis } = this.options;
+    const signal = requestTimeoutMillis ? AbortSignal.timeout(requestTimeoutMillis) : undefined;
+    return new Promise<ApiResponse>((resolve, reject) => {
+      // A proxy agent that is still connecting does not pass the abort on.
+      signal?.addEventListener("abort", () =>
+        reject(new Error(`no answer within ${requestTimeoutMillis} ms`)),
+      );
+      const outgoing = (server.startsWith("https:") ? https : http).get(
+        server + path,
+        { ...request, signal, timeout: requestTimeoutMillis ?? SILENCE_MILLIS },
+        (response) => readResponse(response).then(resolve, reject),
+      );
+      outgoing.on("error", reject);
+      outgoing.on("timeout", () => outgoing.destroy(new Error("the request timed out")));
+    });
+  }
+
+  #unreachable(error: unknown): ExternalError {
+    const cause = messageOf(error) || codeOf(error);
+    return new ExternalError(
+      `Cannot reach the cluster at ${this.address}: ${cause}. Check the context, network and proxy, or read manifests with -f.`,
+    );
+  }
+}
+
+async function readResponse(response: http.IncomingMessage): Promise<ApiResponse> {
+  const bytes = await buffer(response);
+  const content = (response.headers["content-encoding"] === "gzip" ? gunzipSync(bytes) : bytes).toString();
+  const retryAfter = Number(response.headers["retry-after"]);
+  let body: unknown;
+  try {
+    body = JSON.parse(content);
+  } catch {
+    // A gateway's error page, for one. The caller sees the status and no body.
+  }
+  return {
+    status: response.statusCode ?? 0,
+    body,
+    retryAfterMillis: retryAfter >= 0 ? retryAfter * 1000 : undefined,
+  };
+}
+
+export function describeFailure({ status, body }: ApiResponse): string {
+  return `${status}: ${valueAt(body, "message") ?? "not a Kubernetes answer"}`;
+}

@@ -1,0 +1,173 @@
+/** Reads a live cluster, page by page. It asks for the resources listed here and two ConfigMaps by name; never for Secrets. */
+import { ExternalError, InputError } from "../../model/errors.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
+import { PRIORITY_CONFIG_MAP, STATUS_CONFIG_MAP } from "../autoscaler-settings.ts";
+import { InvalidObject, Inventory } from "../inventory.ts";
+import { type Kind, valueAt } from "../objects.ts";
+import { snapshotOf } from "../snapshot.ts";
+import { ApiClient, type ClientOptions, describeFailure } from "./client.ts";
+import { findTarget } from "./kubeconfig.ts";
+
+export interface ClusterOptions extends Omit<ClientOptions, "env"> {
+  kubeconfig?: string;
+  context?: string;
+  /** Without it, every namespace. */
+  namespace?: string;
+  labelSelector?: string;
+  env?: NodeJS.ProcessEnv;
+  onProgress?: (resource: string, count: number) => void;
+}
+
+interface Resource {
+  kind: Kind;
+  /** Group, version and plural. */
+  path: string;
+  /** Demand is what `-l` selects. Without any demand or the nodes, the view is partial. */
+  role: "demand" | "essential" | "detail";
+  clusterScoped?: boolean;
+}
+
+const PODS: Resource = { kind: "Pod", path: "v1/pods", role: "demand" };
+const RESOURCES: Resource[] = [
+  { kind: "Node", path: "v1/nodes", role: "essential", clusterScoped: true },
+  { kind: "Deployment", path: "apps/v1/deployments", role: "demand" },
+  { kind: "StatefulSet", path: "apps/v1/statefulsets", role: "demand" },
+  { kind: "ReplicaSet", path: "apps/v1/replicasets", role: "demand" },
+  { kind: "ReplicationController", path: "v1/replicationcontrollers", role: "demand" },
+  { kind: "Job", path: "batch/v1/jobs", role: "demand" },
+  { kind: "CronJob", path: "batch/v1/cronjobs", role: "demand" },
+  { kind: "DaemonSet", path: "apps/v1/daemonsets", role: "essential" },
+  { kind: "LimitRange", path: "v1/limitranges", role: "detail" },
+  { kind: "PersistentVolumeClaim", path: "v1/persistentvolumeclaims", role: "detail" },
+  { kind: "HorizontalPodAutoscaler", path: "autoscaling/v2/horizontalpodautoscalers", role: "detail" },
+  { kind: "PodDisruptionBudget", path: "policy/v1/poddisruptionbudgets", role: "detail" },
+  { kind: "Namespace", path: "v1/namespaces", role: "detail", clusterScoped: true },
+  { kind: "PersistentVolume", path: "v1/persistentvolumes", role: "detail", clusterScoped: true },
+  { kind: "RuntimeClass", path: "node.k8s.io/v1/runtimeclasses", role: "detail", clusterScoped: true },
+  {
+    kind: "PriorityClass",
+    path: "scheduling.k8s.io/v1/priorityclasses",
+    role: "detail",
+    clusterScoped: true,
+  },
+  { kind: "StorageClass", path: "storage.k8s.io/v1/storageclasses", role: "detail", clusterScoped: true },
+  { kind: "CSINode", path: "storage.k8s.io/v1/csinodes", role: "detail", clusterScoped: true },
+];
+
+const PAGE_SIZE = 500;
+const MAX_RESTARTS = 3;
+
+export async function readCluster(options: ClusterOptions = {}): Promise<Snapshot> {
+  const env = options.env ?? process.env;
+  const client = new ApiClient(await findTarget(options, env), { ...options, env });
+  const inventory = new Inventory();
+  const list = (resource: Resource, namespace: string | undefined): Promise<boolean> =>
+    listInto(inventory, client, resource, { ...options, namespace });
+
+  let { namespace } = options;
+  let mayListPods = await list(PODS, namespace);
+  if (!mayListPods && namespace === undefined) {
+    inventory.partial.push("listing pods in all namespaces is forbidden (403)");
+    namespace = client.target.namespace;
+    mayListPods = await list(PODS, namespace);
+  }
+  const forbidden = mayListPods ? [] : [PODS];
+  for (const resource of RESOURCES) {
+    if (!(await list(resource, namespace))) forbidden.push(resource);
+  }
+  if ([PODS, ...RESOURCES].every((resource) => resource.role !== "demand" || forbidden.includes(resource))) {
+    throw new ExternalError(
+      `${client.address} forbids listing pods and their controllers in namespace "${namespace}" (403). Pass -n with a namespace that you may read, or ask for the "view" role.`,
+    );
+  }
+  await readAutoscalerConfigMaps(inventory, client, namespace);
+
+  if (namespace !== undefined) inventory.partial.push(`only namespace "${namespace}" was read`);
+  if (options.labelSelector)
+    inventory.partial.push(`only workloads that match "${options.labelSelector}" were read`);
+  noteForbidden(inventory, forbidden);
+  return snapshotOf(inventory);
+}
+
+/** False if the list is forbidden. */
+async function listInto(
+  inventory: Inventory,
+  client: ApiClient,
+  resource: Resource,
+  options: ClusterOptions,
+): Promise<boolean> {
+  const plural = pluralOf(resource);
+  const query = new URLSearchParams({ limit: String(PAGE_SIZE) });
+  if (options.labelSelector && resource.role === "demand") query.set("labelSelector", options.labelSelector);
+  const path = urlPath(resource.path, resource.clusterScoped ? undefined : options.namespace);
+
+  for (let count = 0, restarts = 0; ; ) {
+    const response = await client.get(`${path}?${query}`);
+    const { status, body } = response;
+    if (!query.has("continue") && (status === 403 || (status === 404 && resource !== PODS)))
+      return status === 404;
+    if (status === 410 && restarts++ < MAX_RESTARTS) {
+      // The continue token expired. Only a fresh list is consistent.
+      inventory.clear(resource.kind);
+      query.delete("continue");
+      count = 0;
+      continue;
+    }
+    if (status === 400 && query.has("labelSelector"))
+      throw new InputError(`The server refused -l (${describeFailure(response)}). Correct the selector.`);
+    const items = valueAt(body, "items");
+    if (status !== 200 || items === undefined) {
+      throw new ExternalError(
+        `Listing ${plural} at ${client.address} failed (${describeFailure(response)}). Check the cluster, then retry.`,
+      );
+    }
+    count += addItems(inventory, items, resource.kind, client);
+    options.onProgress?.(plural, count);
+
+    const token = valueAt(body, "metadata", "continue");
+    if (!token) return true;
+    query.set("continue", String(token));
+  }
+}
+
+function addItems(inventory: Inventory, items: unknown, kind: Kind, client: ApiClient): number {
+  try {
+    return Array.isArray(items) ? items.reduce((sum, item) => sum + inventory.add(item, [], kind), 0) : 0;
+  } catch (error) {
+    throw error instanceof InvalidObject ? new ExternalError(`${client.address}: ${error.message}.`) : error;
+  }
+}
+
+/** They are optional: where they are absent or forbidden, the autoscaler's defaults stand in. */
+async function readAutoscalerConfigMaps(
+  inventory: Inventory,
+  client: ApiClient,
+  onlyNamespace: string | undefined,
+): Promise<void> {
+  const namespace = String(valueAt(inventory.autoscalerObjects[0], "metadata", "namespace") ?? "kube-system");
+  if (onlyNamespace !== undefined && onlyNamespace !== namespace) return;
+  for (const name of [STATUS_CONFIG_MAP, PRIORITY_CONFIG_MAP]) {
+    const { status, body } = await client.get(`${urlPath("v1/configmaps", namespace)}/${name}`);
+    if (status === 200) inventory.add(body, [], "ConfigMap");
+  }
+}
+
+function noteForbidden(inventory: Inventory, forbidden: Resource[]): void {
+  const essentials = forbidden.filter(({ role }) => role !== "detail").map(pluralOf);
+  if (essentials.length > 0) inventory.partial.push(`listing ${essentials.join(", ")} is forbidden (403)`);
+  const details = forbidden.filter(({ role }) => role === "detail").map(pluralOf);
+  if (details.length > 0) {
+    const message = `Listing ${details.join(", ")} is forbidden (403), so the plan ignores any rules in them.`;
+    inventory.warnings.push({ code: "forbidden", message, subjects: details });
+  }
+}
+
+function pluralOf({ path }: Pick<Resource, "path">): string {
+  return path.slice(path.lastIndexOf("/") + 1);
+}
+
+function urlPath(path: string, namespace: string | undefined): string {
+  const groupVersion = path.slice(0, path.lastIndexOf("/"));
+  const scope = namespace === undefined ? "" : `/namespaces/${encodeURIComponent(namespace)}`;
+  return `/${groupVersion === "v1" ? "api" : "apis"}/${groupVersion}${scope}/${pluralOf({ path })}`;
+}

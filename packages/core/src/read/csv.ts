@@ -1,0 +1,130 @@
+/** CSV as spreadsheets save it: any common separator, decimal commas, titles above the header, empty rows. */
+import { parse } from "csv-parse/sync";
+import { minBy } from "../model/collections.ts";
+import { InputError, messageOf } from "../model/errors.ts";
+import { valueAt } from "./objects.ts";
+
+const SEPARATORS = [",", ";", "\t", "|"];
+const MAX_TITLE_LINES = 20;
+
+export class CsvRow {
+  constructor(
+    /** `file:line`. */
+    readonly place: string,
+    readonly columns: string[],
+    private readonly cells: string[],
+    private readonly separator: string,
+  ) {}
+
+  text(column: string): string | undefined {
+    return this.cells[this.columns.indexOf(column)]?.trim() || undefined;
+  }
+
+  /** Never negative. */
+  number(column: string): number | undefined {
+    const text = this.text(column);
+    if (text === undefined) return undefined;
+    // Where commas separate cells, "1,024" could be one thousand or one.
+    if (this.separator === "," && /^[1-9]\d{0,2},\d{3}$/.test(text)) {
+      throw this.error(column, "is ambiguous. Write it with a decimal point and no thousands separator");
+    }
+    const digits = text.replace(/^\$\s*/, "").replace(",", ".");
+    if (!/^\+?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,2})?$/i.test(digits)) {
+      throw this.error(column, "is not a number of 0 or more. Write a plain number, without a unit");
+    }
+    return Number(digits);
+  }
+
+  positiveNumber(column: string): number {
+    const number = this.number(column);
+    if (!number) throw this.error(column, "must be a number above 0");
+    return number;
+  }
+
+  wholeNumber(column: string): number | undefined {
+    const number = this.number(column);
+    if (number !== undefined && !Number.isInteger(number)) throw this.error(column, "must be a whole number");
+    return number;
+  }
+
+  boolean(column: string): boolean | undefined {
+    const text = this.text(column);
+    if (text !== undefined && !/^(true|false|yes|no|1|0)$/i.test(text))
+      throw this.error(column, "must be true or false");
+    return text === undefined ? undefined : /^[ty1]/i.test(text);
+  }
+
+  error(column: string, problem: string): InputError {
+    const text = this.text(column);
+    return new InputError(`${this.place}: ${column}${text === undefined ? "" : ` "${text}"`} ${problem}.`);
+  }
+}
+
+export function parseCsv(content: string, file: string, required: string[]): CsvRow[] {
+  const lines = content.split(/\r\n|\r|\n/);
+  const { separator, index } = findHeader(lines, file, required);
+  const [header, ...records] = parseRecords(lines, index, separator, file);
+  const columns = header.cells.map(columnName);
+  const repeated = columns.find((column, at) => column !== "" && columns.indexOf(column) !== at);
+  if (repeated)
+    throw new InputError(`${file}:${index + 1}: the column ${repeated} appears twice. Remove one.`);
+
+  return records
+    .filter(({ cells }) => cells.some((cell) => cell.trim() !== ""))
+    .map(({ cells, line }) => {
+      const isShort = required.some((column) => columns.indexOf(column) >= cells.length);
+      if (isShort || cells.slice(columns.length).some((cell) => cell.trim() !== "")) {
+        throw new InputError(
+          `${file}:${line}: ${cells.length} cells under ${columns.length} columns. Give each column one cell, and quote a cell that holds "${separator}".`,
+        );
+      }
+      return new CsvRow(`${file}:${line}`, columns, cells, separator);
+    });
+}
+
+function columnName(cell: string): string {
+  const name = cell.replaceAll('"', "").trim().toLowerCase();
+  return name.includes("/") ? name : name.replace(/[\s-]+/g, "_");
+}
+
+function findHeader(lines: string[], file: string, required: string[]): { separator: string; index: number } {
+  const candidates = lines.slice(0, MAX_TITLE_LINES).flatMap((line, index) =>
+    SEPARATORS.map((separator) => {
+      const columns = line.split(separator).map(columnName);
+      return { separator, index, missing: required.filter((column) => !columns.includes(column)) };
+    }),
+  );
+  const best = minBy(candidates, ({ missing }) => missing.length);
+  if (best?.missing.length === 0) return best;
+  throw new InputError(
+    `${file}:${(best?.index ?? 0) + 1}: the header lacks ${best?.missing.join(", ")}. It needs the columns ${required.join(", ")}.`,
+  );
+}
+
+function parseRecords(
+  lines: string[],
+  from: number,
+  delimiter: string,
+  file: string,
+): { cells: string[]; line: number }[] {
+  try {
+    const options = {
+      delimiter,
+      info: true,
+      relax_column_count: true,
+      relax_quotes: true,
+      trim: true,
+      skip_empty_lines: true,
+    };
+    const records = parse(lines.slice(from).join("\n"), options) as unknown as {
+      record: string[];
+      info: { lines: number };
+    }[];
+    return records.map(({ record, info }) => ({ cells: record, line: from + info.lines }));
+  } catch (error) {
+    const line = from + Number(valueAt(error, "lines") ?? 1);
+    throw new InputError(
+      `${file}:${line}: not valid CSV (${messageOf(error).split(":")[0]}). Check the quotes.`,
+    );
+  }
+}

@@ -1,0 +1,141 @@
+import { getOrCreate, sortBy } from "../model/collections.ts";
+import type { Warning } from "../model/snapshot.ts";
+import { didYouMean } from "../model/text.ts";
+import { workloadId } from "../model/workload.ts";
+import { isAutoscalerObject } from "./autoscaler-settings.ts";
+import { createsPods } from "./custom-resources.ts";
+import { isBuiltIn, isKind, isRecord, type Kind, OBJECT_SCHEMAS, type ObjectOf, valueAt } from "./objects.ts";
+
+export type Path = PropertyKey[];
+
+/** An object that breaks its schema. Whoever knows the file turns the path into a line. */
+export class InvalidObject extends Error {
+  constructor(
+    message: string,
+    readonly path: Path,
+  ) {
+    super(message);
+  }
+}
+
+/** An object with its name and namespace settled. */
+export type Entry<K extends Kind> = ObjectOf<K> & { kind: K; name: string; namespace: string };
+
+const MAX_LIST_DEPTH = 4;
+/** Objects without a namespace of their own are filed under this one. */
+const CLUSTER_SCOPE = "";
+const CLUSTER_SCOPED = new Set<Kind>([
+  "Node",
+  "Namespace",
+  "RuntimeClass",
+  "PriorityClass",
+  "PersistentVolume",
+  "StorageClass",
+  "CSINode",
+]);
+
+/** The objects read so far, from files or a cluster, validated and cut down as they arrive. */
+export class Inventory {
+  /** Ids of custom resources that look as if they create pods. */
+  readonly podCreators = new Set<string>();
+  /** Ids that were defined more than once, differently. */
+  readonly redefined = new Set<string>();
+  /** Cluster Autoscaler's own Deployment and ConfigMaps, as they came. */
+  readonly autoscalerObjects: Record<string, unknown>[] = [];
+  readonly partial: string[] = [];
+  readonly warnings: Warning[] = [];
+  readonly #entries = new Map<Kind, Map<string, unknown>>();
+  #unnamed = 0;
+
+  constructor(private readonly defaultNamespace = "default") {}
+
+  /** Adds an object or a list of them. Returns how many Kubernetes objects or lists it met. */
+  add(value: unknown, path: Path = [], listKind?: string): number {
+    const items = Array.isArray(value) ? value : valueAt(value, "items");
+    const kind = kindOf(value, listKind);
+    if (Array.isArray(items) && (kind === undefined || kind.endsWith("List"))) {
+      if (path.length > 2 * MAX_LIST_DEPTH) throw new InvalidObject("lists are nested too deeply", path);
+      const itemsPath = Array.isArray(value) ? path : [...path, "items"];
+      const itemKind = kind?.slice(0, -"List".length) || undefined;
+      const add = (sum: number, item: unknown, index: number): number =>
+        sum + this.add(item, [...itemsPath, index], itemKind);
+      return items.reduce(add, kind ? 1 : 0);
+    }
+    if (!isRecord(value)) return 0;
+    if (kind === undefined) {
+      if ("apiVersion" in value && "metadata" in value)
+        throw new InvalidObject("this object has no kind", path);
+      return 0;
+    }
+    this.#addObject(value, kind, path);
+    return 1;
+  }
+
+  /** Sorted by namespace and name, so that the order of the input changes nothing. */
+  all<K extends Kind>(kind: K): Entry<K>[] {
+    return sortBy(this.#entries.get(kind) ?? [], ([key]) => key).map(([, entry]) => entry as Entry<K>);
+  }
+
+  get<K extends Kind>(kind: K, name: string, namespace = CLUSTER_SCOPE): Entry<K> | undefined {
+    return this.#entries.get(kind)?.get(`${namespace}/${name}`) as Entry<K> | undefined;
+  }
+
+  clear(kind: Kind): void {
+    this.#entries.delete(kind);
+  }
+
+  #addObject(object: Record<string, unknown>, kind: string, path: Path): void {
+    const name = String(valueAt(object, "metadata", "name") ?? "(unnamed)");
+    if (!isBuiltIn(String(object.apiVersion ?? "v1"))) {
+      const namespace = String(valueAt(object, "metadata", "namespace") ?? this.defaultNamespace);
+      if (createsPods(object, kind)) this.podCreators.add(workloadId(namespace, kind, name));
+      return;
+    }
+    if (isAutoscalerObject(object, kind)) this.autoscalerObjects.push({ ...object, kind });
+    if (!isKind(kind)) {
+      if (createsPods(object, kind) && kind !== "PodTemplate") throw unknownKind(kind, path);
+      return;
+    }
+    const parsed = OBJECT_SCHEMAS[kind].safeParse(object);
+    if (!parsed.success) {
+      const [issue] = parsed.error.issues;
+      throw new InvalidObject(`${kind} ${name}: ${describePath(issue.path)}: ${issue.message}`, [
+        ...path,
+        ...issue.path,
+      ]);
+    }
+    this.#store(kind, parsed.data);
+  }
+
+  #store(kind: Kind, object: ObjectOf<Kind>): void {
+    const { metadata } = object;
+    const name = metadata.name ?? `${metadata.generateName ?? "unnamed-"}${++this.#unnamed}`;
+    const namespace = CLUSTER_SCOPED.has(kind) ? CLUSTER_SCOPE : metadata.namespace || this.defaultNamespace;
+    const entry = { ...object, kind, name, namespace };
+    const entries = getOrCreate(this.#entries, kind, () => new Map());
+    const earlier = entries.get(`${namespace}/${name}`);
+    if (earlier && JSON.stringify(earlier) !== JSON.stringify(entry)) {
+      this.redefined.add(namespace ? workloadId(namespace, kind, name) : `${kind}/${name}`);
+    }
+    entries.set(`${namespace}/${name}`, entry);
+  }
+}
+
+/** Items of a typed list carry no kind, and some saved lists have lost theirs too. */
+function kindOf(value: unknown, listKind: string | undefined): string | undefined {
+  const kind = valueAt(value, "kind");
+  if (typeof kind === "string") return kind;
+  if (listKind) return listKind;
+  if (valueAt(value, "status", "nodeInfo")) return "Node";
+  return valueAt(value, "spec", "containers") && valueAt(value, "status", "phase") ? "Pod" : undefined;
+}
+
+function unknownKind(kind: string, path: Path): InvalidObject {
+  const hint = didYouMean(kind, Object.keys(OBJECT_SCHEMAS));
+  return new InvalidObject(`"${kind}" is not a kind of this API group.${hint}`, [...path, "kind"]);
+}
+
+export function describePath(path: Path): string {
+  const steps = path.map((key) => (typeof key === "number" ? `[${key}]` : `.${String(key)}`));
+  return steps.join("").replace(/^\./, "");
+}

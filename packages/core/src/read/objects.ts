@@ -1,0 +1,166 @@
+/** The Kubernetes objects that we read, each cut down to the fields that we use. */
+import { z } from "zod";
+import {
+  count,
+  countOrPercent,
+  integer,
+  labelSelector,
+  labels,
+  list,
+  metadata,
+  nodeSelectorTerm,
+  optional,
+  resourceList,
+  section,
+  taintEffect,
+  text,
+  withDefault,
+} from "./fields.ts";
+import { claimSpec, podSpec, podStatus, toleration } from "./pod-spec.ts";
+
+const template = z.object(
+  { metadata, spec: podSpec },
+  "expected a pod template. If this file is a patch, render it first",
+);
+const conditions = list(z.object({ type: text, status: text }));
+
+const replicated = z.object({
+  metadata,
+  spec: z.object({
+    replicas: optional(count),
+    template,
+    strategy: section({
+      type: optional(text),
+      rollingUpdate: section({ maxSurge: optional(countOrPercent) }),
+    }),
+    volumeClaimTemplates: list(z.object({ metadata, spec: claimSpec })),
+  }),
+});
+
+const jobSpec = z.object({
+  parallelism: withDefault(count, 1),
+  completions: optional(integer),
+  suspend: optional(z.boolean()),
+  template,
+});
+
+export const OBJECT_SCHEMAS = {
+  Deployment: replicated,
+  StatefulSet: replicated,
+  DaemonSet: replicated,
+  ReplicaSet: replicated,
+  ReplicationController: replicated,
+  Job: z.object({ metadata, spec: jobSpec, status: section({ conditions, completionTime: optional(text) }) }),
+  CronJob: z.object({
+    metadata,
+    spec: z.object({ suspend: optional(z.boolean()), jobTemplate: z.object({ spec: jobSpec }) }),
+  }),
+  Pod: z.object({ metadata, spec: podSpec, status: podStatus }),
+  Node: z.object({
+    metadata,
+    spec: section({
+      providerID: optional(text),
+      unschedulable: optional(z.boolean()),
+      taints: list(z.object({ key: text, value: optional(text), effect: taintEffect })),
+    }),
+    status: section({
+      capacity: resourceList,
+      allocatable: resourceList,
+      conditions,
+      nodeInfo: section({ kubeletVersion: optional(text) }),
+    }),
+  }),
+  Namespace: z.object({ metadata }),
+  LimitRange: z.object({
+    metadata,
+    spec: section({
+      limits: list(
+        z.object({
+          type: optional(text),
+          defaultRequest: resourceList,
+          default: resourceList,
+          max: resourceList,
+          min: resourceList,
+        }),
+      ),
+    }),
+  }),
+  RuntimeClass: z.object({
+    metadata,
+    overhead: section({ podFixed: resourceList }),
+    scheduling: section({ nodeSelector: labels, tolerations: list(toleration) }),
+  }),
+  PriorityClass: z.object({
+    metadata,
+    value: integer,
+    globalDefault: optional(z.boolean()),
+    preemptionPolicy: optional(text),
+  }),
+  HorizontalPodAutoscaler: z.object({
+    metadata,
+    spec: z.object({
+      scaleTargetRef: z.object({ kind: text, name: text }),
+      minReplicas: withDefault(count, 1),
+      maxReplicas: count,
+    }),
+  }),
+  PodDisruptionBudget: z.object({
+    metadata,
+    spec: section({
+      selector: labelSelector,
+      minAvailable: optional(countOrPercent),
+      maxUnavailable: optional(countOrPercent),
+    }),
+  }),
+  PersistentVolumeClaim: z.object({ metadata, spec: claimSpec }),
+  PersistentVolume: z.object({
+    metadata,
+    spec: section({
+      csi: optional(z.object({ driver: text })),
+      awsElasticBlockStore: optional(z.object({})),
+      gcePersistentDisk: optional(z.object({})),
+      azureDisk: optional(z.object({})),
+      claimRef: optional(z.object({ namespace: optional(text), name: optional(text) })),
+      nodeAffinity: section({ required: section({ nodeSelectorTerms: list(nodeSelectorTerm) }) }),
+    }),
+  }),
+  StorageClass: z.object({
+    metadata,
+    provisioner: withDefault(text, ""),
+    allowedTopologies: list(
+      z.object({ matchLabelExpressions: list(z.object({ key: text, values: list(text) })) }),
+    ),
+  }),
+  CSINode: z.object({
+    metadata,
+    spec: section({
+      drivers: list(z.object({ name: text, allocatable: section({ count: optional(integer) }) })),
+    }),
+  }),
+};
+
+export type Kind = keyof typeof OBJECT_SCHEMAS;
+export type ObjectOf<K extends Kind> = z.output<(typeof OBJECT_SCHEMAS)[K]>;
+
+/** Other groups reuse these kind names: Volcano has a Job, and Longhorn a Node. */
+const BUILT_IN_GROUP = /^(|apps|batch|extensions|autoscaling|policy|(node|scheduling|storage)\.k8s\.io)$/;
+
+export function isBuiltIn(apiVersion: string): boolean {
+  return BUILT_IN_GROUP.test(apiVersion.slice(0, Math.max(0, apiVersion.indexOf("/"))));
+}
+
+export function isKind(kind: string): kind is Kind {
+  return Object.hasOwn(OBJECT_SCHEMAS, kind);
+}
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** The value at a path of keys in unchecked data. */
+export function valueAt(value: unknown, ...path: PropertyKey[]): unknown {
+  let found = value;
+  for (const key of path)
+    found = typeof found === "object" && found !== null ? Reflect.get(found, key) : undefined;
+  return found;
+}

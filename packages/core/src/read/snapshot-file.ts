@@ -1,0 +1,129 @@
+/** The stored form of a Snapshot. Users keep these files, so every version must stay readable. */
+import { z } from "zod";
+import type { Snapshot } from "../model/snapshot.ts";
+import { count, countOrPercent, requirement, taintEffect } from "./fields.ts";
+import { describePath, InvalidObject } from "./inventory.ts";
+import { valueAt } from "./objects.ts";
+import { toleration } from "./pod-spec.ts";
+
+const KIND = "NodemixSnapshot";
+const SCHEMA_VERSION = 1;
+
+const amount = z.number().nonnegative();
+const names = z.array(z.string());
+const labels = z.record(z.string(), z.string());
+const selector = z.array(requirement);
+const resources = z.object({ cpuMillis: amount, memoryBytes: amount, pods: amount }).catchall(amount);
+const term = z.object({
+  topologyKey: z.string(),
+  selector: selector.nullable(),
+  namespaces: names,
+  namespaceSelector: selector.nullable(),
+});
+
+const workload = z.object({
+  id: z.string(),
+  namespace: z.string(),
+  kind: z.string(),
+  name: z.string(),
+  replicas: count,
+  pod: z.object({
+    labels,
+    requests: resources,
+    unrequested: z.object({ cpuMillis: amount, memoryBytes: amount }),
+    nodeSelector: labels,
+    nodeAffinity: z.array(selector),
+    preferredNodeAffinity: z.array(z.object({ weight: z.int(), selector })),
+    tolerations: z.array(toleration),
+    podAffinity: z.array(term),
+    podAntiAffinity: z.array(term),
+    preferredPodAffinity: z.array(z.object({ weight: z.int(), term })),
+    topologySpread: z.array(
+      z.object({
+        topologyKey: z.string(),
+        maxSkew: z.int().min(1),
+        minDomains: count,
+        selector: selector.nullable(),
+        required: z.boolean(),
+        honorsNodeAffinity: z.boolean(),
+        honorsTaints: z.boolean(),
+      }),
+    ),
+    hostPorts: z.array(z.object({ ip: z.string(), port: z.int(), protocol: z.string() })),
+    volumeAffinity: z.array(z.array(selector)),
+    priority: z.int(),
+    preempts: z.boolean(),
+    unmodelled: names,
+    safeToEvict: z.boolean().optional(),
+    doNotDisrupt: z.boolean(),
+    usesLocalStorage: z.boolean(),
+  }),
+  runsOn: z.record(z.string(), count),
+  autoscaling: z.object({ minReplicas: count, maxReplicas: count }).optional(),
+  maxSurge: countOrPercent.optional(),
+});
+
+const node = z.object({
+  name: z.string(),
+  labels,
+  taints: z.array(z.object({ key: z.string(), value: z.string().optional(), effect: taintEffect })),
+  allocatable: resources,
+  capacity: resources,
+  cloud: z.string().optional(),
+  kubeletVersion: z.string().optional(),
+  unschedulable: z.boolean(),
+  scaleDownDisabled: z.boolean(),
+});
+
+const snapshot: z.ZodType<Snapshot> = z.object({
+  workloads: z.array(workload),
+  daemons: z.array(workload),
+  nodes: z.array(node),
+  namespaces: z.array(z.object({ name: z.string(), labels })),
+  disruptionBudgets: z.array(
+    z.object({
+      namespace: z.string(),
+      name: z.string(),
+      selector: selector.nullable(),
+      minAvailable: countOrPercent.optional(),
+      maxUnavailable: countOrPercent.optional(),
+    }),
+  ),
+  clusterAutoscaler: z
+    .object({
+      expanders: names.optional(),
+      balanceSimilarNodeGroups: z.boolean().optional(),
+      scaleDownEnabled: z.boolean().optional(),
+      scaleDownUtilizationThreshold: z.number().optional(),
+      skipNodesWithLocalStorage: z.boolean().optional(),
+      skipNodesWithSystemPods: z.boolean().optional(),
+      nodeGroups: z.array(z.object({ name: z.string(), minSize: z.int(), maxSize: z.int() })),
+      priorities: z.array(z.object({ priority: z.int(), patterns: names })),
+    })
+    .optional(),
+  partial: names,
+  warnings: z.array(z.object({ code: z.string(), message: z.string(), subjects: names.optional() })),
+});
+
+export function snapshotDocument(content: Snapshot): object {
+  return { kind: KIND, schemaVersion: SCHEMA_VERSION, ...content };
+}
+
+export function isSnapshotDocument(document: unknown): boolean {
+  return valueAt(document, "kind") === KIND;
+}
+
+export function parseSnapshotDocument(document: unknown): Snapshot {
+  const version = valueAt(document, "schemaVersion");
+  if (version !== SCHEMA_VERSION) {
+    const message = `this snapshot has version ${version}, and this nodemix reads version ${SCHEMA_VERSION}. Upgrade nodemix`;
+    throw new InvalidObject(message, ["schemaVersion"]);
+  }
+  const parsed = snapshot.safeParse(document);
+  if (parsed.success) return parsed.data;
+  const [{ path, message }] = parsed.error.issues;
+  throw new InvalidObject(
+    `the snapshot is damaged at ${describePath(path)} (${message}). Take it again`,
+    path,
+  );
+}

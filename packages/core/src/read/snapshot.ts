@@ -1,0 +1,118 @@
+import { isDefined, unique } from "../model/collections.ts";
+import { filterLabels } from "../model/labels.ts";
+import type { Node } from "../model/node.ts";
+import { ATTACHED_VOLUMES, addResources, noResources, type Resources } from "../model/resources.ts";
+import type { Snapshot, Warning } from "../model/snapshot.ts";
+import { listOf, plural } from "../model/text.ts";
+import { type Workload, workloadId } from "../model/workload.ts";
+import { autoscalerSettings } from "./autoscaler-settings.ts";
+import type { Entry, Inventory } from "./inventory.ts";
+import { BLOCK_DRIVER } from "./volumes.ts";
+import { readWorkloads } from "./workloads.ts";
+
+const DEFAULT_MAX_PODS = 110;
+
+export function snapshotOf(inventory: Inventory): Snapshot {
+  const { workloads, daemons, withoutRequests } = readWorkloads(inventory);
+  const nodes = inventory.all("Node").map((node) => nodeOf(node, inventory.get("CSINode", node.name)));
+  return {
+    workloads,
+    daemons,
+    nodes,
+    namespaces: inventory.all("Namespace").map(({ name, metadata }) => ({ name, labels: metadata.labels })),
+    disruptionBudgets: inventory
+      .all("PodDisruptionBudget")
+      .map(({ namespace, name, spec }) => ({ namespace, name, ...spec })),
+    clusterAutoscaler: autoscalerSettings(inventory.autoscalerObjects),
+    partial: [...inventory.partial, ...missingNodes(workloads, nodes)],
+    warnings: [
+      ...inventory.warnings,
+      ...listing(
+        "uncounted-resources",
+        "Not counted, although they look as if they create pods",
+        uncounted(inventory),
+      ),
+      ...listing(
+        "no-requests",
+        "These containers request no CPU or memory, so the plan reserves none for them",
+        withoutRequests,
+      ),
+      ...listing(
+        "duplicate-objects",
+        "Defined more than once; the last definition counts",
+        [...inventory.redefined].sort(),
+      ),
+    ],
+  };
+}
+
+function listing(code: string, lead: string, subjects: string[]): Warning[] {
+  return subjects.length > 0 ? [{ code, message: `${lead}: ${listOf(subjects, 20)}.`, subjects }] : [];
+}
+
+/** A custom resource is accounted for once something that it owns has been read. */
+function uncounted(inventory: Inventory): string[] {
+  const kinds = ["Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "Job", "CronJob", "Pod"] as const;
+  const remaining = new Set(inventory.podCreators);
+  for (const kind of remaining.size > 0 ? kinds : []) {
+    for (const { namespace, metadata } of inventory.all(kind)) {
+      for (const owner of metadata.ownerReferences)
+        remaining.delete(workloadId(namespace, owner.kind, owner.name));
+    }
+  }
+  return [...remaining].sort();
+}
+
+function missingNodes(workloads: Workload[], nodes: Node[]): string[] {
+  const known = new Set(nodes.map(({ name }) => name));
+  const missing = unique(workloads.flatMap(({ runsOn }) => Object.keys(runsOn))).filter(
+    (name) => !known.has(name),
+  );
+  if (nodes.length === 0 || missing.length === 0) return [];
+  return [
+    `pods run on ${plural(missing.length, "node")} that the input lacks (${listOf(missing.sort(), 2)})`,
+  ];
+}
+
+function nodeOf(
+  { name, metadata, spec, status }: Entry<"Node">,
+  csiNode: Entry<"CSINode"> | undefined,
+): Node {
+  const stated = { pods: DEFAULT_MAX_PODS, ...status.capacity };
+  const allocatable = withoutZeros({ ...stated, ...status.allocatable });
+  const attachLimit = [
+    ...(csiNode?.spec.drivers ?? [])
+      .filter((driver) => BLOCK_DRIVER.test(driver.name))
+      .map((driver) => driver.allocatable.count),
+    ...Object.keys(allocatable)
+      .filter(isInTreeAttachLimit)
+      .map((key) => allocatable[key]),
+  ].find(isDefined);
+  if (attachLimit !== undefined) allocatable[ATTACHED_VOLUMES] = attachLimit;
+  for (const key of Object.keys(allocatable).filter(isInTreeAttachLimit)) delete allocatable[key];
+
+  const isReady = !status.conditions.some(({ type, status }) => type === "Ready" && status !== "True");
+  return {
+    name,
+    labels: filterLabels(metadata.labels, () => true),
+    taints: spec.taints,
+    allocatable,
+    capacity: withoutZeros({ ...status.allocatable, ...stated }),
+    cloud: /^(\w+):\/\//.exec(spec.providerID ?? "")?.[1],
+    kubeletVersion: status.nodeInfo.kubeletVersion,
+    unschedulable: spec.unschedulable === true || !isReady,
+    scaleDownDisabled:
+      String(metadata.annotations["cluster-autoscaler.kubernetes.io/scale-down-disabled"]) === "true",
+  };
+}
+
+function isInTreeAttachLimit(name: string): boolean {
+  return name.startsWith(`${ATTACHED_VOLUMES}-`);
+}
+
+function withoutZeros(resources: Partial<Resources>): Resources {
+  return addResources(
+    noResources(),
+    Object.fromEntries(Object.entries(resources).filter(([, amount]) => amount)),
+  );
+}

@@ -1,0 +1,145 @@
+/** Reconciles what controllers want with the pods that run, into workloads of identical pods. */
+import { getOrCreate, sortBy, sumOf } from "../model/collections.ts";
+import { NODE_NAME } from "../model/labels.ts";
+import { maxResources } from "../model/resources.ts";
+import { MIRROR_POD, type PodTemplate, TOLERATE_ALL, type Workload, workloadId } from "../model/workload.ts";
+import { Admission, type PodSource } from "./admission.ts";
+import { type Family, families, type Wanted } from "./controllers.ts";
+import type { Entry, Inventory } from "./inventory.ts";
+
+export interface ReadWorkloads {
+  workloads: Workload[];
+  daemons: Workload[];
+  /** `id (container)` of each container that requests nothing. */
+  withoutRequests: string[];
+}
+
+/** Some pods of one spec, on one node or on none. */
+interface Batch {
+  source: PodSource;
+  count: number;
+  nodeName?: string;
+}
+
+export function readWorkloads(inventory: Inventory): ReadWorkloads {
+  const admission = new Admission(inventory);
+  const autoscaling = new Map(
+    inventory
+      .all("HorizontalPodAutoscaler")
+      .map(({ namespace, spec: { scaleTargetRef, ...limits } }) => [
+        workloadId(namespace, scaleTargetRef.kind, scaleTargetRef.name),
+        limits,
+      ]),
+  );
+  const result: ReadWorkloads = { workloads: [], daemons: [], withoutRequests: [] };
+  for (const family of sortBy(families(inventory), ({ id }) => id)) {
+    const isDaemon = family.kind === "DaemonSet" || family.kind === MIRROR_POD;
+    const limits = autoscaling.get(family.id);
+    const batches = isDaemon ? daemonBatches(family) : batchesOf(family, limits?.minReplicas ?? 1);
+    if (batches.length === 0) continue;
+
+    const variants = variantsOf(family, batches, admission);
+    if (isDaemon) result.daemons.push(mergeDaemon(family, variants, admission));
+    else
+      for (const variant of variants)
+        result.workloads.push({ ...variant, autoscaling: limits, maxSurge: family.own?.maxSurge });
+    for (const name of admission.containersWithoutRequests(batches[0].source)) {
+      result.withoutRequests.push(`${family.id} (${name})`);
+    }
+  }
+  return result;
+}
+
+/**
+ * The controller decides how many pods there are. Running pods decide what they look like, since only they
+ * show injected sidecars and resized requests.
+ */
+function batchesOf(family: Family, defaultReplicas: number): Batch[] {
+  const wanted = family.own ? [family.own] : family.children;
+  const newestFirst = sortBy(family.pods, ({ metadata }) => metadata.creationTimestamp ?? "").reverse();
+  const running = newestFirst.filter(({ metadata }) => !metadata.deletionTimestamp);
+  // With no controller to say whether a terminating pod is replaced, it counts while it holds its room.
+  if (wanted.length === 0) return newestFirst.map(batchOf);
+
+  const replicasOf = ({ replicas }: Wanted): number => replicas ?? Math.max(defaultReplicas, running.length);
+  // Jobs of one CronJob may overlap, and a suspended CronJob lets its last Job finish.
+  const replicas = Math.max(sumOf(wanted, replicasOf), family.kind === "CronJob" ? running.length : 0);
+  if (running.length === 0) return wanted.flatMap((each) => templateBatches(each, 0, replicasOf(each)));
+
+  const kept = running.slice(0, replicas).map(batchOf);
+  if (kept.length === replicas) return kept;
+  return wanted[0].variesByOrdinal
+    ? [...kept, ...templateBatches(wanted[0], kept.length, replicas)]
+    : [...kept, { source: kept[0].source, count: replicas - kept.length }];
+}
+
+function templateBatches(wanted: Wanted, from: number, to: number): Batch[] {
+  if (from >= to) return [];
+  if (!wanted.variesByOrdinal) return [{ source: wanted.sourceOf(from), count: to - from }];
+  return Array.from({ length: to - from }, (_, index) => ({
+    source: wanted.sourceOf(from + index),
+    count: 1,
+  }));
+}
+
+function batchOf({ namespace, metadata, spec, status }: Entry<"Pod">): Batch {
+  const wasAdmitted = status.phase !== undefined;
+  return {
+    source: {
+      namespace,
+      metadata,
+      spec: { ...spec, nodeName: undefined },
+      status: wasAdmitted ? status : undefined,
+    },
+    count: 1,
+    nodeName: spec.nodeName,
+  };
+}
+
+function daemonBatches({ own, pods }: Family): Batch[] {
+  return pods.length > 0 || !own ? pods.map(batchOf) : templateBatches(own, 0, 1);
+}
+
+function variantsOf(
+  { id, namespace, kind, name }: Family,
+  batches: Batch[],
+  admission: Admission,
+): Workload[] {
+  const variants = new Map<string, { pod: PodTemplate; replicas: number; runsOn: Map<string, number> }>();
+  for (const { source, count, nodeName } of batches) {
+    const pod = admission.admit(source);
+    const variant = getOrCreate(variants, JSON.stringify(pod), () => ({
+      pod,
+      replicas: 0,
+      runsOn: new Map(),
+    }));
+    variant.replicas += count;
+    if (nodeName) variant.runsOn.set(nodeName, (variant.runsOn.get(nodeName) ?? 0) + count);
+  }
+  return sortBy(variants, ([key]) => key).map(([, { pod, replicas, runsOn }]) => ({
+    id,
+    namespace,
+    kind,
+    name,
+    replicas,
+    pod,
+    runsOn: Object.fromEntries(sortBy(runsOn, ([node]) => node)),
+  }));
+}
+
+/** One pod per node, as large as the largest that runs, under the rules of the template. */
+function mergeDaemon({ own, kind }: Family, variants: Workload[], admission: Admission): Workload {
+  const [first] = variants;
+  const rules = own ? admission.admit(own.sourceOf(0)) : withoutNodePin(first.pod);
+  // Static pods bypass the scheduler, so no taint keeps them off.
+  const tolerations = kind === MIRROR_POD ? [TOLERATE_ALL] : rules.tolerations;
+  const requests = variants.map(({ pod }) => pod.requests).reduce(maxResources);
+  const runsOn = Object.fromEntries(variants.flatMap((variant) => Object.entries(variant.runsOn)));
+  return { ...first, replicas: 1, pod: { ...rules, tolerations, requests }, runsOn };
+}
+
+/** The DaemonSet controller pins each of its pods to a node by name. */
+function withoutNodePin(pod: PodTemplate): PodTemplate {
+  const terms = pod.nodeAffinity.map((term) => term.filter(({ key }) => key !== NODE_NAME));
+  return { ...pod, nodeAffinity: terms.some((term) => term.length === 0) ? [] : terms };
+}
