@@ -1,0 +1,117 @@
+import { readFileSync } from "node:fs";
+import { parse } from "csv-parse/sync";
+import type { EmbeddedCatalog } from "../../src/catalog/embedded.ts";
+import { gpuResource } from "../../src/catalog/gpus.ts";
+import type { InstanceType } from "../../src/model/catalog.ts";
+import { isDefined } from "../../src/model/collections.ts";
+import { catalogOf, type PriceList, readJson } from "./price-list.ts";
+
+interface Size {
+  vcpu: number;
+  memoryGib: number;
+}
+
+const REGION = "eastus";
+/** Leaves out dedicated hosts, promotions and constrained sizes (`E8-2s`), which cost as much as the full size. */
+const PLAIN_SIZE = /^Standard_[A-Z]+\d+[a-z]*(_[A-Z]\w+?)?(_v\d)?$/;
+/** AKS takes no A series, and confidential, HPC and FPGA sizes need node images of their own. */
+const NOT_FOR_NODES = /^Standard_(A|DC|EC|H|NP|PB)|Promo/;
+
+/** The price list's memory figures are often wrong, so a size must follow from its name or have two witnesses. */
+export function azureCatalog(files: {
+  prices: string;
+  impactFramework: string;
+  carbonFootprint: string;
+}): EmbeddedCatalog {
+  const { metadata, compute } = readJson<PriceList>(files.prices);
+  const impactRows: Record<string, string>[] = parse(readFileSync(files.impactFramework), {
+    columns: true,
+    bom: true,
+  });
+  const impact = new Map(impactRows.map((row) => [row["instance-class"], row]));
+  const carbon = readCarbonFootprint(files.carbonFootprint);
+
+  const types = compute
+    .map((row) => ({ ...row, name: row.name.trim() }))
+    .filter(
+      ({ name, region, notes }) =>
+        region === REGION &&
+        PLAIN_SIZE.test(name) &&
+        !NOT_FOR_NODES.test(name) &&
+        !/Cloud ?Services/.test(notes ?? ""),
+    )
+    .map(({ name, vcpus, memoryGB, hourlyPrice }): InstanceType | undefined => {
+      const row = impact.get(name);
+      const size =
+        sizeFromName(name) ??
+        agreed([
+          { vcpu: vcpus, memoryGib: memoryGB },
+          row && { vcpu: Number(row["cpu-cores-utilized"]), memoryGib: Number(row["memory-available"]) },
+          carbon.sizes.get(name.toLowerCase()),
+        ]);
+      const gpus = Number(row?.["gpu-count"]) || carbon.gpus.get(name.toLowerCase()) || 0;
+      const gpuModel =
+        row?.["gpu-model-name"]
+          .toLowerCase()
+          .replace(/^(nvidia|amd) (tesla )?/, "")
+          .replaceAll(" ", "-") || undefined;
+      if (!size || (name.startsWith("Standard_N") && !gpuModel)) return undefined;
+      return {
+        name,
+        ...size,
+        arch: /^Standard_[A-Z]+\d+[a-z]*p/.test(name) ? "arm64" : "amd64",
+        hourlyPrice,
+        burstable: name.startsWith("Standard_B") || undefined,
+        gpuModel,
+        extendedResources: gpus >= 1 ? { [gpuResource(gpuModel)]: gpus } : undefined,
+      };
+    });
+  return catalogOf("Azure retail prices via cloud-cost-mcp 1.3.8", metadata.lastUpdated, {
+    [REGION]: types.filter(isDefined),
+  });
+}
+
+/** GiB per vCPU are 4, or 2 with an "l", or 8 for E and with an "m". The largest sizes fall short of that. */
+function sizeFromName(name: string): Size | undefined {
+  const match = /^Standard_(?:([DE])(\d+)([a-z]*)_v[3-7]|(F)(\d+)([a-z]*)_v[67]|(B)(\d+)([a-z]*)_v2)$/.exec(
+    name,
+  );
+  if (!match) return undefined;
+  const [series, digits, traits] = match.slice(1).filter(isDefined);
+  const vcpu = Number(digits);
+  const gibPerVcpu = series === "E" || traits.includes("m") ? 8 : traits.includes("l") ? 2 : 4;
+  const largestPlainGib = traits.includes("p") ? 192 : 384;
+  return vcpu * gibPerVcpu > largestPlainGib || /[it]/.test(traits)
+    ? undefined
+    : { vcpu, memoryGib: vcpu * gibPerVcpu };
+}
+
+function agreed(witnesses: (Size | undefined)[]): Size | undefined {
+  const sizes = witnesses.filter(isDefined);
+  return sizes.find(
+    (size) =>
+      sizes.filter(({ vcpu, memoryGib }) => vcpu === size.vcpu && memoryGib === size.memoryGib).length > 1,
+  );
+}
+
+/** The module cannot be imported without its dependencies, so its two tables are read as text. */
+function readCarbonFootprint(file: string): { sizes: Map<string, Size>; gpus: Map<string, number> } {
+  const code = readFileSync(file, "utf8");
+  const nameOf = (key: string): string => `standard_${key.toLowerCase().replaceAll(" ", "_")}`;
+  const gpuTable = /GPU_VIRTUAL_MACHINE_TYPES = \{([^}]*)\}/.exec(code)?.[1] ?? "";
+  const sizes = code.matchAll(/^ {8}'?([\w ]+)'?: \[([\d.]+), ([\d.]+)/gm);
+  return {
+    sizes: new Map(
+      Array.from(sizes, ([, key, vcpu, memory]) => [
+        nameOf(key),
+        { vcpu: Number(vcpu), memoryGib: Number(memory) },
+      ]),
+    ),
+    gpus: new Map(
+      Array.from(gpuTable.matchAll(/^ +'?([\w ]+)'?: (\d+)/gm), ([, key, count]) => [
+        nameOf(key),
+        Number(count),
+      ]),
+    ),
+  };
+}

@@ -1,0 +1,113 @@
+import { hasAccelerator, type InstanceType } from "../model/catalog.ts";
+import type { Labels } from "../model/labels.ts";
+import { GIB, MIB } from "../model/quantity.ts";
+import { ATTACHED_VOLUMES, NVIDIA_GPU } from "../model/resources.ts";
+import { acceleratorLabel } from "./gpus.ts";
+import type { Provider } from "./providers.ts";
+import { allocatableCpuMillis, DEFAULT_MAX_PODS, EVICTION_MIB, wholeMibAsBytes } from "./reserve.ts";
+
+const NAME = /^(?<family>(?<category>[a-z]+)(?<number>\d+)(?<traits>[a-z0-9-]*))\.(?<size>.+)$/;
+const FIRST_NITRO_GENERATION = 5;
+
+/** Families that count from their own start, with the generation of c, m and r whose processors they share. */
+const GENERATIONS: Record<string, number> = {
+  t1: 1,
+  t2: 4,
+  t3: 5,
+  t3a: 5,
+  t4g: 6,
+  a1: 5,
+  z1d: 5,
+  h1: 4,
+  d2: 4,
+  d3: 5,
+  d3en: 5,
+  i2: 3,
+  i3: 4,
+  i3en: 5,
+  i4i: 6,
+  i4g: 6,
+  im4gn: 6,
+  is4gen: 6,
+  x1: 4,
+  x1e: 4,
+  x2gd: 6,
+  x2idn: 6,
+  x2iedn: 6,
+  x2iezn: 5,
+};
+
+export const aws: Provider = {
+  defaultRegion: "us-east-1",
+  allocatable(type, settings) {
+    // The reserve follows the pod limit of the network interfaces, even where the node group caps it lower.
+    const networkLimit = type.maxPods ?? DEFAULT_MAX_PODS;
+    const pods = settings.maxPods ?? Math.min(networkLimit, type.vcpu > 30 ? 250 : DEFAULT_MAX_PODS);
+    const reservedMib = 11 * Math.max(pods, networkLimit) + 255 + EVICTION_MIB;
+    return {
+      cpuMillis: allocatableCpuMillis(type.vcpu),
+      memoryBytes: wholeMibAsBytes(capacityMib(type) - reservedMib),
+      pods,
+      [ATTACHED_VOLUMES]: type.maxVolumes ?? 25,
+    };
+  },
+  ephemeralStorageBytes: 17 * GIB,
+  systemPods: { cpuMillis: 195, memoryBytes: 250 * MIB, pods: 3 },
+  generation,
+  oldestCurrentGeneration: FIRST_NITRO_GENERATION,
+  typeLabels,
+  typeLabelPattern:
+    /^(karpenter\.k8s\.aws|eks\.amazonaws\.com)\/instance-|^k8s\.amazonaws\.com\/accelerator$/,
+  capacityLabels: {
+    "on-demand": { "eks.amazonaws.com/capacityType": "ON_DEMAND" },
+    spot: { "eks.amazonaws.com/capacityType": "SPOT" },
+  },
+  zones: (region) => [...(region === "us-east-1" ? "abcdf" : "abc")].map((letter) => region + letter),
+};
+
+function generation(type: InstanceType): number | undefined {
+  const name = NAME.exec(type.name)?.groups;
+  return name && !hasAccelerator(type) ? (GENERATIONS[name.family] ?? Number(name.number)) : undefined;
+}
+
+/**
+ * The hypervisor and kernel keep a share of the advertised memory, fitted here to real nodes so that none has
+ * less. Real AMD and pre-Nitro nodes show a smaller fixed part.
+ */
+function capacityMib(type: InstanceType): number {
+  const nominalMib = type.memoryGib * 1024;
+  const isLean =
+    /^[a-z]\d+a/.test(type.name) || (generation(type) ?? FIRST_NITRO_GENERATION) < FIRST_NITRO_GENERATION;
+  const lostMib = Math.min(0.075 * nominalMib, 0.033 * nominalMib + (isLean ? 230 : 310));
+  return nominalMib - Math.max(lostMib, 200) - (type.arch === "arm64" ? 64 : 0);
+}
+
+function typeLabels(type: InstanceType): Labels {
+  const name = NAME.exec(type.name)?.groups;
+  const gpus = type.extendedResources?.[NVIDIA_GPU] ?? type.extendedResources?.["amd.com/gpu"];
+  const traits = Object.entries({
+    category: name?.category,
+    family: name?.family,
+    generation: name?.number,
+    size: name?.size,
+    cpu: type.vcpu,
+    memory: Math.round(type.memoryGib * 1024),
+    "cpu-manufacturer": type.cpuManufacturer,
+    hypervisor: name?.size.startsWith("metal")
+      ? undefined
+      : (generation(type) ?? 5) < FIRST_NITRO_GENERATION
+        ? "xen"
+        : "nitro",
+    "local-nvme": type.localDiskGib ? Math.round((type.localDiskGib * GIB) / 1e9) : undefined,
+    "network-bandwidth": type.networkGbps && Math.round(type.networkGbps * 1000),
+    "gpu-name": gpus && type.gpuModel,
+    "gpu-count": gpus,
+    "gpu-manufacturer": gpus && (type.extendedResources?.[NVIDIA_GPU] ? "nvidia" : "amd"),
+  }).filter(([, value]) => value !== undefined);
+  const prefixed = (prefix: string): string[][] =>
+    traits.map(([key, value]) => [prefix + key, String(value)]);
+  return {
+    ...Object.fromEntries(["karpenter.k8s.aws/instance-", "eks.amazonaws.com/instance-"].flatMap(prefixed)),
+    ...(gpus && type.gpuModel && { "k8s.amazonaws.com/accelerator": acceleratorLabel(type.gpuModel) }),
+  };
+}

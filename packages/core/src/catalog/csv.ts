@@ -1,0 +1,58 @@
+/** A user's price list. docs/prices.md describes the columns. */
+import type { InstanceType } from "../model/catalog.ts";
+import { type CsvRow, parseCsv } from "../read/csv.ts";
+import { gpuResource } from "./gpus.ts";
+import { canonicalProvider } from "./providers.ts";
+
+export interface CatalogRow {
+  type: InstanceType;
+  region?: string;
+  date?: string;
+  /** `file:line`. */
+  place: string;
+}
+
+const REQUIRED_COLUMNS = ["name", "vcpu", "memory_gib", "price_on_demand"];
+const ARCH_ALIASES = new Map(
+  Object.entries({ x86_64: "amd64", x86: "amd64", x64: "amd64", aarch64: "arm64", arm: "arm64" }),
+);
+
+export function parseCatalogCsv(text: string, file: string): CatalogRow[] {
+  return parseCsv(text, file, REQUIRED_COLUMNS).map((row) => {
+    const date = row.text("date");
+    if (date && !/^\d{4}-\d\d-\d\d$/.test(date)) throw row.error("date", "is not a date. Write YYYY-MM-DD");
+    return { type: typeOf(row), region: row.text("region"), date, place: row.place };
+  });
+}
+
+function typeOf(row: CsvRow): InstanceType {
+  const name = row.text("name");
+  if (!name) throw row.error("name", "is missing. Name the instance type");
+  const provider = row.text("provider");
+  const arch = row.text("arch")?.toLowerCase() ?? "amd64";
+  const gpuModel = row.text("gpu_model");
+  // Any column with a domain in its name, such as `example.com/fpga`, is an extended resource.
+  const extended = row.columns.filter((column) => /^[\w.-]+\.\w+\/[\w.-]+$/.test(column));
+  const resources = [[gpuResource(gpuModel), "gpu"], ...extended.map((column) => [column, column])]
+    .map(([resource, column]) => [resource, Math.floor(row.number(column) ?? 0)] as const)
+    .filter(([, amount]) => amount > 0);
+  return {
+    name,
+    provider: provider && canonicalProvider(provider),
+    vcpu: row.positiveNumber("vcpu"),
+    memoryGib: row.positiveNumber("memory_gib"),
+    arch: ARCH_ALIASES.get(arch) ?? arch,
+    // Exports write 0 where they have no price, and a cost minimiser would pick that first.
+    hourlyPrice: row.number("price_on_demand") || null,
+    spotHourlyPrice: row.number("price_spot") || undefined,
+    burstable: row.boolean("burstable"),
+    extendedResources: resources.length > 0 ? Object.fromEntries(resources) : undefined,
+    gpuModel,
+    localDiskGib: row.number("local_disk_gib"),
+    networkGbps: row.number("network_gbps"),
+    maxPods: row.wholeNumber("max_pods"),
+    maxVolumes: row.wholeNumber("max_volumes"),
+    allocatableCpuMillis: row.wholeNumber("allocatable_cpu_millis"),
+    allocatableMemoryMib: row.number("allocatable_memory_mib"),
+  };
+}

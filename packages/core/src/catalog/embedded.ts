@@ -1,0 +1,35 @@
+/** The catalogs inside the package. `scripts/generate-catalog.ts` writes them. */
+import type { Catalog, InstanceType } from "../model/catalog.ts";
+
+export interface EmbeddedCatalog {
+  source: string;
+  date: string;
+  types: Omit<InstanceType, "hourlyPrice">[];
+  /** By region, then by type. */
+  hourlyPrices: Record<string, Record<string, number>>;
+}
+
+const LOADERS = new Map<string, () => Promise<{ default: unknown }>>([
+  ["aws", () => import("./embedded/aws.json", { with: { type: "json" } })],
+  ["azure", () => import("./embedded/azure.json", { with: { type: "json" } })],
+  ["gcp", () => import("./embedded/gcp.json", { with: { type: "json" } })],
+]);
+
+export const EMBEDDED_PROVIDERS = [...LOADERS.keys()];
+
+/** One catalog for each embedded region of the provider. */
+export async function embeddedCatalogs(provider: string): Promise<Catalog[]> {
+  const embedded = (await LOADERS.get(provider)?.())?.default as EmbeddedCatalog | undefined;
+  if (!embedded) return [];
+  const { source, date, types, hourlyPrices } = embedded;
+  return Object.entries(hourlyPrices).map(([region, prices]) => ({
+    origin: "provider",
+    provider,
+    region,
+    source,
+    date,
+    types: types
+      .filter(({ name }) => name in prices)
+      .map((type) => ({ ...type, hourlyPrice: prices[type.name] })),
+  }));
+}

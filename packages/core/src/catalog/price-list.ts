@@ -1,0 +1,34 @@
+import type { Catalog, InstanceType } from "../model/catalog.ts";
+import { sortBy } from "../model/collections.ts";
+import type { Resources } from "../model/resources.ts";
+import { allocatableOf } from "./allocatable.ts";
+import { candidateTypes, type TypeGlobs } from "./candidates.ts";
+
+/** The shape of `prices list -o json`. */
+export interface PriceList {
+  schemaVersion: 1;
+  provider: string | null;
+  region: string | null;
+  source: string;
+  date: string;
+  types: (InstanceType & { allocatable: Resources })[];
+}
+
+/** Smallest first within each family. */
+export function priceList(catalog: Catalog, globs: TypeGlobs = {}): PriceList {
+  const { provider, region, source, date } = catalog;
+  const familyOf = ({ name }: InstanceType): string =>
+    name.replace(/\..*|(?<=^Standard_[A-Z]+)\d+|-\d+$/, "");
+  const types = sortBy(
+    sortBy(candidateTypes(catalog, globs), ({ vcpu, memoryGib }) => vcpu * 1e6 + memoryGib),
+    familyOf,
+  );
+  return {
+    schemaVersion: 1,
+    provider: provider ?? null,
+    region: region ?? null,
+    source,
+    date,
+    types: types.map((type) => ({ ...type, allocatable: allocatableOf(type, provider) })),
+  };
+}
