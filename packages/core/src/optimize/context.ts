@@ -1,0 +1,39 @@
+import type { Highs } from "./lp.ts";
+
+/** What every stage of a search shares. Stages budget their own work; only `isOutOfTime` looks at a clock. */
+export interface SearchContext {
+  highs: Highs;
+  /** Once true, stages return the best that they have. */
+  isOutOfTime: () => boolean;
+}
+
+/** A search stops improving once it is proven to be within this share of the optimum. */
+export const GAP_GOAL = 0.003;
+
+export function meetsGoal(cost: number, lowerBound: number, goal = GAP_GOAL): boolean {
+  return cost <= lowerBound * (1 + goal);
+}
+
+/** A number of elementary steps that a stage may take. */
+export class Budget {
+  constructor(public steps: number) {}
+
+  /** False once the budget is used up. */
+  spend(steps = 1): boolean {
+    this.steps -= steps;
+    return this.steps >= 0;
+  }
+
+  get isSpent(): boolean {
+    return this.steps < 0;
+  }
+
+  /** Runs `work` on at most `steps` of this budget. */
+  lend<T>(steps: number, work: (share: Budget) => T): T {
+    const lent = Math.min(steps, Math.max(0, this.steps));
+    const share = new Budget(lent);
+    const result = work(share);
+    this.spend(lent - share.steps);
+    return result;
+  }
+}

@@ -1,0 +1,201 @@
+/** Packs a load onto a given fleet: deal the pods out like cards, then trade until no node is over. */
+import { increment, maxOf, minBy, sortBy, sumOf } from "../model/collections.ts";
+import { pick, type Random, seededRandom } from "../model/random.ts";
+import type { Budget } from "./context.ts";
+import {
+  type Bin,
+  clashes,
+  copiesIn,
+  dot,
+  type Load,
+  type PackedNode,
+  roomOf,
+  type Shape,
+  take,
+} from "./problem.ts";
+
+export interface Deal {
+  /** One for each bin of the fleet, in its order. None is over its capacity. */
+  nodes: PackedNode[];
+  leftover: Load;
+}
+
+interface Hand extends PackedNode {
+  /** Negative where the node is over. */
+  room: number[];
+  /** The penalty per unit over. It grows while the node stays over, which moves the trouble elsewhere. */
+  weights: number[];
+}
+
+const PARTNERS_PER_TRADE = 12;
+const WEIGHT_GROWTH = 1.3;
+
+export function deal(fleet: Bin[], demand: Load, budget: Budget): Deal {
+  const scales = scalesOf(fleet);
+  const hands = fleet.map(
+    (bin): Hand => ({ bin, load: new Map(), room: [...bin.capacity], weights: [...scales] }),
+  );
+  const leftover: Load = new Map();
+  for (const shape of hardestFirst(demand, fleet, scales)) {
+    increment(leftover, shape, dealShape(hands, shape, demand.get(shape) ?? 0, scales));
+  }
+  budget.spend(fleet.length * demand.size);
+  trade(hands, budget);
+  for (const hand of hands) shed(hand, leftover, scales);
+  const nodes = hands.map(({ bin, load }) => ({ bin, load }));
+  topUp(nodes, leftover);
+  return { nodes, leftover };
+}
+
+/** Moves pods from `waiting` into whatever room the nodes have, largest first. */
+export function topUp(nodes: PackedNode[], waiting: Load): void {
+  if (waiting.size === 0 || nodes.length === 0) return;
+  const scales = scalesOf(nodes.map(({ bin }) => bin));
+  const rooms = nodes.map(roomOf);
+  for (const shape of sortBy(waiting.keys(), ({ size }) => -dot(size, scales))) {
+    for (let n = 0; n < nodes.length && waiting.has(shape); n++) {
+      const fitting = copiesIn(shape, rooms[n]);
+      if (fitting === 0 || !welcomes(nodes[n], shape)) continue;
+      const copies = Math.min(
+        fitting,
+        shape.limit - (nodes[n].load.get(shape) ?? 0),
+        waiting.get(shape) ?? 0,
+      );
+      increment(nodes[n].load, shape, copies);
+      increment(waiting, shape, -copies);
+      take(rooms[n], shape, copies);
+    }
+  }
+}
+
+/** For each resource, one over the fleet's average capacity. */
+function scalesOf(fleet: Bin[]): number[] {
+  return fleet[0].capacity.map((_, r) => fleet.length / (sumOf(fleet, ({ capacity }) => capacity[r]) || 1));
+}
+
+/** Shapes that few nodes admit or that conflict come first, then the large ones. */
+function hardestFirst(demand: Load, fleet: Bin[], scales: number[]): Shape[] {
+  const bins = [...new Set(fleet)];
+  const largestFirst = sortBy(demand.keys(), ({ size }) => -maxOf(size.keys(), (r) => size[r] * scales[r]));
+  return sortBy(
+    largestFirst,
+    ({ access, conflicts }) =>
+      sumOf(bins, ({ admits }) => Number(admits[access])) - Math.sign(conflicts.size) / 2,
+  );
+}
+
+/** Every rule but capacity. `except` is a shape of which one pod is about to leave. */
+function welcomes({ bin, load }: PackedNode, shape: Shape, except?: Shape): boolean {
+  return (
+    bin.admits[shape.access] &&
+    (shape.limit === Number.POSITIVE_INFINITY || (load.get(shape) ?? 0) < shape.limit) &&
+    !(shape.conflicts.size > 0 && clashes(shape, load, except && load.get(except) === 1 ? except : undefined))
+  );
+}
+
+function move(hand: Hand, shape: Shape, copies: number): void {
+  increment(hand.load, shape, copies);
+  take(hand.room, shape, copies);
+}
+
+/** Each pod goes where the room is most like it. Returns how many no node would have. */
+function dealShape(hands: Hand[], shape: Shape, count: number, scales: number[]): number {
+  const taste = shape.size.map((size, r) => size * scales[r] ** 2);
+  const scoreOf = (hand: Hand): number => {
+    if (!welcomes(hand, shape) || copiesIn(shape, hand.bin.capacity) === 0) return Number.NEGATIVE_INFINITY;
+    // A shape with conflicts keeps to the nodes that it has already closed to others.
+    const loyalty = shape.conflicts.size > 0 && hand.load.has(shape) ? 1e2 : 0;
+    return dot(taste, hand.room) + (copiesIn(shape, hand.room) > 0 ? loyalty : -1e4);
+  };
+  const scores = Float64Array.from(hands, scoreOf);
+  for (let left = count; left > 0; left--) {
+    let best = 0;
+    for (let n = 1; n < scores.length; n++) if (scores[n] > scores[best]) best = n;
+    if (scores[best] === Number.NEGATIVE_INFINITY) return left;
+    move(hands[best], shape, 1);
+    scores[best] = scoreOf(hands[best]);
+  }
+  return 0;
+}
+
+function isOver({ room }: Hand): boolean {
+  return room.some((amount) => amount < 0);
+}
+
+/** Guided local search on the weighted overflow. */
+function trade(hands: Hand[], budget: Budget): void {
+  const random = seededRandom(hands.length);
+  for (let over = hands.filter(isOver); over.length > 0 && hands.length > 1; over = hands.filter(isOver)) {
+    for (const hand of over) {
+      if (!budget.spend(PARTNERS_PER_TRADE)) return;
+      if (!isOver(hand) || partnersOf(hand, hands, random).some((other) => tradeOnce(hand, other, budget)))
+        continue;
+      hand.weights = hand.weights.map((weight, r) => (hand.room[r] < 0 ? weight * WEIGHT_GROWTH : weight));
+      // Only ratios between weights matter, so they can be kept in range.
+      if (hand.weights.some((weight) => weight > 1e100))
+        for (const each of hands) each.weights = each.weights.map((weight) => weight / 1e100 + 1e-100);
+    }
+  }
+}
+
+function partnersOf(hand: Hand, hands: Hand[], random: Random): Hand[] {
+  const start = Math.floor(random() * hands.length);
+  const partners =
+    hands.length <= PARTNERS_PER_TRADE
+      ? hands.map((_, n) => hands[(start + n) % hands.length])
+      : Array.from({ length: PARTNERS_PER_TRADE }, () => pick(hands, random));
+  return partners.filter((other) => other !== hand);
+}
+
+/** Makes the best move of a pod from `a` to `b`, or swap between them, if any lowers the penalty. */
+function tradeOnce(a: Hand, b: Hand, budget: Budget): boolean {
+  const nothing = a.room.map(() => 0);
+  const returns = [undefined, ...b.load.keys()];
+  budget.spend(a.load.size * returns.length);
+  let least = penaltyAfter(a, b, nothing, nothing) * (1 - 1e-9);
+  let best: [Shape, Shape | undefined] | undefined;
+  for (const given of a.load.keys()) {
+    for (const returned of returns) {
+      const penalty = penaltyAfter(a, b, given.size, returned ? returned.size : nothing);
+      if (penalty >= least || !welcomes(b, given, returned) || (returned && !welcomes(a, returned, given)))
+        continue;
+      least = penalty;
+      best = [given, returned];
+    }
+    if (least === 0) break;
+  }
+  if (!best) return false;
+  for (const [from, to, shape] of [
+    [a, b, best[0]],
+    [b, a, best[1]],
+  ] as const) {
+    if (!shape) continue;
+    move(from, shape, -1);
+    move(to, shape, 1);
+  }
+  return true;
+}
+
+function penaltyAfter(a: Hand, b: Hand, given: number[], returned: number[]): number {
+  let penalty = 0;
+  for (let r = 0; r < given.length; r++) {
+    const shift = given[r] - returned[r];
+    if (a.room[r] + shift < 0) penalty -= (a.room[r] + shift) * a.weights[r];
+    if (b.room[r] - shift < 0) penalty -= (b.room[r] - shift) * b.weights[r];
+  }
+  return penalty;
+}
+
+/** Takes pods off an overfull node, each time the one that removes the most overflow for its size. */
+function shed(hand: Hand, leftover: Load, scales: number[]): void {
+  while (isOver(hand)) {
+    const relief = ({ size }: Shape): number =>
+      sumOf(size, (amount, r) => Math.min(amount, Math.max(0, -hand.room[r])) * scales[r]);
+    const shape = minBy(
+      hand.load.keys(),
+      (each) => (dot(each.size, scales) + 1e-12) / relief(each) ** 2,
+    ) as Shape;
+    move(hand, shape, -1);
+    increment(leftover, shape);
+  }
+}

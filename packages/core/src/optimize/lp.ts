@@ -1,0 +1,167 @@
+/** The one place that speaks to HiGHS. */
+import loadHighs, { type Highs, type Model } from "highs";
+
+export type { Highs };
+
+/** The package's typings describe its CommonJS build, where the loader is the module's `default`. */
+export const loadSolver = loadHighs as unknown as () => Promise<Highs>;
+
+export type Entries = [index: number, coefficient: number][];
+
+export interface LpSolution {
+  values: Float64Array;
+  duals: Float64Array;
+  objective: number;
+}
+
+export interface MipSolution {
+  /** Undefined if the search found no solution. */
+  values?: Float64Array;
+  /** Proven, whether or not the search finished. */
+  lowerBound: number;
+}
+
+interface Pending {
+  cost: number;
+  lower: number;
+  upper: number;
+  entries: Entries;
+}
+
+/** HiGHS drops smaller coefficients, with only a warning. */
+const SMALLEST_COEFFICIENT = 2e-9;
+const FEASIBLE = 2;
+
+/** A minimisation over non-negative columns that can grow between solves, each of which starts from the last. */
+export class Lp {
+  #columns: Pending[] = [];
+  #rows: Pending[] = [];
+  #columnCount = 0;
+  #rowCount = 0;
+
+  private constructor(
+    private readonly highs: Highs,
+    private readonly model: Model,
+  ) {}
+
+  /** Models live in WebAssembly memory, which nothing collects, so each has a scope. */
+  static with<T>(highs: Highs, use: (lp: Lp) => T): T {
+    const model = highs.createModel();
+    try {
+      model.options.set({ output_flag: false });
+      return use(new Lp(highs, model));
+    } finally {
+      model.dispose();
+    }
+  }
+
+  addColumn(cost: number, entries: Entries = [], upper = Number.POSITIVE_INFINITY): number {
+    this.#flushRows();
+    this.#columns.push({ cost, lower: 0, upper, entries });
+    return this.#columnCount++;
+  }
+
+  addIntegerColumn(cost: number, entries: Entries, upper: number): number {
+    const column = this.addColumn(cost, entries, upper);
+    this.#flushColumns();
+    this.model.changeColIntegrality(column, 1);
+    return column;
+  }
+
+  atLeast(lower: number, entries: Entries = []): number {
+    return this.#addRow({ cost: 0, lower, upper: Number.POSITIVE_INFINITY, entries });
+  }
+
+  atMost(upper: number, entries: Entries = []): number {
+    return this.#addRow({ cost: 0, lower: Number.NEGATIVE_INFINITY, upper, entries });
+  }
+
+  setAtLeast(row: number, lower: number): void {
+    this.#flushRows();
+    this.model.changeRowBounds(row, lower, Number.POSITIVE_INFINITY);
+  }
+
+  /** Undefined unless the optimum was found. */
+  solve(): LpSolution | undefined {
+    if (this.#run() !== this.highs.constants.modelStatus.optimal) return undefined;
+    const { colValue, rowDual } = this.model.getSolution();
+    return { values: colValue, duals: rowDual, objective: this.model.getObjectiveValue() };
+  }
+
+  /** Limited by search nodes, never by seconds, so that results repeat. */
+  solveInteger(limits: { relativeGap: number; maxNodes: number }): MipSolution {
+    this.model.options.set({
+      mip_rel_gap: limits.relativeGap,
+      mip_max_nodes: limits.maxNodes,
+      mip_allow_restart: false,
+    });
+    if (this.#run() === this.highs.constants.modelStatus.infeasible)
+      return { lowerBound: Number.POSITIVE_INFINITY };
+    const isFeasible = Number(this.model.info.get("primal_solution_status")) === FEASIBLE;
+    return {
+      values: isFeasible ? this.model.getSolution().colValue : undefined,
+      lowerBound: Number(this.model.info.get("mip_dual_bound")),
+    };
+  }
+
+  #addRow(row: Pending): number {
+    this.#flushColumns();
+    this.#rows.push(row);
+    return this.#rowCount++;
+  }
+
+  #run(): number {
+    this.#flushColumns();
+    this.#flushRows();
+    return this.model.run().modelStatus;
+  }
+
+  #flushColumns(): void {
+    if (this.#columns.length === 0) return;
+    const { matrix, ...vectors } = pack(this.#columns);
+    this.model.addCols({
+      ...vectors,
+      matrix: { ...matrix, format: "csc", numCols: this.#columns.length, numRows: this.#rowCount },
+    });
+    this.#columns = [];
+  }
+
+  #flushRows(): void {
+    if (this.#rows.length === 0) return;
+    const { matrix, lower, upper } = pack(this.#rows);
+    this.model.addRows({
+      lower,
+      upper,
+      matrix: { ...matrix, format: "csr", numCols: this.#columnCount, numRows: this.#rows.length },
+    });
+    this.#rows = [];
+  }
+}
+
+interface Packed extends Record<"cost" | "lower" | "upper", Float64Array> {
+  matrix: { starts: Int32Array; indices: Int32Array; values: Float64Array };
+}
+
+function pack(vectors: Pending[]): Packed {
+  const starts = [0];
+  const indices: number[] = [];
+  const values: number[] = [];
+  for (const { entries } of vectors) {
+    for (const [index, coefficient] of entries) {
+      if (Math.abs(coefficient) < SMALLEST_COEFFICIENT) continue;
+      indices.push(index);
+      values.push(coefficient);
+    }
+    starts.push(indices.length);
+  }
+  return {
+    cost: Float64Array.from(vectors, ({ cost }) => cost),
+    lower: Float64Array.from(vectors, ({ lower }) => lower),
+    upper: Float64Array.from(vectors, ({ upper }) => upper),
+    matrix: {
+      starts: Int32Array.from(starts),
+      indices: Int32Array.from(indices),
+      values: Float64Array.from(values),
+    },
+  };
+}

@@ -1,0 +1,58 @@
+/** Tests a finished placement against the pods' own rules. It shares nothing with the optimizer and trusts none of its work. */
+import { Cluster, type Placed, podsOf } from "./cluster.ts";
+import type { Roster } from "./roster.ts";
+import { NODE_RULES } from "./rules/index.ts";
+
+export interface Violation {
+  /** The index in the placement, unless the fault is in the totals. */
+  node?: number;
+  workload: string;
+  problem: string;
+}
+
+export interface CheckOptions {
+  /** Pods that the placement must hold, by workload. Default: every replica. */
+  expected?: Map<number, number>;
+  /** This many nodes at the start run as they are. Rules bind when a pod is placed, so their pods are not tested. */
+  untouched?: number;
+}
+
+export function checkPlacement(roster: Roster, placement: Placed[], options: CheckOptions = {}): Violation[] {
+  const placed = podsOf(placement);
+  const violations = roster.regular.flatMap((w): Violation[] => {
+    const { id, replicas } = roster.workloads[w];
+    const [found, wanted] = [
+      placed.get(w) ?? 0,
+      options.expected ? (options.expected.get(w) ?? 0) : replicas,
+    ];
+    return found === wanted ? [] : [{ workload: id, problem: `has ${found} of ${wanted} pods placed` }];
+  });
+
+  const cluster = new Cluster(roster, placement);
+  for (let n = options.untouched ?? 0; n < placement.length; n++) {
+    for (const w of placement[n].pods.keys()) {
+      // Every pod must be one that the scheduler could have placed last.
+      cluster.place(w, n, -1);
+      const problem = refusal(cluster, w, n);
+      cluster.place(w, n, 1);
+      if (problem) violations.push({ node: n, workload: roster.workloads[w].id, problem });
+    }
+  }
+  return violations;
+}
+
+/** Why one more pod of the workload cannot go on the node, to follow the workload's name. */
+export function refusal(cluster: Cluster, workload: number, n: number): string | undefined {
+  const { roster } = cluster;
+  const { pod } = roster.workloads[workload];
+  const node = cluster.nodes[n];
+  const broken = NODE_RULES.find((rule) => !rule.admits(pod, node));
+  if (broken) return broken.describe(pod, node);
+
+  const size = roster.sizes[workload];
+  const short = size.findIndex((amount, r) => amount > 0 && amount > cluster.free[n * size.length + r]);
+  if (short >= 0) return `does not fit for lack of ${roster.resources[short]}`;
+
+  const failed = roster.filters[workload].find(({ filter }) => !filter.prepare(cluster)(n));
+  return failed && `is kept off by ${failed.rule} on ${failed.filter.topologyKey}`;
+}

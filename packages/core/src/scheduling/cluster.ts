@@ -1,0 +1,204 @@
+import { getOrCreate, increment, repeat } from "../model/collections.ts";
+import { HOSTNAME, labelOf } from "../model/labels.ts";
+import type { NodeSpec } from "../model/node.ts";
+import type { Roster, Tally } from "./roster.ts";
+
+/** How many pods of each workload, by its index in the roster. */
+export type Pods = Map<number, number>;
+
+/** A node with its pods, DaemonSet pods aside. */
+export interface Placed<N extends NodeSpec = NodeSpec> {
+  node: N;
+  pods: Pods;
+}
+
+/** A tally as it stands in one cluster. */
+export interface Reading {
+  /** For each node its domain, or -1 if it lacks the label. */
+  domains: number[];
+  /** By domain. */
+  counts: Int32Array;
+  total: number;
+}
+
+interface Topology {
+  domains: number[];
+  ids: Map<string | number, number>;
+}
+
+/** Nodes and the pods on them, as the checker and the simulators change them. A node keeps its number for good. */
+export class Cluster<N extends NodeSpec = NodeSpec> {
+  readonly nodes: N[] = [];
+  readonly pods: Pods[] = [];
+  /** For each node, a run of amounts in the order of `roster.resources`. */
+  readonly allocatable: number[] = [];
+  readonly free: number[] = [];
+  /** For each node, the CPU and memory that scoring assumes for containers without requests. */
+  readonly unrequested: number[] = [];
+  /** The numbers of the nodes that have not been removed. */
+  readonly present: number[] = [];
+
+  readonly #admissions: boolean[][] = [];
+  readonly #topologies = new Map<string, Topology>();
+  readonly #readings: ((Reading & Topology) | undefined)[] = [];
+  #eligibleDomains = new Map<Tally, number[]>();
+
+  constructor(
+    readonly roster: Roster,
+    placement: Placed<N>[] = [],
+  ) {
+    // All nodes come first, so that each tally is sized once.
+    for (const { node } of placement) this.addNode(node);
+    for (const [n, { pods }] of placement.entries())
+      for (const [workload, count] of pods) this.place(workload, n, count);
+  }
+
+  /** The node comes with its DaemonSet pods. */
+  addNode(node: N): number {
+    const n = this.nodes.push(node) - 1;
+    const allocatable = this.roster.capacityOf(node);
+    this.pods.push(new Map());
+    this.allocatable.push(...allocatable);
+    this.free.push(...allocatable);
+    this.unrequested.push(0, 0);
+    this.present.push(n);
+    this.#admissions.push(this.roster.admission(node));
+    for (const [key, topology] of this.#topologies) topology.domains.push(this.#domainOf(n, key, topology));
+    this.#eligibleDomains = new Map();
+    for (const daemon of this.roster.daemonsOn(node)) this.#account(daemon, n, 1);
+    return n;
+  }
+
+  /** Returns the pods that it held. */
+  removeNode(n: number): Pods {
+    const pods = new Map(this.pods[n]);
+    for (const [workload, count] of pods) this.place(workload, n, -count);
+    for (const daemon of this.roster.daemonsOn(this.nodes[n])) this.#account(daemon, n, -1);
+    this.present.splice(this.present.lastIndexOf(n), 1);
+    this.#eligibleDomains = new Map();
+    return pods;
+  }
+
+  /** Undoes `removeNode`. */
+  restoreNode(n: number, pods: Pods): void {
+    const after = this.present.findIndex((each) => each > n);
+    this.present.splice(after < 0 ? this.present.length : after, 0, n);
+    this.#eligibleDomains = new Map();
+    for (const daemon of this.roster.daemonsOn(this.nodes[n])) this.#account(daemon, n, 1);
+    for (const [workload, count] of pods) this.place(workload, n, count);
+  }
+
+  /** Forgets the nodes from this number on, which a simulation added to try something out. */
+  discardFrom(first: number): void {
+    for (let n = this.nodes.length - 1; n >= first; n--) {
+      if (this.present.at(-1) === n) this.removeNode(n);
+    }
+    const { length: stride } = this.roster.resources;
+    for (const list of [this.nodes, this.pods, this.#admissions]) list.length = first;
+    for (const list of [this.allocatable, this.free]) list.length = first * stride;
+    for (const { domains } of this.#topologies.values()) domains.length = first;
+    this.unrequested.length = 2 * first;
+  }
+
+  /** Tests nothing. A negative count takes pods away. */
+  place(workload: number, n: number, count = 1): void {
+    increment(this.pods[n], workload, count);
+    this.#account(workload, n, count);
+  }
+
+  admits(workload: number, n: number): boolean {
+    return this.#admissions[n][this.roster.access[workload]];
+  }
+
+  hasRoom(workload: number, n: number): boolean {
+    const size = this.roster.sizes[workload];
+    for (let r = 0, at = n * size.length; r < size.length; r++, at++) {
+      if (size[r] > this.free[at] && size[r] > 0) return false;
+    }
+    return true;
+  }
+
+  /** The test of whether one more pod may go on a node. It holds until the cluster changes. */
+  filter(workload: number): (n: number) => boolean {
+    const tests = this.roster.filters[workload].map(({ filter }) => filter.prepare(this));
+    return (n) => {
+      if (!this.hasRoom(workload, n) || !this.admits(workload, n)) return false;
+      for (const test of tests) if (!test(n)) return false;
+      return true;
+    };
+  }
+
+  read(tally: Tally): Reading {
+    let reading = this.#readings[tally.id];
+    if (!reading) {
+      reading = { ...this.#topology(tally.topologyKey), counts: new Int32Array(0), total: 0 };
+      this.#readings[tally.id] = reading;
+    }
+    if (reading.counts.length < reading.ids.size) {
+      const counts = new Int32Array(Math.max(reading.ids.size, 2 * reading.counts.length));
+      counts.set(reading.counts);
+      reading.counts = counts;
+    }
+    return reading;
+  }
+
+  /** The domains that have a node which the tally includes. */
+  domainsOf(tally: Tally): number[] {
+    return getOrCreate(this.#eligibleDomains, tally, () => {
+      const { domains } = this.read(tally);
+      const included = this.present.filter(
+        (n) => domains[n] >= 0 && tally.includes?.(this.nodes[n]) !== false,
+      );
+      return [...new Set(included.map((n) => domains[n]))];
+    });
+  }
+
+  placement(): Placed<N>[] {
+    return this.present.map((n) => ({ node: this.nodes[n], pods: new Map(this.pods[n]) }));
+  }
+
+  #account(workload: number, n: number, count: number): void {
+    const size = this.roster.sizes[workload];
+    for (let r = 0; r < size.length; r++) this.free[n * size.length + r] -= count * size[r];
+    const { unrequested } = this.roster.workloads[workload].pod;
+    this.unrequested[2 * n] += count * unrequested.cpuMillis;
+    this.unrequested[2 * n + 1] += count * unrequested.memoryBytes;
+    for (const tally of this.roster.tallied[workload]) {
+      const reading = this.read(tally);
+      if (reading.domains[n] < 0 || tally.includes?.(this.nodes[n]) === false) continue;
+      reading.counts[reading.domains[n]] += count;
+      reading.total += count;
+    }
+  }
+
+  #topology(key: string): Topology {
+    return getOrCreate(this.#topologies, key, () => {
+      const topology: Topology = { domains: [], ids: new Map() };
+      for (const n of this.nodes.keys()) topology.domains.push(this.#domainOf(n, key, topology));
+      return topology;
+    });
+  }
+
+  /** Nodes that are yet to be bought share one spec, so a host goes by its number. */
+  #domainOf(n: number, key: string, { ids }: Topology): number {
+    const value = key === HOSTNAME ? n : labelOf(this.nodes[n].labels, key);
+    return value === undefined ? -1 : getOrCreate(ids, value, () => ids.size);
+  }
+}
+
+/** One entry for each pod. */
+export function podList(pods: Pods): number[] {
+  return [...pods].flatMap(([workload, count]) => repeat(workload, count));
+}
+
+export function countPods(list: Iterable<number>): Pods {
+  const pods: Pods = new Map();
+  for (const workload of list) increment(pods, workload);
+  return pods;
+}
+
+export function podsOf(placement: Pick<Placed, "pods">[]): Pods {
+  const total: Pods = new Map();
+  for (const { pods } of placement) for (const [workload, count] of pods) increment(total, workload, count);
+  return total;
+}

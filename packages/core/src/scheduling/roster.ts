@@ -1,0 +1,176 @@
+import { getOrCreate, groupBy, range, sumOf } from "../model/collections.ts";
+import { type Labels, matches } from "../model/labels.ts";
+import type { NodeSpec } from "../model/node.ts";
+import { ATTACHED_VOLUMES, amountOf, resourceNames } from "../model/resources.ts";
+import type { Snapshot } from "../model/snapshot.ts";
+import type { PodAffinityTerm, Workload } from "../model/workload.ts";
+import type { Filter } from "./rule.ts";
+import { NODE_RULES, PEER_RULES } from "./rules/index.ts";
+
+/** A running count of some workloads' pods in each domain of a topology key. Clusters keep the counts. */
+export interface Tally {
+  id: number;
+  topologyKey: string;
+  /** Without it, every node counts. */
+  includes?: (node: NodeSpec) => boolean;
+}
+
+/** What the user asks of a plan, beyond what Kubernetes enforces. */
+export interface Cautions {
+  /** The share of each node's CPU and memory that stays free. */
+  headroom: number;
+  /** Equal between workloads that `permits` treats alike. */
+  keyOf(workload: Workload): string;
+  permits(workload: Workload, node: NodeSpec): boolean;
+}
+
+/** A node that states no attach limit has none. */
+const UNLIMITED_VOLUMES = 1e6;
+
+/** The workloads of a cluster, numbered and indexed for placing pods quickly. DaemonSets come last. */
+export class Roster {
+  readonly workloads: Workload[];
+  /** The indexes of the workloads whose pods are placed one by one, and of those that run on each node. */
+  readonly regular: number[];
+  readonly daemons: number[];
+  /** The order of every vector of amounts: CPU, memory, pod slots, then the rest. */
+  readonly resources: string[];
+  readonly sizes: number[][];
+  /** For each workload, a number that is equal between workloads with equal node rules. */
+  readonly access: number[];
+  readonly filters: { rule: string; filter: Filter }[][];
+  /** For each workload, the tallies that count its pods. */
+  readonly tallied: Tally[][];
+
+  /** One workload for each access number. */
+  readonly #examples: number[] = [];
+  readonly #admissions = new WeakMap<NodeSpec, boolean[]>();
+  readonly #namespaceLabels: Map<string, Labels>;
+  readonly #byLabel = new Map<string, number[]>();
+  readonly #derived = new Map<unknown, unknown>();
+  readonly #plainTallies = new Map<string, Tally>();
+  #tallyCount = 0;
+
+  constructor(
+    readonly source: Pick<Snapshot, "workloads" | "daemons" | "namespaces">,
+    readonly cautions?: Cautions,
+  ) {
+    this.workloads = [...source.workloads, ...source.daemons];
+    this.regular = range(source.workloads.length);
+    this.daemons = source.daemons.map((_, d) => source.workloads.length + d);
+    this.resources = resourceNames(this.workloads.map(({ pod }) => pod.requests));
+    this.sizes = this.workloads.map(({ pod }) => this.resources.map((name) => amountOf(pod.requests, name)));
+    this.#namespaceLabels = new Map(source.namespaces.map(({ name, labels }) => [name, labels]));
+
+    const accessByInputs = new Map<string, number>();
+    this.access = this.workloads.map((workload, w) => {
+      const inputs = [
+        NODE_RULES.map((rule) => rule.inputs(workload.pod)),
+        this.#cautionsFor(w)?.keyOf(workload),
+      ];
+      return getOrCreate(accessByInputs, JSON.stringify(inputs), () => this.#examples.push(w) - 1);
+    });
+    for (const [w, { pod }] of this.workloads.entries()) {
+      for (const [key, value] of Object.entries(pod.labels))
+        getOrCreate(this.#byLabel, `${key}=${value}`, () => []).push(w);
+    }
+    this.tallied = this.workloads.map(() => []);
+    this.filters = this.workloads.map((_, w) =>
+      this.isDaemon(w)
+        ? []
+        : PEER_RULES.flatMap((rule) => rule.filters(this, w).map((filter) => ({ rule: rule.name, filter }))),
+    );
+  }
+
+  isDaemon(workload: number): boolean {
+    return workload >= this.regular.length;
+  }
+
+  /** The node rules' verdicts on a node, by access number. */
+  admission(node: NodeSpec): boolean[] {
+    const known = this.#admissions.get(node);
+    if (known) return known;
+    const verdicts = this.#examples.map(
+      (w) =>
+        NODE_RULES.every((rule) => rule.admits(this.workloads[w].pod, node)) &&
+        this.#cautionsFor(w)?.permits(this.workloads[w], node) !== false,
+    );
+    this.#admissions.set(node, verdicts);
+    return verdicts;
+  }
+
+  admits(workload: number, node: NodeSpec): boolean {
+    return this.admission(node)[this.access[workload]];
+  }
+
+  daemonsOn(node: NodeSpec): number[] {
+    return this.daemons.filter((daemon) => this.admits(daemon, node));
+  }
+
+  /** Allocatable, less any headroom. */
+  capacityOf({ allocatable }: NodeSpec): number[] {
+    const usable = 1 - (this.cautions?.headroom ?? 0);
+    return this.resources.map((name, r) => {
+      if (name === ATTACHED_VOLUMES) return allocatable[name] ?? UNLIMITED_VOLUMES;
+      return r < 2 ? Math.floor(allocatable[name] * usable) : amountOf(allocatable, name);
+    });
+  }
+
+  /** What is left for other pods once the node runs its DaemonSet pods. Negative if those do not fit. */
+  roomOn(node: NodeSpec): number[] {
+    const daemons = this.daemonsOn(node);
+    return this.capacityOf(node).map(
+      (amount, r) => amount - sumOf(daemons, (daemon) => this.sizes[daemon][r]),
+    );
+  }
+
+  /** The workloads whose pods a term selects. */
+  matching({ selector, namespaces, namespaceSelector }: Omit<PodAffinityTerm, "topologyKey">): number[] {
+    if (!selector) return [];
+    const indexed = selector.find(({ operator, values }) => operator === "In" && values.length === 1);
+    const candidates = indexed
+      ? (this.#byLabel.get(`${indexed.key}=${indexed.values[0]}`) ?? [])
+      : range(this.workloads.length);
+    const isInScope = (namespace: string): boolean =>
+      namespaces.includes(namespace) ||
+      (namespaceSelector !== null &&
+        matches(namespaceSelector, {
+          ...this.#namespaceLabels.get(namespace),
+          "kubernetes.io/metadata.name": namespace,
+        }));
+    return candidates.filter(
+      (w) => isInScope(this.workloads[w].namespace) && matches(selector, this.workloads[w].pod.labels),
+    );
+  }
+
+  /** The variants of the same controller, this one included. */
+  siblings(workload: number): number[] {
+    return this.derived(indexesById).get(this.workloads[workload].id) ?? [];
+  }
+
+  /** A tally only counts pods that are placed after it was made. */
+  tally(topologyKey: string, members: number[], includes?: Tally["includes"]): Tally {
+    const create = (): Tally => {
+      const tally = { id: this.#tallyCount++, topologyKey, includes };
+      for (const member of members) this.tallied[member].push(tally);
+      return tally;
+    };
+    return includes
+      ? create()
+      : getOrCreate(this.#plainTallies, `${topologyKey} ${members.toSorted((a, b) => a - b)}`, create);
+  }
+
+  /** Computes something from the roster once. */
+  derived<T>(compute: (roster: Roster) => T): T {
+    return getOrCreate(this.#derived, compute, () => compute(this)) as T;
+  }
+
+  /** A DaemonSet runs wherever its own rules let it. */
+  #cautionsFor(workload: number): Cautions | undefined {
+    return this.isDaemon(workload) ? undefined : this.cautions;
+  }
+}
+
+function indexesById({ workloads }: Roster): Map<string, number[]> {
+  return groupBy(workloads.keys(), (w) => workloads[w].id);
+}
