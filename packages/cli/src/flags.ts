@@ -1,0 +1,104 @@
+/** Flags that several commands share, and the kinds of value that they take. */
+import { Flags } from "@oclif/core";
+
+export const decimal = Flags.custom<number, { min: number; below?: number }>({
+  async parse(input, _, { min, below = Number.POSITIVE_INFINITY }) {
+    const value = Number(input.replace(/%$/, ""));
+    if (input.trim() !== "" && value >= min && value < below) return value;
+    throw new Error(
+      `Expected a number from ${min}${Number.isFinite(below) ? ` to below ${below}` : " up"} but received: ${input}`,
+    );
+  },
+});
+
+/** Go's notation, as kubectl takes it. A bare number is seconds. */
+export const durationMillis = Flags.custom<number>({
+  async parse(input) {
+    const units: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, "": 1000 };
+    if (!/^(\d+|(\d+(\.\d+)?(ms|s|m|h))+)$/.test(input))
+      throw new Error(`Expected a duration such as 30s or 2m but received: ${input}`);
+    return Math.ceil(
+      [...input.matchAll(/([\d.]+)(ms|s|m|h|)/g)].reduce(
+        (sum, [, amount, unit]) => sum + Number(amount) * units[unit],
+        0,
+      ),
+    );
+  },
+});
+
+/** Repeatable, and split at commas. */
+export const LIST = { multiple: true, multipleNonGreedy: true, delimiter: "," } as const;
+
+const cluster = { helpGroup: "CLUSTER", exclusive: ["filename"] };
+
+export const inputFlags = {
+  filename: Flags.string({
+    char: "f",
+    multiple: true,
+    allowStdin: false,
+    helpValue: "PATH",
+    helpGroup: "INPUT",
+    summary:
+      "Manifests, a dump or a snapshot: a file, a folder, or - for stdin. Without it, the live cluster",
+  }),
+  namespace: Flags.string({
+    char: "n",
+    helpGroup: "INPUT",
+    summary: "Read only this namespace of the cluster. With -f: the namespace of objects that name none",
+  }),
+  "all-namespaces": Flags.boolean({
+    char: "A",
+    helpGroup: "CLUSTER",
+    exclusive: ["namespace"],
+    summary: "Read every namespace, which is the default",
+  }),
+  selector: Flags.string({ ...cluster, char: "l", summary: "Read only the workloads with these labels" }),
+  kubeconfig: Flags.string({ helpGroup: "CLUSTER", helpValue: "FILE", summary: "The kubeconfig to use" }),
+  context: Flags.string({ ...cluster, helpValue: "NAME", summary: "The kubeconfig context to use" }),
+  as: Flags.string({ ...cluster, helpValue: "USER", summary: "A user to impersonate" }),
+  "as-group": Flags.string({
+    ...cluster,
+    multiple: true,
+    multipleNonGreedy: true,
+    dependsOn: ["as"],
+    helpValue: "GROUP",
+    summary: "A group to impersonate",
+  }),
+  "request-timeout": durationMillis({
+    helpGroup: "CLUSTER",
+    helpValue: "DURATION",
+    summary: "The time to wait for each request, such as 30s; 0 is no limit",
+  }),
+};
+
+export const priceFlags = {
+  provider: Flags.string({
+    helpGroup: "PRICE",
+    helpValue: "aws|azure|gcp",
+    summary: "Default: that of the nodes or the catalog, else aws",
+  }),
+  region: Flags.string({
+    helpGroup: "PRICE",
+    helpValue: "NAME",
+    summary: "Default: that of the nodes or the catalog, else the provider's usual one",
+  }),
+  catalog: Flags.string({
+    multiple: true,
+    multipleNonGreedy: true,
+    helpGroup: "PRICE",
+    helpValue: "FILE",
+    summary: "A CSV price list to use instead of the embedded one",
+  }),
+  types: Flags.string({
+    ...LIST,
+    helpGroup: "PRICE",
+    helpValue: "GLOB,…",
+    summary: "Only these instance types",
+  }),
+  "exclude-types": Flags.string({
+    ...LIST,
+    helpGroup: "PRICE",
+    helpValue: "GLOB,…",
+    summary: "Not these instance types",
+  }),
+};

@@ -1,0 +1,25 @@
+import type { Snapshot } from "@nodemix/core";
+import type { Interfaces } from "@oclif/core";
+import type { inputFlags } from "./flags.ts";
+import { Progress } from "./progress.ts";
+
+/** Each reader loads on demand: the Kubernetes client alone takes longer to load than a small run takes. */
+export async function readInput(flags: Interfaces.InferredFlags<typeof inputFlags>): Promise<Snapshot> {
+  const { filename, namespace } = flags;
+  if (filename) {
+    const { readManifests } = await import("@nodemix/core/read/manifests");
+    return readManifests(filename, { namespace });
+  }
+  const { readCluster } = await import("@nodemix/core/read/cluster/cluster");
+  const progress = new Progress();
+  return readCluster({
+    kubeconfig: flags.kubeconfig,
+    context: flags.context,
+    namespace: namespace || undefined,
+    labelSelector: flags.selector,
+    as: flags.as,
+    asGroups: flags["as-group"],
+    requestTimeoutMillis: flags["request-timeout"],
+    onProgress: (resource, count) => progress.show(`Reading ${resource}: ${count.toLocaleString("en-US")}`),
+  }).finally(() => progress.clear());
+}

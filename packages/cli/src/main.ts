@@ -1,0 +1,46 @@
+#!/usr/bin/env node
+import { codeOf, messageOf } from "@nodemix/core/model/errors";
+import { run } from "@oclif/core";
+import manifest from "../../../package.json" with { type: "json" };
+import { describeFailure, EXIT_ERROR } from "./failure.ts";
+
+const { name, version, description } = manifest;
+
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on("error", (error) => {
+    // A reader that has seen enough, such as `head`, is no failure.
+    if (codeOf(error) === "EPIPE") process.exit();
+    if (stream === process.stdout)
+      process.stderr.write(`error: The result could not be written: ${messageOf(error)}.\n`);
+    process.exit(EXIT_ERROR);
+  });
+}
+
+const args = process.argv.slice(2);
+try {
+  await run(args[0] === "help" ? [...args.slice(1), "--help"] : args, {
+    root: import.meta.dirname,
+    userPlugins: false,
+    devPlugins: false,
+    pjson: {
+      name,
+      version,
+      description,
+      type: "module",
+      oclif: {
+        bin: "kubectl nodemix",
+        dirname: "nodemix",
+        topicSeparator: " ",
+        additionalHelpFlags: ["-h"],
+        commands: {
+          strategy: "explicit",
+          target: `${import.meta.dirname}/commands.js`,
+          identifier: "COMMANDS",
+        },
+        topics: { prices: { description: "Look at the instance types and prices that advice is based on" } },
+      },
+    },
+  });
+} catch (error) {
+  process.stderr.write(`error: ${describeFailure(error)}\n`, () => process.exit(EXIT_ERROR));
+}

@@ -1,0 +1,14 @@
+export const DATA_FORMATS = ["json", "yaml"] as const;
+
+export async function renderData(data: object, format: (typeof DATA_FORMATS)[number]): Promise<string> {
+  if (format === "yaml") {
+    const { dump } = await import("js-yaml");
+    return dump(data, { noRefs: true, lineWidth: -1, skipInvalid: true });
+  }
+  // JSON.stringify leaves these control characters as they are, and a terminal would act on them.
+  const json = JSON.stringify(data, null, 2).replace(
+    /[\u007f-\u009f]/g,
+    (character) => `\\u00${character.charCodeAt(0).toString(16)}`,
+  );
+  return `${json}\n`;
+}

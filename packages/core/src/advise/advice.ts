@@ -1,0 +1,97 @@
+/** The result of `advise`, and the shape of `-o json`. Scripts depend on these names: add, but never rename or remove. */
+import type { Labels } from "../model/labels.ts";
+import type { CapacityType, Taint } from "../model/node.ts";
+import type { Resources } from "../model/resources.ts";
+import type { Warning } from "../model/snapshot.ts";
+import type { BaselineName, Fit } from "./options.ts";
+
+export interface Advice {
+  schemaVersion: 1;
+  prices: { provider: string | null; region: string | null; source: string; date: string };
+  /** Without DaemonSet and mirror pods, and without the pods on control-plane nodes. */
+  demand: Resources;
+  /** Why less than the whole cluster was seen. Empty if it was the whole. */
+  partial: string[];
+  current: Fleet | null;
+  plan: Plan;
+  baselines: Baseline[];
+  /** Against today. Null if today's cost is unknown or the view is partial. */
+  saving: Saving | null;
+  unschedulable: Unschedulable[];
+  assumptions: string[];
+  warnings: Warning[];
+}
+
+export interface Fleet {
+  /** With `--node-fee`. Null if any node's price is unknown. */
+  hourlyCost: number | null;
+  /** Of the nodes whose price is known. */
+  knownHourlyCost: number;
+  pools: Pool[];
+  /** Requests, DaemonSets included, as shares of allocatable. */
+  utilization: { cpu: number; memory: number; pods: number };
+}
+
+export interface Pool {
+  name: string;
+  instanceType: string;
+  capacityType: CapacityType;
+  count: number;
+  /** For one node, without `--node-fee`. */
+  hourlyPrice: number | null;
+  capacity: Resources;
+  allocatable: Resources;
+  /** Those that all of its nodes have. */
+  labels: Labels;
+  taints: Taint[];
+  zones: string[];
+}
+
+export interface Plan extends Fleet {
+  fit: Fit;
+  /** Proven: no fleet of the candidate types that holds the pods under these options costs less. */
+  lowerBound: number;
+  /** Nothing cheaper than today's nodes was found, so they are the plan. */
+  keepsToday: boolean;
+  /** `--time-limit` ended the search. */
+  timedOut: boolean;
+  /** Whether the pods of the node with the most CPU find room on the others. */
+  survivesLargestNode: boolean;
+  /** How the plan fared in the scheduler model, on arrival orders that the search never saw. Null for `packed`. */
+  orders: { tried: number; held: number } | null;
+  /** The cheapest packing that was found. Steering cannot do better. */
+  packedHourlyCost: number | null;
+  /** The label keys that carry a node's zone. */
+  zoneKeys: string[];
+  nodes: PlanNode[];
+  patches: object[];
+}
+
+export interface PlanNode {
+  name: string;
+  pool: string;
+  zone: string | null;
+  /** By workload id, without DaemonSet pods. */
+  pods: Record<string, number>;
+}
+
+export interface Baseline extends Fleet {
+  name: BaselineName;
+  expander: string | null;
+  /** What it could choose from, in words. */
+  choices: string;
+  /** Pods of the plan that it leaves without a node. Its cost is then not comparable. */
+  pendingPods: number;
+}
+
+export interface Saving {
+  hourly: number;
+  /** Of today's cost. */
+  share: number;
+}
+
+export interface Unschedulable {
+  workload: string;
+  pods: number;
+  reason: string;
+}

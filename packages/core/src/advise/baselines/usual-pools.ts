@@ -1,0 +1,55 @@
+/** The pools that a careful engineer would set up without advice, for a baseline that has none to go by. */
+import { providerNamed } from "../../catalog/providers.ts";
+import { hasAccelerator } from "../../model/catalog.ts";
+import { groupBy, isDefined, minBy, sumOf } from "../../model/collections.ts";
+import type { Offer } from "../market/offers.ts";
+import type { Task } from "../plan/task.ts";
+
+const GIB_PER_VCPU = [2, 4, 8];
+const USUAL_MAX_VCPU = 16;
+/** Nodes are sized so that the cluster has at least about this many. */
+const USUAL_NODE_COUNT = 4;
+
+/** For each template: a compute, a general-purpose and a memory type of one size, each the cheapest of its kind. */
+export function usualPools({ market, pods }: Task): Offer[] {
+  const accepts = (offer: Offer, w: number): boolean =>
+    market.variantsOf(offer).some((variant) => market.accepts(w, variant));
+  const provider = providerNamed(market.catalog.provider);
+  const pools = [...groupBy(market.offers, ({ template }) => template).values()].flatMap((offers) => {
+    const onDemand = offers.filter(({ capacityType }) => capacityType === "on-demand");
+    const plain = onDemand.filter(
+      ({ type }) => !hasAccelerator(type) && !type.burstable && type.arch === "amd64",
+    );
+    const recent = plain.filter(
+      ({ type }) => (provider.generation(type) ?? 0) > provider.oldestCurrentGeneration,
+    );
+    const candidates = recent.length > 0 ? recent : plain;
+
+    const vcpus =
+      sumOf(pods, ([w, count]) =>
+        market.cautious.admits(w, offers[0]) ? count * market.roster.sizes[w][0] : 0,
+      ) / 1000;
+    const wanted = Math.min(
+      USUAL_MAX_VCPU,
+      Math.max(2, 2 ** Math.floor(Math.log2(vcpus / USUAL_NODE_COUNT))),
+    );
+    const size = minBy(candidates, ({ type }) => Math.abs(Math.log(type.vcpu / wanted)))?.type.vcpu;
+    const sized = candidates.filter(({ type }) => type.vcpu === size);
+    const kindOf = ({ type }: Offer): number | undefined =>
+      minBy(GIB_PER_VCPU, (ratio) => Math.abs(Math.log(type.memoryGib / type.vcpu / ratio)));
+    return Array.from(groupBy(sized, kindOf).values(), (kind) =>
+      minBy(kind, (offer) => market.costOf(offer)),
+    ).filter(isDefined);
+  });
+
+  // A pod that fits none of them gets the cheapest pool that it does fit, the largest pods first.
+  for (const w of [...pods.keys()].sort((a, b) => market.roster.sizes[b][0] - market.roster.sizes[a][0])) {
+    if (pools.some((offer) => accepts(offer, w))) continue;
+    const cheapest = minBy(
+      market.offers.filter((offer) => accepts(offer, w)),
+      (offer) => market.costOf(offer),
+    );
+    if (cheapest) pools.push(cheapest);
+  }
+  return pools;
+}

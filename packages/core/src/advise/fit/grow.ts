@@ -1,0 +1,72 @@
+/** Finds a first fleet that holds, by adding nodes for the pods that a failed order left Pending. */
+import { increment, maxOf, minBy, sumOf, unique } from "../../model/collections.ts";
+import { type Bin, typesOf } from "../../optimize/problem.ts";
+import type { Counts, FleetSpace } from "./fleet-space.ts";
+import type { Judge } from "./judge.ts";
+import type { Outcome } from "./trial.ts";
+
+const MAX_ROUNDS = 40;
+/** Each failure adds more than the one before, so that a start that is far off costs few tests. */
+const ACCELERATION = 1.35;
+const FIRST_GROWTH = 0.01;
+
+/** Undefined if more nodes of these types do not help. */
+export function grow(
+  space: FleetSpace,
+  judge: Judge,
+  start: Counts,
+  orderCount?: number,
+): Counts | undefined {
+  const counts = new Map(start);
+  for (let round = 0; round < MAX_ROUNDS && counts.size > 0; round++) {
+    const fleet = space.nodesOf(counts);
+    if (!fleet) {
+      // Too few nodes, or one too large beside the others.
+      increment(counts, minBy(counts.keys(), ({ cpu }) => -cpu) as Bin);
+      continue;
+    }
+    const failure = judge.failure(fleet, orderCount);
+    if (!failure) return counts;
+    if (!addNodesFor(space, judge, counts, failure, Math.min(0.25, FIRST_GROWTH * ACCELERATION ** round)))
+      return undefined;
+  }
+  return undefined;
+}
+
+/** Adds at least `growth` of the chosen bins' CPU. False if no bin takes the pods. */
+export function addNodesFor(
+  space: FleetSpace,
+  judge: Judge,
+  counts: Counts,
+  { pending }: Outcome,
+  growth: number,
+): boolean {
+  const { market } = judge.trial.task;
+  const accepts = (bin: Bin, w: number): boolean =>
+    market.variantsOf(space.offerOf(bin)).some((offer) => market.accepts(w, offer));
+  const types = typesOf([...counts.keys()]);
+  const allowed =
+    types.size < space.rules.maxTypes ? space.bins : space.bins.filter(({ type }) => types.has(type));
+
+  for (let waiting = unique(pending); waiting.length > 0; ) {
+    const [first] = waiting;
+    const present = [...counts.keys()].filter((bin) => accepts(bin, first));
+    // More of the bin that the fleet spends most on keeps its proportions.
+    const bin =
+      minBy(present, (each) => -each.price * (counts.get(each) ?? 0)) ??
+      minBy(
+        allowed.filter((each) => accepts(each, first)),
+        ({ price }) => price,
+      );
+    if (!bin) return false;
+    const served = pending.filter((w) => waiting.includes(w) && accepts(bin, w));
+    const needed = maxOf(
+      bin.capacity.keys(),
+      (r) => sumOf(served, (w) => market.roster.sizes[w][r]) / (bin.capacity[r] || 1),
+    );
+    const proportional = (growth * sumOf(present, (each) => each.cpu * (counts.get(each) ?? 0))) / bin.cpu;
+    increment(counts, bin, Math.max(1, Math.round(Math.max(needed / 2, proportional))));
+    waiting = waiting.filter((w) => !accepts(bin, w));
+  }
+  return true;
+}

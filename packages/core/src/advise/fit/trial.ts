@@ -1,0 +1,123 @@
+/** One test of a fleet: the pods arrive in some order, and then whatever the user wants to withstand happens. */
+import { groupBy, sortBy, unique } from "../../model/collections.ts";
+import { zoneOf } from "../../model/node.ts";
+import type { PricedNode } from "../../model/priced-node.ts";
+import { type Random, seededRandom } from "../../model/random.ts";
+import { hardestFirst, shuffledBursts, shuffledPods } from "../../scheduling/arrivals.ts";
+import { type Cluster, type Pods, podsOf } from "../../scheduling/cluster.ts";
+import type { Roster } from "../../scheduling/roster.ts";
+import { Scheduler } from "../../scheduling/scheduler.ts";
+import { isOffer } from "../market/offers.ts";
+import type { Task } from "../plan/task.ts";
+
+export interface Outcome {
+  /** One entry for each pod that found no node. */
+  pending: number[];
+  /** As it stood when they were refused, or else with every pod placed. */
+  cluster: Cluster<PricedNode>;
+  /** The zone that was lost at that time. */
+  lostZone?: string;
+  preemptions: number;
+}
+
+/** `arranged` is the order that an operator would choose; `sampled` is the order that chance does. */
+export type Ordering = "arranged" | "sampled";
+
+export class Trial {
+  /** The scheduler's work so far. */
+  steps = 0;
+  readonly #steady: Pods;
+  readonly #surge: Pods;
+
+  constructor(
+    readonly task: Task,
+    readonly roster: Roster,
+    readonly ordering: Ordering,
+  ) {
+    const { market, pods } = task;
+    this.#steady = new Map([...pods].filter(([w]) => !market.isSurge(w)));
+    this.#surge = new Map([...pods].filter(([w]) => market.isSurge(w)));
+  }
+
+  /** The same seed gives the same order on every fleet. */
+  run(fleet: PricedNode[], seed: number): Outcome {
+    const random = seededRandom(seed);
+    const empty = [...this.task.kept, ...fleet.map((node) => ({ node, pods: new Map() }))];
+    const arrivals = this.#order(this.#steady, seed, random);
+    const scheduler = new Scheduler(this.roster, empty, random);
+    const steady = this.#play(scheduler, arrivals);
+    if (steady.pending.length > 0) return steady;
+
+    for (const lost of this.#losses(fleet)) {
+      const before = this.ordering === "sampled" ? scheduler.cluster.placement() : empty;
+      const survivors = new Scheduler(
+        this.roster,
+        before.filter((_, n) => !lost.nodes.includes(n)),
+        random,
+      );
+      const displaced =
+        this.ordering === "sampled"
+          ? shuffledPods(podsOf(lost.nodes.map((n) => before[n])), random)
+          : arrivals;
+      const outcome = this.#play(survivors, displaced);
+      const pending = this.#curable(outcome, fleet, lost.zone);
+      if (pending.length > 0) return { ...outcome, pending, lostZone: lost.zone };
+    }
+    if (this.#surge.size === 0) return steady;
+    if (this.ordering === "sampled") return this.#play(scheduler, shuffledPods(this.#surge, random));
+    return this.#play(new Scheduler(this.roster, empty, random), hardestFirst(this.roster, this.task.pods));
+  }
+
+  #order(pods: Pods, seed: number, random: Random): number[] {
+    if (this.ordering === "arranged") return hardestFirst(this.roster, pods);
+    return seed % 2 === 0 ? shuffledBursts(pods, random) : shuffledPods(pods, random);
+  }
+
+  #play(scheduler: Scheduler<PricedNode>, arrivals: number[]): Outcome {
+    const before = scheduler.steps;
+    const pending = scheduler.run(arrivals);
+    this.steps +=
+      scheduler.steps -
+      before +
+      SETUP_STEPS * (scheduler.cluster.nodes.length + scheduler.cluster.roster.regular.length);
+    return { pending, cluster: scheduler.cluster, preemptions: scheduler.preemptions };
+  }
+
+  /** Each zone, or one node of each kind. Nodes go by their number in the cluster, where kept nodes come first. */
+  #losses(fleet: PricedNode[]): { nodes: number[]; zone?: string }[] {
+    const { survive = "none" } = this.task.market.options;
+    if (survive === "none") return [];
+    const numbers = fleet.map((_, index) => this.task.kept.length + index);
+    const nodeOf = (n: number): PricedNode => fleet[n - this.task.kept.length];
+    if (survive === "zone")
+      return Array.from(
+        groupBy(numbers, (n) => zoneOf(nodeOf(n))),
+        ([zone, nodes]) => ({ nodes, zone }),
+      );
+    const kinds = groupBy(
+      sortBy(numbers, (n) => -nodeOf(n).allocatable.cpuMillis),
+      (n) => (this.task.market.isZonal ? nodeOf(n) : nodeOf(n).pool),
+    );
+    return Array.from(kinds.values(), ([first]) => ({ nodes: [first] }));
+  }
+
+  /** No fleet saves a pod whose volume was in the lost zone, or whose rules leave it no other. Only the rest count. */
+  #curable({ pending, cluster }: Outcome, fleet: PricedNode[], lostZone: string | undefined): number[] {
+    if (pending.length === 0) return pending;
+    const first = cluster.nodes.length;
+    const spares = unique(fleet).flatMap((node) => (isOffer(node) ? node.inZones : [node]));
+    const curable = unique(pending).filter((w) =>
+      spares.some((spare) => {
+        if (lostZone !== undefined && zoneOf(spare) === lostZone) return false;
+        const n = cluster.addNode(spare);
+        const helps = cluster.filter(w)(n);
+        cluster.discardFrom(first);
+        return helps;
+      }),
+    );
+    return pending.filter((w) => curable.includes(w));
+  }
+}
+
+/** The work of building a cluster, for each node and each workload. */
+const SETUP_STEPS = 60;

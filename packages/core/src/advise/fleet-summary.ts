@@ -1,0 +1,107 @@
+/** Describes a placement as the pools and nodes of the result. */
+import { groupBy, increment, isDefined, sortBy, sumOf, unique } from "../model/collections.ts";
+import { filterLabels, HOSTNAME, labelOf, NODE_NAME } from "../model/labels.ts";
+import { lastingTaints, zoneOf } from "../model/node.ts";
+import { hourlyCostOf, knownHourlyCostOf, type PricedNode } from "../model/priced-node.ts";
+import { minResources } from "../model/resources.ts";
+import type { Placed } from "../scheduling/cluster.ts";
+import type { Fleet, PlanNode, Pool } from "./advice.ts";
+import type { Market } from "./market/market.ts";
+import { isOffer } from "./market/offers.ts";
+
+export function summarize(market: Market, placement: Placed<PricedNode>[]): Fleet & { nodes: PlanNode[] } {
+  const { nodeFee = 0 } = market.options;
+  const all = placement.map(({ node }) => node);
+  const keyOf = ({ node }: Placed<PricedNode>): string =>
+    JSON.stringify([
+      node.pool,
+      node.instanceType,
+      node.capacityType,
+      lastingTaints(node),
+      isOffer(node) && node.template.labels,
+    ]);
+  const groups = sortBy(
+    sortBy(groupBy(placement, keyOf), ([key]) => key),
+    ([, group]) => -sumOf(group, ({ node }) => market.costOf(node)),
+  );
+
+  const taken = new Set<string>();
+  const named = groups.map(([, group]) => ({
+    group,
+    pool: poolOf(
+      freeName(group[0].node, taken),
+      group.map(({ node }) => node),
+    ),
+  }));
+  return {
+    hourlyCost: hourlyCostOf(all, nodeFee),
+    knownHourlyCost: knownHourlyCostOf(all, nodeFee),
+    pools: named.map(({ pool }) => pool),
+    utilization: utilizationOf(market, placement),
+    nodes: named.flatMap(({ group, pool }) =>
+      group.map(({ node, pods }, index) => {
+        const byId = new Map<string, number>();
+        for (const [w, count] of sortBy(pods, ([each]) => each))
+          if (!market.isSurge(w)) increment(byId, market.roster.workloads[w].id, count);
+        return {
+          name: node.name ?? `${pool.name}-${index + 1}`,
+          pool: pool.name,
+          zone: zoneOf(node) ?? null,
+          pods: Object.fromEntries(byId),
+        };
+      }),
+    ),
+  };
+}
+
+export function fleetOf(market: Market, placement: Placed<PricedNode>[]): Fleet {
+  const { nodes: _nodes, ...fleet } = summarize(market, placement);
+  return fleet;
+}
+
+/** One of today's pools may hold several types, and then appears once for each. */
+function freeName({ pool, instanceType }: PricedNode, taken: Set<string>): string {
+  let name = taken.has(pool) && !pool.includes(instanceType) ? `${pool}-${instanceType}` : pool;
+  for (let copy = 2, stem = name; taken.has(name); copy++) name = `${stem}-${copy}`;
+  taken.add(name);
+  return name;
+}
+
+function poolOf(name: string, nodes: PricedNode[]): Pool {
+  const [first] = nodes;
+  const distinct = unique(nodes);
+  return {
+    name,
+    instanceType: first.instanceType,
+    capacityType: first.capacityType,
+    count: nodes.length,
+    hourlyPrice: first.hourlyPrice,
+    capacity: distinct.map(({ capacity }) => capacity).reduce(minResources),
+    allocatable: distinct.map(({ allocatable }) => allocatable).reduce(minResources),
+    labels: filterLabels(
+      first.labels,
+      (key) =>
+        key !== HOSTNAME &&
+        key !== NODE_NAME &&
+        distinct.every(({ labels }) => labelOf(labels, key) === first.labels[key]),
+    ),
+    taints: lastingTaints(first),
+    zones: unique(distinct.map(zoneOf).filter(isDefined)).sort(),
+  };
+}
+
+function utilizationOf(market: Market, placement: Placed<PricedNode>[]): Fleet["utilization"] {
+  const { roster } = market;
+  const share = (r: number): number => {
+    const requested = sumOf(
+      placement,
+      ({ node, pods }) =>
+        sumOf(roster.daemonsOn(node), (daemon) => roster.sizes[daemon][r]) +
+        sumOf(pods, ([w, count]) => (market.isSurge(w) ? 0 : count * roster.sizes[w][r])),
+    );
+    return Number(
+      (requested / (sumOf(placement, ({ node }) => node.allocatable[roster.resources[r]]) || 1)).toFixed(4),
+    );
+  };
+  return { cpu: share(0), memory: share(1), pods: share(2) };
+}

@@ -1,0 +1,157 @@
+/** Everything that a plan can choose from, and everything that it must hold. */
+
+import { candidateTypes } from "../../catalog/candidates.ts";
+import { providerNamed } from "../../catalog/providers.ts";
+import { type Catalog, hasAccelerator } from "../../model/catalog.ts";
+import { getOrCreate, isDefined, maxOf, sortBy } from "../../model/collections.ts";
+import { ZONE_KEYS } from "../../model/labels.ts";
+import { type CapacityType, instanceTypeOf, type NodeSpec } from "../../model/node.ts";
+import type { PricedNode } from "../../model/priced-node.ts";
+import { constraintsOf } from "../../scheduling/constraints.ts";
+import { Roster } from "../../scheduling/roster.ts";
+import { type AdviseOptions, DEFAULT_MAX_VCPU } from "../options.ts";
+import type { Scope } from "../scope.ts";
+import { type Offer, OfferFactory } from "./offers.ts";
+import { OptIns } from "./opt-ins.ts";
+import { referencedLabels } from "./referenced-labels.ts";
+import { type Template, templatesForWorkloads, templatesOfNodes } from "./templates.ts";
+import { type Zones, zonesOf } from "./zones.ts";
+
+const CAPACITY_TYPES: CapacityType[] = ["on-demand", "spot"];
+
+export class Market {
+  /** The pods as Kubernetes treats them. */
+  readonly roster: Roster;
+  /** The same pods, also kept to their opt-ins and to the headroom. */
+  readonly cautious: Roster;
+  readonly optIns: OptIns;
+  readonly templates: Template[];
+  readonly zones: Zones;
+  readonly factory: OfferFactory;
+  /** Whether any hard rule can tell one zone from another. */
+  readonly isZonal: boolean;
+  /** Every candidate type in every template, each in the first of its zones. */
+  readonly allOffers: Offer[];
+  /** Those of them that some workload may use. */
+  readonly offers: Offer[];
+  /** Undefined where there is no cap. */
+  readonly maxVcpu: number | undefined;
+  readonly #rooms = new Map<NodeSpec, number[]>();
+
+  constructor(
+    readonly scope: Scope,
+    readonly catalog: Catalog,
+    readonly options: AdviseOptions,
+  ) {
+    const provider = providerNamed(catalog.provider);
+    const everything = [...scope.workloads, ...scope.daemons];
+    const referenced = referencedLabels(everything);
+    const optIns = new OptIns(catalog, scope.workers, options);
+    this.optIns = optIns;
+    this.roster = new Roster(scope);
+    this.cautious = new Roster(scope, {
+      headroom: (options.headroomPercent ?? 0) / 100,
+      keyOf: (workload) => optIns.keyOf(workload),
+      // A node that exists is the user's own choice.
+      permits: (workload, node) => "name" in node || optIns.obstacle(workload, node) === undefined,
+    });
+    this.templates =
+      scope.workers.length > 0
+        ? templatesOfNodes(scope.workers, referenced, provider)
+        : templatesForWorkloads(scope.workloads, provider);
+    this.zones = zonesOf(this.roster, scope.workers, provider, catalog.region, options);
+    const hardKeys = referencedLabels(everything, true);
+    this.isZonal = this.zones.names.length > 1 && ZONE_KEYS.some((key) => hardKeys.has(key));
+    this.factory = new OfferFactory(catalog, scope, referenced, this.zones.names);
+    this.allOffers = this.#createOffers();
+
+    const isCapped = catalog.origin === "provider" && !options.types;
+    this.maxVcpu = isCapped
+      ? Math.max(
+          DEFAULT_MAX_VCPU,
+          maxOf(scope.workers, ({ capacity }) => capacity.cpuMillis / 1000),
+        )
+      : undefined;
+    this.offers = this.#usableOffers();
+  }
+
+  /** Whether these are only the extra pods of a rolling update. */
+  isSurge(workload: number): boolean {
+    return this.scope.surges.has(this.roster.workloads[workload]);
+  }
+
+  /** A node's price with the fee. */
+  costOf({ hourlyPrice }: PricedNode): number {
+    return (hourlyPrice ?? 0) + (this.options.nodeFee ?? 0);
+  }
+
+  /** Room for pods, after DaemonSets and headroom. */
+  roomOn(node: NodeSpec): number[] {
+    return getOrCreate(this.#rooms, node, () => this.cautious.roomOn(node));
+  }
+
+  /** The offer in each zone that matters: in all of them if rules tell zones apart, else in one. */
+  variantsOf(offer: Offer): Offer[] {
+    return this.isZonal ? offer.inZones : [offer];
+  }
+
+  /** Whether an empty node of this kind takes a pod of the workload, as far as the node alone decides. */
+  accepts(workload: number, node: NodeSpec): boolean {
+    if (!this.cautious.admits(workload, node)) return false;
+    const room = this.roomOn(node);
+    return (
+      this.roster.sizes[workload].every((size, r) => size <= room[r]) &&
+      this.daemonInTheWay(workload, node) === undefined
+    );
+  }
+
+  /** A DaemonSet on the node that the workload's host ports or anti-affinity cannot live with. */
+  daemonInTheWay(workload: number, node: NodeSpec): number | undefined {
+    const others = this.roster.derived(constraintsOf).separations[workload];
+    return others.size === 0
+      ? undefined
+      : this.roster.daemons.find((daemon) => others.has(daemon) && this.roster.admits(daemon, node));
+  }
+
+  #createOffers(): Offer[] {
+    const { catalog, factory, roster } = this;
+    const wanted = new Set(
+      roster.regular.flatMap((w) => roster.resources.filter((_, r) => roster.sizes[w][r] > 0)),
+    );
+    const isHosted = new Set(this.scope.workers.map(instanceTypeOf));
+    // A provider's GPU and accelerator types are only ever worth their price to pods that request the hardware.
+    const types = candidateTypes(catalog, this.options).filter(
+      (type) =>
+        catalog.origin === "file" ||
+        this.options.types ||
+        !hasAccelerator(type) ||
+        isHosted.has(type.name) ||
+        Object.keys(type.extendedResources ?? {}).some((name) => wanted.has(name)),
+    );
+    return this.templates
+      .flatMap((template) =>
+        types.flatMap((type) => CAPACITY_TYPES.map((capacityType) => ({ template, type, capacityType }))),
+      )
+      .filter(({ template, type, capacityType }) => factory.suits(template, type, capacityType))
+      .map(({ template, type, capacityType }) => factory.create(template, type, capacityType))
+      .filter(isDefined);
+  }
+
+  /** A node above the cap is offered only if it takes a workload that no smaller node does. */
+  #usableOffers(): Offer[] {
+    const takes = (offer: Offer, workload: number): boolean =>
+      this.variantsOf(offer).some((variant) => this.accepts(workload, variant));
+    const isWithinCap = ({ type }: Offer): boolean => type.vcpu <= (this.maxVcpu ?? Number.POSITIVE_INFINITY);
+    const examples = [...new Map(this.roster.regular.map((w) => [this.cautious.access[w], w])).values()];
+    const admitted = this.allOffers.filter((offer) =>
+      this.variantsOf(offer).some(
+        (variant) =>
+          this.roomOn(variant).every((room) => room >= 0) &&
+          examples.some((w) => this.cautious.admits(w, variant)),
+      ),
+    );
+    const largestFirst = sortBy(admitted.filter(isWithinCap), ({ allocatable }) => -allocatable.cpuMillis);
+    const oversized = this.roster.regular.filter((w) => !largestFirst.some((offer) => takes(offer, w)));
+    return admitted.filter((offer) => isWithinCap(offer) || oversized.some((w) => takes(offer, w)));
+  }
+}

@@ -1,0 +1,233 @@
+/** The nodes that could be bought, each as the Node object that it would become. */
+import { allocatableOf } from "../../catalog/allocatable.ts";
+import { type NodeSettings, type Provider, providerNamed } from "../../catalog/providers.ts";
+import { type Catalog, hasAccelerator, type InstanceType, priceOf } from "../../model/catalog.ts";
+import { getOrCreate, groupBy, isDefined, maxOf, sumOf } from "../../model/collections.ts";
+import {
+  ARCH,
+  filterLabels,
+  HOSTNAME,
+  INSTANCE_TYPE,
+  type Labels,
+  LEGACY_LABELS,
+  OS,
+  REGION,
+  ZONE,
+  ZONE_KEYS,
+} from "../../model/labels.ts";
+import {
+  CAPACITY_LABELS,
+  type CapacityType,
+  instanceTypeOf,
+  type Node,
+  regionOf,
+  type Taint,
+} from "../../model/node.ts";
+import type { PricedNode } from "../../model/priced-node.ts";
+import { GIB } from "../../model/quantity.ts";
+import { amountOf, EPHEMERAL_STORAGE, NVIDIA_GPU, type Resources } from "../../model/resources.ts";
+import type { Scope } from "../scope.ts";
+import type { ReferencedLabels } from "./referenced-labels.ts";
+import { followsFromType, isKarpenterTemplate, type Template } from "./templates.ts";
+
+export interface Offer extends PricedNode {
+  hourlyPrice: number;
+  type: InstanceType;
+  template: Template;
+  /** The same offer in each of the plan's zones that sells it, itself included. */
+  inZones: Offer[];
+}
+
+/** Stands for the unique name that each new node gets. */
+const SOME_HOSTNAME = "new-node";
+const AZURE_SPOT_TAINT: Taint = {
+  key: "kubernetes.azure.com/scalesetpriority",
+  value: "spot",
+  effect: "NoSchedule",
+};
+
+export class OfferFactory {
+  /** The keys under which new nodes carry their zone. */
+  readonly zoneKeys: string[];
+  /** The allocatable ephemeral storage that we assume where no node shows any. */
+  readonly ephemeralStorageBytes: number;
+  readonly #provider: Provider;
+  readonly #nodesByType: Map<string | undefined, Node[]>;
+  readonly #settings = new Map<Template, NodeSettings>();
+
+  constructor(
+    private readonly catalog: Catalog,
+    private readonly scope: Scope,
+    private readonly referenced: ReferencedLabels,
+    private readonly zones: string[],
+  ) {
+    this.#provider = providerNamed(catalog.provider);
+    this.#nodesByType = groupBy(scope.workers, instanceTypeOf);
+    this.zoneKeys = ZONE_KEYS.filter((key) => key === ZONE || referenced.has(key));
+    const storageOf = ({ pod }: Scope["workloads"][number]): number =>
+      amountOf(pod.requests, EPHEMERAL_STORAGE);
+    // A root disk can be any size on any type, so it never rules a pod out.
+    const needed = maxOf(scope.workloads, storageOf) + sumOf(scope.daemons, storageOf);
+    this.ephemeralStorageBytes = Math.max(
+      this.#provider.ephemeralStorageBytes,
+      Math.ceil(needed / GIB) * GIB,
+    );
+  }
+
+  /** Undefined if it has no price or is sold in none of the zones. */
+  create(template: Template, type: InstanceType, capacityType: CapacityType): Offer | undefined {
+    const hourlyPrice = priceOf(type, capacityType);
+    if (hourlyPrice === null) return undefined;
+    const allocatable = this.#allocatable(template, type);
+    const labels = this.#labels(template, type, capacityType);
+    const addsTaint =
+      capacityType === "spot" &&
+      this.catalog.provider === "azure" &&
+      !template.taints.some(({ key }) => key === AZURE_SPOT_TAINT.key);
+    const inZones: Offer[] = [];
+    const zones =
+      this.zones.length > 0 ? this.zones.filter((zone) => !type.missingZones?.includes(zone)) : [undefined];
+    for (const zone of zones) {
+      inZones.push({
+        pool: poolName(template, type, capacityType),
+        instanceType: type.name,
+        capacityType,
+        hourlyPrice,
+        capacity: {
+          ...allocatable,
+          cpuMillis: Math.round(type.vcpu * 1000),
+          memoryBytes: Math.round(type.memoryGib * GIB),
+        },
+        allocatable,
+        labels: zone ? { ...labels, ...Object.fromEntries(this.zoneKeys.map((key) => [key, zone])) } : labels,
+        taints: addsTaint ? [...template.taints, AZURE_SPOT_TAINT] : template.taints,
+        type,
+        template,
+        inZones,
+      });
+    }
+    return inZones[0];
+  }
+
+  /** Whether the template's pool could have this type, going by what its nodes are dedicated to. */
+  suits(template: Template, type: InstanceType, capacityType: CapacityType): boolean {
+    const isAccelerated = ({ allocatable }: Node): boolean =>
+      Object.keys(allocatable).some((name) => /gpu|neuron/.test(name));
+    const { nodes, taints, os } = template;
+    const taintOn = (key: string): string | undefined => taints.find((taint) => taint.key === key)?.value;
+    const fitsHardware = hasAccelerator(type)
+      ? nodes.some(isAccelerated) || !this.scope.workers.some(isAccelerated)
+      : nodes.length === 0 || !nodes.every(isAccelerated);
+    return (
+      fitsHardware &&
+      // A provider's prices are for Linux.
+      (os === "linux" || this.catalog.origin === "file") &&
+      (taintOn(ARCH) ?? type.arch) === type.arch &&
+      (capacityType === "spot" || taintOn(AZURE_SPOT_TAINT.key) === undefined)
+    );
+  }
+
+  #allocatable(template: Template, type: InstanceType): Resources {
+    const ofType = this.#nodesByType.get(type.name) ?? [];
+    const inTemplate = ofType.filter((node) => template.nodes.includes(node));
+    const observed = (inTemplate.length > 0 ? inTemplate : ofType).map(({ allocatable }) => allocatable);
+    const settings = getOrCreate(this.#settings, template, () => this.#settingsOf(template));
+    const allocatable = allocatableOf(type, this.catalog.provider, settings, observed);
+    allocatable[EPHEMERAL_STORAGE] ??=
+      leastOf(template.nodes, EPHEMERAL_STORAGE) || this.ephemeralStorageBytes;
+    return allocatable;
+  }
+
+  /** On AWS the pod limit follows the type. Elsewhere it is a setting of the pool, which new nodes inherit. */
+  #settingsOf({ nodes }: Template): NodeSettings {
+    const minors = nodes
+      .map(({ kubeletVersion }) => /^v?1\.(\d+)/.exec(kubeletVersion ?? "")?.[1])
+      .filter(isDefined)
+      .map(Number);
+    const inheritsLimit = this.catalog.provider === "azure" || this.catalog.provider === "gcp";
+    return {
+      maxPods: (inheritsLimit && leastOf(nodes, "pods")) || undefined,
+      kubernetesMinor: minors.length > 0 ? maxOf(minors, Number) : undefined,
+    };
+  }
+
+  #labels(template: Template, type: InstanceType, capacityType: CapacityType): Labels {
+    const region = this.scope.workers.map(regionOf).find(isDefined) ?? this.catalog.region;
+    const wellKnown: Labels = {
+      [ARCH]: type.arch,
+      [OS]: template.os,
+      [INSTANCE_TYPE]: type.name,
+      ...(region && { [REGION]: region }),
+    };
+    const legacy = Object.entries(wellKnown).map(([key, value]) => [LEGACY_LABELS[key], value]);
+    const capacity = Object.entries(CAPACITY_LABELS).map(([key, values]) => [key, values[capacityType]]);
+    const seen = this.#nodesByType.get(type.name)?.[0].labels ?? {};
+    const derivable: Labels = {
+      ...Object.fromEntries([...legacy, ...capacity].filter(([, value]) => value !== undefined)),
+      ...this.#provider.typeLabels(type),
+      ...this.#gpuLabels(type),
+      ...filterLabels(seen, (key) => followsFromType(key, this.#provider)),
+    };
+    const isKarpenter = isKarpenterTemplate(template);
+    return {
+      ...template.labels,
+      ...filterLabels(
+        derivable,
+        (key) => this.#willHave(key, template) || (isKarpenter && key === "karpenter.sh/capacity-type"),
+      ),
+      ...(isKarpenter ? {} : this.#provider.capacityLabels[capacityType]),
+      ...wellKnown,
+      [HOSTNAME]: SOME_HOSTNAME,
+    };
+  }
+
+  /** A label that a rule reads, and that the pool's provisioner sets, as far as its nodes show. */
+  #willHave(key: string, { nodes }: Template): boolean {
+    if (!this.referenced.has(key)) return false;
+    const setter = key.slice(0, key.indexOf("/") + 1);
+    const isProvisioners = /^(karpenter\.|eks\.)/.test(setter);
+    return (
+      !isProvisioners ||
+      nodes.length === 0 ||
+      nodes.some(({ labels }) => Object.keys(labels).some((each) => each.startsWith(setter)))
+    );
+  }
+
+  /** NVIDIA's discovery spells a model in many ways, so we take the spelling that a workload uses. */
+  #gpuLabels({ gpuModel, extendedResources }: InstanceType): Labels {
+    const count = extendedResources?.[NVIDIA_GPU];
+    if (!count) return {};
+    const words = (text: string): string[] => text.toLowerCase().split(/[-_ ]/);
+    const model = words(gpuModel ?? "?").filter((word) => word !== "nvidia" && word !== "tesla");
+    const product = [...(this.referenced.get("nvidia.com/gpu.product") ?? [])].find((value) =>
+      model.every((word) => words(value).includes(word)),
+    );
+    return {
+      "nvidia.com/gpu.present": "true",
+      "nvidia.com/gpu.count": String(count),
+      ...(product && { "nvidia.com/gpu.product": product }),
+    };
+  }
+}
+
+function leastOf(nodes: Node[], resource: string): number {
+  return nodes.length === 0
+    ? 0
+    : nodes.reduce(
+        (least, { allocatable }) => Math.min(least, amountOf(allocatable, resource)),
+        Number.POSITIVE_INFINITY,
+      );
+}
+
+function poolName({ name }: Template, type: InstanceType, capacityType: CapacityType): string {
+  const words = [name, type.name.replace(/^Standard_/, ""), capacityType === "spot" ? "spot" : ""];
+  return words
+    .join("-")
+    .toLowerCase()
+    .replace(/[^a-z0-9]+/g, "-")
+    .replace(/^-|-$/g, "");
+}
+
+export function isOffer(node: PricedNode): node is Offer {
+  return "template" in node;
+}

@@ -1,0 +1,149 @@
+/** What is off for a workload unless the user allows it, or it runs on it today, or it asks for it. */
+import { providerNamed } from "../../catalog/providers.ts";
+import type { Catalog, InstanceType } from "../../model/catalog.ts";
+import { getOrCreate, isDefined, unique } from "../../model/collections.ts";
+import { ARCH, LEGACY_LABELS, labelOf, OS, type Requirement, wellKnownLabel } from "../../model/labels.ts";
+import {
+  archOf,
+  CAPACITY_LABELS,
+  capacityTypeOf,
+  instanceTypeOf,
+  type Node,
+  type NodeSpec,
+} from "../../model/node.ts";
+import type { Workload } from "../../model/workload.ts";
+import { NODE_RULES } from "../../scheduling/rules/index.ts";
+import { requiredTerms } from "../../scheduling/rules/node-affinity.ts";
+import type { AdviseOptions, OptIn } from "../options.ts";
+
+/** What a workload is used to. */
+interface Habits {
+  archs: string[];
+  systems: string[];
+  burstable: boolean;
+  spot: boolean;
+  oldestGeneration: number;
+  /** Its `In` requirements on nodes, required or preferred. */
+  asks: Requirement[];
+}
+
+const ARCH_KEYS = [ARCH, LEGACY_LABELS[ARCH]];
+const NAMES_A_TYPE =
+  /instance-(type|family|category|generation)$|machine-family$|sku-(name|family|series|version)$/;
+
+export class OptIns {
+  readonly #habits = new Map<Workload, Habits>();
+  readonly #types: Map<string, InstanceType>;
+  readonly #workers: Map<string, Node>;
+  readonly #candidatesByRules = new Map<string, Node[]>();
+
+  constructor(
+    private readonly catalog: Catalog,
+    workers: Node[],
+    private readonly options: AdviseOptions,
+  ) {
+    this.#types = new Map(catalog.types.map((type) => [type.name, type]));
+    this.#workers = new Map(workers.map((node) => [node.name, node]));
+  }
+
+  keyOf(workload: Workload): string {
+    return JSON.stringify(this.#habitsOf(workload));
+  }
+
+  /** What stands between the workload and a node: an opt-in, another architecture or system, or nothing. */
+  obstacle(workload: Workload, node: NodeSpec): OptIn | "platform" | undefined {
+    const habits = this.#habitsOf(workload);
+    const asksBy = (isRelevant: (key: string) => boolean): boolean =>
+      habits.asks.some(
+        ({ key, values }) => isRelevant(key) && values.includes(labelOf(node.labels, key) ?? ""),
+      );
+    const isAllowed = (optIn: OptIn): boolean =>
+      this.options.allow?.includes(optIn) === true || asksBy((key) => NAMES_A_TYPE.test(key));
+
+    if (!habits.systems.includes(systemOf(node))) return "platform";
+    if (
+      !habits.archs.includes(archOf(node)) &&
+      !isAllowed("arm64") &&
+      !asksBy((key) => ARCH_KEYS.includes(key))
+    ) {
+      return archOf(node) === "arm64" ? "arm64" : "platform";
+    }
+    const wantsSpot =
+      habits.spot || this.options.allow?.includes("spot") || asksBy((key) => key in CAPACITY_LABELS);
+    if (capacityTypeOf(node) === "spot" && !wantsSpot) return "spot";
+    if (this.#typeOf(node)?.burstable && !habits.burstable && !isAllowed("burstable")) return "burstable";
+    return this.#generationOf(node) < habits.oldestGeneration && !isAllowed("older") ? "older" : undefined;
+  }
+
+  #typeOf(node: NodeSpec): InstanceType | undefined {
+    return this.#types.get(instanceTypeOf(node) ?? "");
+  }
+
+  /** A type whose name tells no generation is never too old. */
+  #generationOf(node: NodeSpec): number {
+    const name = instanceTypeOf(node);
+    const type =
+      this.#typeOf(node) ?? (name ? { name, vcpu: 0, memoryGib: 0, arch: "", hourlyPrice: null } : undefined);
+    return (type && providerNamed(this.catalog.provider).generation(type)) ?? Number.POSITIVE_INFINITY;
+  }
+
+  #habitsOf(workload: Workload): Habits {
+    return getOrCreate(this.#habits, workload, () => {
+      const { pod, runsOn } = workload;
+      const hosts = Object.keys(runsOn)
+        .map((name) => this.#workers.get(name))
+        .filter(isDefined);
+      // Where we cannot see its pods, it is only known to run on what all of its possible nodes have in common.
+      const possible = hosts.length > 0 ? hosts : this.#candidatesFor(workload);
+      const runsOnSuch = (test: (node: Node) => boolean): boolean =>
+        hosts.length > 0 ? hosts.some(test) : possible.length > 0 && possible.every(test);
+      const valuesOr = (read: (node: Node) => string, usual: string): string[] => {
+        const values = unique(possible.map(read)).sort();
+        return hosts.length > 0 || values.length === 1 ? values : [usual];
+      };
+      const asks = [...requiredTerms(pod), ...pod.preferredNodeAffinity.map(({ selector }) => selector)]
+        .flat()
+        .filter(({ operator }) => operator === "In");
+      const askedSystems = asks
+        .filter(({ key }) => key === OS || key === LEGACY_LABELS[OS])
+        .flatMap(({ values }) => values);
+      return {
+        archs: [
+          ...valuesOr(archOf, "amd64"),
+          ...(pod.tolerations.some(({ key }) => key === ARCH) ? ["arm64"] : []),
+        ],
+        systems: unique([...valuesOr(systemOf, "linux"), ...askedSystems]),
+        burstable: runsOnSuch((node) => this.#typeOf(node)?.burstable === true),
+        spot:
+          runsOnSuch((node) => capacityTypeOf(node) === "spot") ||
+          pod.tolerations.some(({ key }) => key in CAPACITY_LABELS),
+        oldestGeneration: this.#oldestGeneration(possible),
+        asks: asks.filter(
+          ({ key }) => NAMES_A_TYPE.test(key) || ARCH_KEYS.includes(key) || key in CAPACITY_LABELS,
+        ),
+      };
+    });
+  }
+
+  #candidatesFor({ pod }: Workload): Node[] {
+    return getOrCreate(
+      this.#candidatesByRules,
+      JSON.stringify(NODE_RULES.map((rule) => rule.inputs(pod))),
+      () => [...this.#workers.values()].filter((node) => NODE_RULES.every((rule) => rule.admits(pod, node))),
+    );
+  }
+
+  /** A list of the user's own, from a file or from `--types`, stands as it is. */
+  #oldestGeneration(nodes: Node[]): number {
+    if (this.catalog.origin === "file" || this.options.types) return 0;
+    const oldest = unique(nodes.map((node) => this.#generationOf(node))).reduce(
+      (a, b) => Math.min(a, b),
+      Number.POSITIVE_INFINITY,
+    );
+    return Number.isFinite(oldest) ? oldest : providerNamed(this.catalog.provider).oldestCurrentGeneration;
+  }
+}
+
+function systemOf({ labels }: NodeSpec): string {
+  return wellKnownLabel(labels, OS) ?? "linux";
+}

@@ -1,0 +1,81 @@
+import type { Provider } from "../../catalog/providers.ts";
+import { isDefined, maxOf, unique } from "../../model/collections.ts";
+import { satisfies, ZONE_KEYS } from "../../model/labels.ts";
+import { type Node, regionOf, zoneOf } from "../../model/node.ts";
+import { constraintsOf } from "../../scheduling/constraints.ts";
+import type { Roster } from "../../scheduling/roster.ts";
+import { requiredTerms } from "../../scheduling/rules/node-affinity.ts";
+import type { AdviseOptions } from "../options.ts";
+
+export interface Zones {
+  /** Those that the plan may use. Empty if today's nodes have none. */
+  names: string[];
+  /** Those in which it must have a node. */
+  required: string[];
+}
+
+/** Three zones lose a third of the fleet with one; two would lose half. */
+const ZONES_TO_SURVIVE = 3;
+
+export function zonesOf(
+  roster: Roster,
+  workers: Node[],
+  provider: Provider,
+  region: string | undefined,
+  options: AdviseOptions,
+): Zones {
+  const today = unique(workers.map(zoneOf).filter(isDefined)).sort();
+  const { wantedDomains } = roster.derived(constraintsOf);
+  const wanted = Math.max(
+    1,
+    maxOf(ZONE_KEYS, (key) => wantedDomains.get(key) ?? 0),
+    options.survive === "zone" ? ZONES_TO_SURVIVE : 0,
+  );
+
+  if (options.zones) {
+    const names = unique(options.zones);
+    const kept = names.filter((zone) => today.includes(zone));
+    if (today.length > 0) return { names, required: kept };
+    return { names: zonesForWorkloads(roster, names, wanted, (zone) => names.includes(zone)), required: [] };
+  }
+  const known = provider.zones(workers.map(regionOf).find(isDefined) ?? region ?? "");
+  if (workers.length === 0)
+    return {
+      names: zonesForWorkloads(roster, known, wanted, (zone) => isPlausible(zone, known)),
+      required: [],
+    };
+  const extra =
+    options.survive === "zone" && today.length < 2 ? known.filter((zone) => !today.includes(zone)) : [];
+  return { names: [...today, ...extra].slice(0, Math.max(today.length, ZONES_TO_SURVIVE)), required: today };
+}
+
+/** Adds zones until every workload has one that it accepts, and there are `wanted` of them. */
+function zonesForWorkloads(
+  roster: Roster,
+  known: string[],
+  wanted: number,
+  isUsable: (zone: string) => boolean,
+): string[] {
+  const zones: string[] = [];
+  const named: string[] = [];
+  for (const w of roster.regular) {
+    const { pod } = roster.workloads[w];
+    const rules = [requiredTerms(pod), ...pod.volumeAffinity].map((terms) =>
+      terms.map((term) => term.filter(({ key }) => ZONE_KEYS.includes(key))),
+    );
+    const accepts = (zone: string): boolean =>
+      rules.every((terms) => terms.some((term) => term.every((each) => satisfies(each, zone))));
+    const own = rules.flat(2).flatMap(({ operator, values }) => (operator === "In" ? values : []));
+    named.push(...own.filter(isUsable));
+    const zone = zones.some(accepts) ? undefined : [...named, ...known].find(accepts);
+    if (zone) zones.push(zone);
+  }
+  return unique([...zones, ...named, ...known])
+    .slice(0, Math.max(zones.length, wanted))
+    .sort();
+}
+
+/** A zone of the same region, even if we do not list it. Where there is no region, any name will do. */
+function isPlausible(zone: string, known: string[]): boolean {
+  return known.some((each) => each.startsWith("zone-") || each.slice(0, -1) === zone.slice(0, -1));
+}

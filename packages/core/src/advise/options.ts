@@ -1,0 +1,41 @@
+import type { ExpanderName } from "../autoscalers/expanders.ts";
+
+export const FITS = ["scheduler", "steered", "packed"] as const;
+export const OPT_INS = ["arm64", "burstable", "spot", "older"] as const;
+export const SURVIVALS = ["none", "node", "zone"] as const;
+export const REPLICA_CHOICES = ["current", "min", "max"] as const;
+export const BASELINES = ["cluster-autoscaler", "karpenter"] as const;
+
+export type Fit = (typeof FITS)[number];
+export type OptIn = (typeof OPT_INS)[number];
+export type BaselineName = (typeof BASELINES)[number];
+
+/** Each option is the flag of the same name; docs/advise.md has their meanings and defaults. */
+export interface AdviseOptions {
+  fit?: Fit;
+  /** Globs. */
+  types?: string[];
+  excludeTypes?: string[];
+  allow?: OptIn[];
+  /** 0 is no limit. */
+  maxTypes?: number;
+  minNodes?: number;
+  zones?: string[];
+  headroomPercent?: number;
+  survive?: (typeof SURVIVALS)[number];
+  rollouts?: number;
+  replicas?: (typeof REPLICA_CHOICES)[number];
+  /** USD for each node and hour. */
+  nodeFee?: number;
+  caPools?: string[];
+  expanders?: ExpanderName[];
+  baselines?: BaselineName[];
+  explain?: boolean;
+  /** Instance types of which to say why the plan does without them. */
+  whyNot?: string[];
+}
+
+export const DEFAULT_FIT: Fit = "scheduler";
+export const DEFAULT_MAX_TYPES = 3;
+export const DEFAULT_MIN_NODES = 2;
+export const DEFAULT_MAX_VCPU = 64;

@@ -1,0 +1,149 @@
+/** Translates units and offers into the optimizer's shapes and bins, and its answer back into pods on nodes. */
+import { getOrCreate, groupBy, increment, sumOf } from "../../model/collections.ts";
+import { labelOf } from "../../model/labels.ts";
+import type { PricedNode } from "../../model/priced-node.ts";
+import type { Bin, Load, PackedNode, Shape } from "../../optimize/problem.ts";
+import type { Placed, Pods } from "../../scheduling/cluster.ts";
+import { constraintsOf } from "../../scheduling/constraints.ts";
+import type { Market } from "../market/market.ts";
+import { agree, type Units } from "./units.ts";
+
+export class Compilation<N extends PricedNode> {
+  readonly demand: Load = new Map();
+  readonly bins: Bin[];
+  readonly #units = new Map<Shape, Units[]>();
+  readonly #nodes = new Map<Bin, N>();
+
+  constructor(
+    private readonly market: Market,
+    all: Units[],
+    nodes: N[],
+    /** A bin admits what any variant of its node does. */
+    variantsOf: (node: N) => N[] = (node) => [node],
+  ) {
+    const { cautious, roster } = market;
+    const rivals = this.#rivals(all);
+    const examples: Units[] = [];
+    const accessByKey = new Map<string, number>();
+    const shapeOf = new Map<Units, Shape>();
+
+    const described = all.map((units, index) => {
+      const members = [...units.pods.keys()];
+      const size = roster.resources.map((_, r) =>
+        sumOf(units.pods, ([w, count]) => count * roster.sizes[w][r]),
+      );
+      const accessKey = JSON.stringify([
+        members.map((w) => [cautious.access[w], this.#daemonRules(w)]),
+        units.domain,
+      ]);
+      const access = getOrCreate(accessByKey, accessKey, () => examples.push(units) - 1);
+      // Equal units with a limit merge only at equal counts, which lets `placement` deal them out again in turn.
+      const mergeKey = rivals.has(units)
+        ? index
+        : Number.isFinite(units.limit)
+          ? `${units.limit}x${units.count}`
+          : "";
+      return { units, size, access, key: `${size} ${access} ${mergeKey}` };
+    });
+    for (const group of groupBy(described, ({ key }) => key).values()) {
+      const [{ size, access, units }] = group;
+      const shape: Shape = { size, access, limit: units.limit * group.length, conflicts: new Set() };
+      this.demand.set(
+        shape,
+        sumOf(group, (each) => each.units.count),
+      );
+      this.#units.set(
+        shape,
+        group.map((each) => each.units),
+      );
+      shapeOf.set(units, shape);
+    }
+    for (const [units, others] of rivals) {
+      for (const other of others) shapeOf.get(units)?.conflicts.add(shapeOf.get(other) as Shape);
+    }
+
+    this.bins = nodes.map((node) => {
+      const bin: Bin = {
+        price: market.costOf(node),
+        capacity: market.roomOn(node).map((room) => Math.max(0, room)),
+        admits: examples.map((units) => variantsOf(node).some((variant) => this.#admits(units, variant))),
+        type: node.instanceType,
+        cpu: node.allocatable.cpuMillis,
+      };
+      this.#nodes.set(bin, node);
+      return bin;
+    });
+  }
+
+  nodeOf(bin: Bin): N {
+    return this.#nodes.get(bin) as N;
+  }
+
+  placement(packed: PackedNode[]): Placed<N>[] {
+    const dealers = new Map(Array.from(this.#units, ([shape, merged]) => [shape, dealer(merged)]));
+    return packed.map(({ bin, load }) => {
+      const pods: Pods = new Map();
+      for (const [shape, count] of load) {
+        const next = dealers.get(shape) as () => Units;
+        for (let dealt = 0; dealt < count; dealt++)
+          for (const [w, each] of next().pods) increment(pods, w, each);
+      }
+      return { node: this.nodeOf(bin), pods };
+    });
+  }
+
+  /** Units that must keep apart: by a rule, or because they split one workload's limit between them. */
+  #rivals(all: Units[]): Map<Units, Set<Units>> {
+    const { separations } = this.market.roster.derived(constraintsOf);
+    const holders = new Map<number, Units[]>();
+    for (const units of all) for (const w of units.pods.keys()) getOrCreate(holders, w, () => []).push(units);
+    const rivals = new Map<Units, Set<Units>>();
+    for (const units of all) {
+      const avoided = [...units.pods.keys()].flatMap((w) => [
+        ...separations[w],
+        ...(Number.isFinite(units.limit) ? [w] : []),
+      ]);
+      for (const other of avoided.flatMap((w) => holders.get(w) ?? [])) {
+        if (other === units || !agree(units.domain, other.domain)) continue;
+        getOrCreate(rivals, units, () => new Set()).add(other);
+        getOrCreate(rivals, other, () => new Set()).add(units);
+      }
+    }
+    return rivals;
+  }
+
+  /** The DaemonSets that the workload must avoid, and those of which it must join one. */
+  #daemonRules(workload: number): { avoids: number[]; joins: number[] } {
+    const { roster } = this.market;
+    const { separations, colocations } = roster.derived(constraintsOf);
+    const partners = colocations.get(workload) ?? [];
+    return {
+      avoids: roster.daemons.filter((daemon) => separations[workload].has(daemon)),
+      joins: partners.every((partner) => roster.isDaemon(partner)) ? partners : [],
+    };
+  }
+
+  #admits({ pods, domain }: Units, node: N): boolean {
+    const { roster, cautious } = this.market;
+    const runs = (daemon: number): boolean => roster.admits(daemon, node);
+    return (
+      domain.every(([key, value]) => labelOf(node.labels, key) === value) &&
+      [...pods.keys()].every((w) => {
+        const { avoids, joins } = this.#daemonRules(w);
+        return cautious.admits(w, node) && !avoids.some(runs) && (joins.length === 0 || joins.some(runs));
+      })
+    );
+  }
+}
+
+/** Hands out merged units one at a time. Taking turns keeps each within its own limit on every node. */
+function dealer(merged: Units[]): () => Units {
+  const left = merged.map(({ count }) => count);
+  let turn = -1;
+  return () => {
+    do turn = (turn + 1) % merged.length;
+    while (left[turn] === 0);
+    left[turn]--;
+    return merged[turn];
+  };
+}

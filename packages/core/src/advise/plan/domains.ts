@@ -1,0 +1,95 @@
+/** Shares pods out among zones, and among the values of any other topology key, before they are packed. */
+import { groupBy, increment, isDefined, minBy, sortBy, sumOf, unique } from "../../model/collections.ts";
+import { HOSTNAME, labelOf } from "../../model/labels.ts";
+import type { NodeSpec } from "../../model/node.ts";
+import { listOf } from "../../model/text.ts";
+import { Cluster, type Placed, type Pods } from "../../scheduling/cluster.ts";
+import { constraintsOf } from "../../scheduling/constraints.ts";
+import type { Market } from "../market/market.ts";
+
+/** Pods that must go on nodes with these labels. An undefined value is an absent label. */
+export interface Share {
+  workload: number;
+  count: number;
+  domain: [key: string, value: string | undefined][];
+}
+
+export interface Assignment {
+  shares: Share[];
+  /** Pods that no domain can take, with the reason. */
+  refused: Map<number, { count: number; reason: string }>;
+}
+
+/** Plays the rules' own filters on a cluster that has one boundless node for each combination of domains. */
+export function assignDomains(market: Market, pods: Pods, kept: Placed[], offers: NodeSpec[]): Assignment {
+  const { roster } = market;
+  const { domainKeys } = roster.derived(constraintsOf);
+  const bound = [...pods.keys()].filter((w) => domainKeys.has(w));
+  const shares = [...pods]
+    .filter(([w]) => !domainKeys.has(w))
+    .map(([workload, count]): Share => ({ workload, count, domain: [] }));
+  if (bound.length === 0) return { shares, refused: new Map() };
+
+  const keys = unique([...domainKeys.values()].flatMap((each) => [...each]));
+  const valuesOf = (node: NodeSpec, some: string[]): Share["domain"] =>
+    some.map((key) => [key, labelOf(node.labels, key)]);
+  const kinds = [
+    ...groupBy(offers, (offer) => JSON.stringify([valuesOf(offer, keys), roster.admission(offer)])).values(),
+  ];
+  const cluster = new Cluster(roster, kept);
+  const places = kinds.map((kind) => ({
+    kind,
+    n: cluster.addNode(kind[0]),
+    domain: JSON.stringify(valuesOf(kind[0], keys)),
+  }));
+  const options = new Map(
+    bound.map((w) => [w, places.filter(({ kind }) => kind.some((offer) => market.accepts(w, offer)))]),
+  );
+  const filtersOf = (w: number) => roster.filters[w].filter(({ filter }) => filter.topologyKey !== HOSTNAME);
+
+  const cpuByDomain = new Map<string, number>();
+  const placeOne = (w: number): boolean => {
+    const tests = filtersOf(w).map(({ filter }) => filter.prepare(cluster));
+    const open = (options.get(w) ?? []).filter(({ n }) => tests.every((test) => test(n)));
+    const place = minBy(open, ({ domain }) => cpuByDomain.get(domain) ?? 0);
+    if (!place) return false;
+    cluster.place(w, place.n);
+    increment(cpuByDomain, place.domain, roster.sizes[w][0] + 1);
+    return true;
+  };
+  const waiting = new Map(
+    sortBy(bound, (w) => unique(options.get(w)?.map(({ domain }) => domain) ?? []).length).map((w) => [
+      w,
+      pods.get(w) ?? 0,
+    ]),
+  );
+  // Affinity may need a partner that comes later in the list.
+  for (let hasPlaced = true; hasPlaced; ) {
+    hasPlaced = false;
+    for (const w of waiting.keys()) {
+      while (waiting.has(w) && placeOne(w)) {
+        increment(waiting, w, -1);
+        hasPlaced = true;
+      }
+    }
+  }
+
+  for (const workload of bound) {
+    const own = [...(domainKeys.get(workload) ?? [])];
+    const used = places.filter(({ n }) => cluster.pods[n].has(workload));
+    for (const group of groupBy(used, ({ kind }) => JSON.stringify(valuesOf(kind[0], own))).values()) {
+      const count = sumOf(group, ({ n }) => cluster.pods[n].get(workload) ?? 0);
+      shares.push({ workload, count, domain: valuesOf(group[0].kind[0], own) });
+    }
+  }
+  const refused = Array.from(waiting, ([w, count]) => {
+    const { rule, filter } =
+      filtersOf(w).find((each) => options.get(w)?.some(({ n }) => !each.filter.prepare(cluster)(n))) ??
+      filtersOf(w)[0];
+    const values = unique(offers.map(({ labels }) => labelOf(labels, filter.topologyKey)).filter(isDefined));
+    const where =
+      values.length > 0 ? `none of ${listOf(values.sort(), 5)} takes another` : "no node has that label";
+    return [w, { count, reason: `Under its ${rule} on ${filter.topologyKey}, ${where}.` }] as const;
+  });
+  return { shares, refused: new Map(refused) };
+}

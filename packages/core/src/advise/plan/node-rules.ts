@@ -1,0 +1,92 @@
+import { hasAccelerator } from "../../model/catalog.ts";
+import { groupBy, minBy, unique } from "../../model/collections.ts";
+import { ZONE } from "../../model/labels.ts";
+import { zoneOf } from "../../model/node.ts";
+import type { SearchContext } from "../../optimize/context.ts";
+import { type Bin, copiesOn, type FleetRules, type Shape } from "../../optimize/problem.ts";
+import { fewestTypes, typeNeeds } from "../../optimize/type-limit.ts";
+import { constraintsOf } from "../../scheduling/constraints.ts";
+import { DEFAULT_MAX_TYPES, DEFAULT_MIN_NODES } from "../options.ts";
+import { Compilation } from "./compile.ts";
+import type { Task } from "./task.ts";
+import { type Units, unitsOf } from "./units.ts";
+
+/** What a fleet of new nodes must obey besides holding the pods. */
+export interface NodeRules extends FleetRules {
+  minNodes: number;
+  /** Zones that need a new node. */
+  zones: string[];
+}
+
+export function nodeRulesOf(context: SearchContext, task: Task): NodeRules {
+  const { market, kept, pods } = task;
+  const { options } = market;
+  const minNodes = options.minNodes ?? DEFAULT_MIN_NODES;
+  const isSold = (zone: string): boolean =>
+    market.offers.some(({ inZones }) => inZones.some((offer) => zoneOf(offer) === zone));
+  const zones = market.zones.required.filter(
+    (zone) => isSold(zone) && !kept.some(({ node }) => zoneOf(node) === zone),
+  );
+  if (pods.size === 0) return { maxTypes: Number.POSITIVE_INFINITY, balanced: false, minNodes: 0, zones: [] };
+  return {
+    maxTypes: typeLimitOf(context, task, zones),
+    // Beside kept nodes, the new ones are not the whole plan.
+    balanced: minNodes >= 2 && kept.length === 0,
+    minNodes: Math.max(minNodes - kept.length, zones.length),
+    zones,
+  };
+}
+
+/** The default leaves room for the types that GPUs and selectors force. No limit goes below what the pods need. */
+function typeLimitOf(context: SearchContext, { market, shares }: Task, zones: string[]): number {
+  const stated = market.options.maxTypes;
+  if (stated === 0) return Number.POSITIVE_INFINITY;
+  const constraints = market.roster.derived(constraintsOf);
+  const units = [
+    ...unitsOf(shares, market.roster, constraints, false),
+    ...placeholders({ minNodes: 0, zones }, market.isZonal),
+  ];
+  const compilation = new Compilation(
+    market,
+    units,
+    market.offers.flatMap((offer) => market.variantsOf(offer)),
+  );
+  const { demand, bins } = compilation;
+  const fewest = fewestTypes(context.highs, typeNeeds(demand, bins)).length;
+  if (stated !== undefined) return Math.max(stated, fewest);
+
+  const ordinary = [
+    ...groupBy(
+      bins.filter((bin) => !hasAccelerator(compilation.nodeOf(bin).type)),
+      ({ type }) => type,
+    ).values(),
+  ];
+  const accesses = unique(Array.from(demand.keys(), ({ access }) => access));
+  const admitted = (some: Bin[]): number[] =>
+    accesses.filter((access) => some.some(({ admits }) => admits[access]));
+  const general = admitted(minBy(ordinary, (some) => -admitted(some).length) ?? []);
+  const isForced = (shape: Shape): boolean =>
+    !general.includes(shape.access) || !ordinary.some((some) => some.some((bin) => copiesOn(shape, bin) > 0));
+  const forced = fewestTypes(
+    context.highs,
+    typeNeeds(new Map([...demand].filter(([shape]) => isForced(shape))), bins),
+  ).length;
+  return Math.max(DEFAULT_MAX_TYPES + forced, fewest);
+}
+
+/** Weightless units, one to a node, that make the optimizer buy enough nodes, and one in each zone. */
+export function placeholders(
+  { minNodes, zones }: Pick<NodeRules, "minNodes" | "zones">,
+  isZonal: boolean,
+): Units[] {
+  const oneEach = (count: number, domain: Units["domain"]): Units => ({
+    pods: new Map(),
+    count,
+    domain,
+    limit: 1,
+  });
+  return [
+    ...(minNodes > 1 ? [oneEach(minNodes, [])] : []),
+    ...(isZonal ? zones.map((zone) => oneEach(1, [[ZONE, zone]])) : []),
+  ];
+}

@@ -1,0 +1,61 @@
+/** Today's worker nodes, with their prices and their pods. */
+import type { Catalog } from "../../model/catalog.ts";
+import { priceOf } from "../../model/catalog.ts";
+import { increment } from "../../model/collections.ts";
+import { HOSTNAME, NODE_NAME, OS, wellKnownLabel } from "../../model/labels.ts";
+import { capacityTypeOf, instanceTypeOf, type Node, poolOf } from "../../model/node.ts";
+import type { PricedNode } from "../../model/priced-node.ts";
+import type { Placed } from "../../scheduling/cluster.ts";
+import type { Scope } from "../scope.ts";
+
+export const UNKNOWN_TYPE = "unknown";
+
+/** Pods go by their workload's index in the scope. */
+export function placementToday(
+  { workers, workloads, surges }: Scope,
+  catalog: Catalog,
+): Placed<PricedNode>[] {
+  const types = new Map(catalog.types.map((type) => [type.name.toLowerCase(), type]));
+  const byName = new Map(
+    workers.map((node): [string, Placed<PricedNode>] => {
+      const type = types.get(instanceTypeOf(node)?.toLowerCase() ?? "");
+      // A provider's prices are for Linux.
+      const isPriced =
+        type && (catalog.origin === "file" || (wellKnownLabel(node.labels, OS) ?? "linux") === "linux");
+      return [
+        node.name,
+        { node: pricedNode(node, isPriced ? priceOf(type, capacityTypeOf(node)) : null), pods: new Map() },
+      ];
+    }),
+  );
+  for (const [w, workload] of workloads.entries()) {
+    let left = surges.has(workload) ? 0 : workload.replicas;
+    for (const [name, count] of Object.entries(workload.runsOn)) {
+      const placed = byName.get(name);
+      if (!placed) continue;
+      increment(placed.pods, w, Math.min(left, count));
+      left -= Math.min(left, count);
+    }
+  }
+  return [...byName.values()];
+}
+
+function pricedNode(node: Node, hourlyPrice: number | null): PricedNode {
+  const { name, taints, allocatable, capacity, scaleDownDisabled } = node;
+  const instanceType = instanceTypeOf(node) ?? UNKNOWN_TYPE;
+  const isCordoned = node.unschedulable && !taints.some(({ effect }) => effect !== "PreferNoSchedule");
+  return {
+    name,
+    pool: poolOf(node) ?? instanceType,
+    instanceType,
+    capacityType: capacityTypeOf(node),
+    hourlyPrice,
+    labels: { [HOSTNAME]: name, ...node.labels, [NODE_NAME]: name },
+    taints: isCordoned
+      ? [...taints, { key: "node.kubernetes.io/unschedulable", effect: "NoSchedule" }]
+      : taints,
+    allocatable,
+    capacity,
+    scaleDownDisabled,
+  };
+}

@@ -1,0 +1,109 @@
+/** Decides what there is to plan: which nodes, which pods, and what every node runs anyway. */
+import { providerNamed } from "../catalog/providers.ts";
+import type { Catalog } from "../model/catalog.ts";
+import { groupBy, sumOf } from "../model/collections.ts";
+import { isKarpenterNode, isWorker, type Node } from "../model/node.ts";
+import type { Snapshot } from "../model/snapshot.ts";
+import { MIRROR_POD, plainPod, TOLERATE_ALL, type Workload } from "../model/workload.ts";
+import { nodeAffinity } from "../scheduling/rules/node-affinity.ts";
+import type { AdviseOptions } from "./options.ts";
+import { largestSurges } from "./rollouts.ts";
+
+export interface Scope extends Pick<Snapshot, "workloads" | "daemons" | "namespaces"> {
+  workers: Node[];
+  /** Control-plane and serverless nodes. */
+  nodesLeftAlone: number;
+  /** The extra pods of rolling updates. They are among `workloads`, and no part of the demand. */
+  surges: Set<Workload>;
+  /** What stands in for the DaemonSets that could not be seen. */
+  systemPods?: Workload;
+}
+
+/** Known by name, for input that has the pods but not their nodes. */
+const CONTROL_PLANE_POD = /^(etcd|kube-(apiserver|scheduler|controller-manager))$/;
+
+export function scopeOf(snapshot: Snapshot, catalog: Catalog, options: AdviseOptions): Scope {
+  const workers = snapshot.nodes.filter(isWorker);
+  const others = snapshot.nodes.filter((node) => !isWorker(node));
+  // In a one-node cluster the control plane runs everything, and the question is what workers those pods need.
+  const staysPut = new Set(workers.length > 0 ? others.map(({ name }) => name) : []);
+  const otherNames = new Set(others.map(({ name }) => name));
+
+  const workloads = snapshot.workloads
+    .filter(({ pod }) => !(selectsControlPlane(pod) && others.some((node) => nodeAffinity.admits(pod, node))))
+    .map((workload) => withoutPodsOn(workload, staysPut));
+  const daemons = snapshot.daemons.filter(
+    ({ kind, name, runsOn }) =>
+      kind !== MIRROR_POD ||
+      (!CONTROL_PLANE_POD.test(name) && Object.keys(runsOn).some((node) => !otherNames.has(node))),
+  );
+  const seesDaemons =
+    workers.length > 0 &&
+    (snapshot.partial.length === 0 || daemons.some(({ namespace }) => namespace === "kube-system"));
+  const systemPods =
+    catalog.origin === "provider" && !seesDaemons ? systemPodsOf(catalog.provider) : undefined;
+  const planned = rescaled(workloads, options.replicas ?? "current").filter(({ replicas }) => replicas > 0);
+  const autoscales = snapshot.clusterAutoscaler !== undefined || workers.some(isKarpenterNode);
+  const surges = largestSurges(planned, options.rollouts ?? Number(workers.length > 0 && !autoscales));
+  return {
+    workloads: [...planned, ...surges],
+    surges: new Set(surges),
+    daemons: systemPods ? [...daemons, systemPods] : daemons,
+    namespaces: snapshot.namespaces,
+    workers,
+    nodesLeftAlone: others.length,
+    systemPods,
+  };
+}
+
+function selectsControlPlane({ nodeSelector, nodeAffinity: terms }: Workload["pod"]): boolean {
+  const isRole = (key: string): boolean => /^node-role\.kubernetes\.io\/(control-plane|master)$/.test(key);
+  return (
+    Object.keys(nodeSelector).some(isRole) ||
+    (terms.length > 0 &&
+      terms.every((term) =>
+        term.some(({ key, operator }) => isRole(key) && (operator === "Exists" || operator === "In")),
+      ))
+  );
+}
+
+function withoutPodsOn(workload: Workload, nodeNames: Set<string>): Workload {
+  const entries = Object.entries(workload.runsOn);
+  const staying = sumOf(entries, ([name, count]) => (nodeNames.has(name) ? count : 0));
+  if (staying === 0) return workload;
+  return {
+    ...workload,
+    replicas: workload.replicas - staying,
+    runsOn: Object.fromEntries(entries.filter(([name]) => !nodeNames.has(name))),
+  };
+}
+
+/** An autoscaler's limit is for the whole controller. The first variant takes any growth, and the last ones shrink first. */
+function rescaled(workloads: Workload[], choice: NonNullable<AdviseOptions["replicas"]>): Workload[] {
+  return [...groupBy(workloads, ({ id }) => id).values()].flatMap((variants) => {
+    const { autoscaling } = variants[0];
+    if (!autoscaling || choice === "current") return variants;
+    let left = choice === "min" ? autoscaling.minReplicas : autoscaling.maxReplicas;
+    const growth = Math.max(0, left - sumOf(variants, ({ replicas }) => replicas));
+    return variants.map((variant, index) => {
+      const replicas = Math.min(left, variant.replicas + (index === 0 ? growth : 0));
+      left -= replicas;
+      return { ...variant, replicas };
+    });
+  });
+}
+
+function systemPodsOf(provider: string | undefined): Workload | undefined {
+  const requests = providerNamed(provider).systemPods;
+  if (!requests) return undefined;
+  const pod = { ...plainPod(requests), tolerations: [TOLERATE_ALL], priority: 2_000_001_000 };
+  return {
+    id: "kube-system/DaemonSet/(system pods)",
+    namespace: "kube-system",
+    kind: "DaemonSet",
+    name: "(system pods)",
+    replicas: 1,
+    pod,
+    runsOn: {},
+  };
+}

@@ -1,0 +1,36 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { text } from "node:stream/consumers";
+import { onTestFinished } from "vitest";
+import { ROOT } from "./shared.ts";
+
+export const BIN = join(ROOT, "packages/cli/dist/kubectl-nodemix.js");
+
+/** No run may find the developer's own cluster or proxy. */
+const ISOLATED = { PATH: process.env.PATH, KUBECONFIG: "/nonexistent/kubeconfig", NODEMIX_OFFLINE: "1" };
+
+/** Runs the built command. */
+export async function nodemix(args, { input = "", env = {}, cwd = ROOT } = {}) {
+  const child = spawn(process.execPath, [BIN, ...args], { cwd, env: { ...ISOLATED, ...env } });
+  child.stdin.on("error", () => {}).end(input);
+  const [stdout, stderr, [status]] = await Promise.all([
+    text(child.stdout),
+    text(child.stderr),
+    once(child, "close"),
+  ]);
+  return { status, stdout, stderr, json: () => JSON.parse(stdout) };
+}
+
+/** A folder with these files, removed when the test ends. */
+export function tempFolder(files = {}) {
+  const folder = mkdtempSync(join(tmpdir(), "nodemix-test-"));
+  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
+  for (const [name, content] of Object.entries(files)) {
+    mkdirSync(dirname(join(folder, name)), { recursive: true });
+    writeFileSync(join(folder, name), content);
+  }
+  return folder;
+}
