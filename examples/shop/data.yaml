@@ -1,144 +1,144 @@
 # Databases. They alone run on the tainted data pool.
 apiVersion: v1
 kind: Namespace
-metadata: {name: data}
+metadata: { name: data }
 ---
 apiVersion: apps/v1
 kind: StatefulSet
-metadata: {name: postgres, namespace: data}
+metadata: { name: postgres, namespace: data }
 spec:
   replicas: 3
   serviceName: postgres
   selector:
-    matchLabels: {app: postgres}
+    matchLabels: { app: postgres }
   template:
     metadata:
-      labels: {app: postgres}
+      labels: { app: postgres }
     spec:
-      nodeSelector: {workload: data}
+      nodeSelector: { workload: data }
       tolerations:
-        - {key: dedicated, value: data, effect: NoSchedule}
+        - { key: dedicated, value: data, effect: NoSchedule }
       affinity:
         podAntiAffinity:
           requiredDuringSchedulingIgnoredDuringExecution:
             - topologyKey: topology.kubernetes.io/zone
               labelSelector:
-                matchLabels: {app: postgres}
+                matchLabels: { app: postgres }
       containers:
         - name: postgres
           image: example.com/shop/postgres:1.0
           resources:
-            requests: {cpu: 1500m, memory: 10Gi}
+            requests: { cpu: 1500m, memory: 10Gi }
   volumeClaimTemplates:
-    - metadata: {name: data}
+    - metadata: { name: data }
       spec:
         accessModes: [ReadWriteOnce]
         resources:
-          requests: {storage: 500Gi}
+          requests: { storage: 500Gi }
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget
-metadata: {name: postgres, namespace: data}
+metadata: { name: postgres, namespace: data }
 spec:
   maxUnavailable: 1
   selector:
-    matchLabels: {app: postgres}
+    matchLabels: { app: postgres }
 ---
 apiVersion: apps/v1
 kind: StatefulSet
-metadata: {name: kafka, namespace: data}
+metadata: { name: kafka, namespace: data }
 spec:
   replicas: 3
   serviceName: kafka
   selector:
-    matchLabels: {app: kafka}
+    matchLabels: { app: kafka }
   template:
     metadata:
-      labels: {app: kafka}
+      labels: { app: kafka }
     spec:
-      nodeSelector: {workload: data}
+      nodeSelector: { workload: data }
       tolerations:
-        - {key: dedicated, value: data, effect: NoSchedule}
+        - { key: dedicated, value: data, effect: NoSchedule }
       affinity:
         podAntiAffinity:
           requiredDuringSchedulingIgnoredDuringExecution:
             - topologyKey: kubernetes.io/hostname
               labelSelector:
-                matchLabels: {app: kafka}
+                matchLabels: { app: kafka }
       containers:
         - name: kafka
           image: example.com/shop/kafka:1.0
           resources:
-            requests: {cpu: 750m, memory: 6Gi}
+            requests: { cpu: 750m, memory: 6Gi }
   volumeClaimTemplates:
-    - metadata: {name: data}
+    - metadata: { name: data }
       spec:
         accessModes: [ReadWriteOnce]
         resources:
-          requests: {storage: 200Gi}
+          requests: { storage: 200Gi }
 ---
 apiVersion: apps/v1
 kind: StatefulSet
-metadata: {name: redis, namespace: data}
+metadata: { name: redis, namespace: data }
 spec:
   replicas: 3
   serviceName: redis
   selector:
-    matchLabels: {app: redis}
+    matchLabels: { app: redis }
   template:
     metadata:
-      labels: {app: redis}
+      labels: { app: redis }
     spec:
-      nodeSelector: {workload: data}
+      nodeSelector: { workload: data }
       tolerations:
-        - {key: dedicated, value: data, effect: NoSchedule}
+        - { key: dedicated, value: data, effect: NoSchedule }
       affinity:
         podAntiAffinity:
           requiredDuringSchedulingIgnoredDuringExecution:
             - topologyKey: kubernetes.io/hostname
               labelSelector:
-                matchLabels: {app: redis}
+                matchLabels: { app: redis }
       containers:
         - name: redis
           image: example.com/shop/redis:1.0
           resources:
-            requests: {cpu: 250m, memory: 3Gi}
+            requests: { cpu: 250m, memory: 3Gi }
   volumeClaimTemplates:
-    - metadata: {name: data}
+    - metadata: { name: data }
       spec:
         accessModes: [ReadWriteOnce]
         resources:
-          requests: {storage: 20Gi}
+          requests: { storage: 20Gi }
 ---
 apiVersion: apps/v1
 kind: StatefulSet
-metadata: {name: search-index, namespace: data}
+metadata: { name: search-index, namespace: data }
 spec:
   replicas: 2
   serviceName: search-index
   selector:
-    matchLabels: {app: search-index}
+    matchLabels: { app: search-index }
   template:
     metadata:
-      labels: {app: search-index}
+      labels: { app: search-index }
     spec:
-      nodeSelector: {workload: data}
+      nodeSelector: { workload: data }
       tolerations:
-        - {key: dedicated, value: data, effect: NoSchedule}
+        - { key: dedicated, value: data, effect: NoSchedule }
       affinity:
         podAntiAffinity:
           requiredDuringSchedulingIgnoredDuringExecution:
             - topologyKey: kubernetes.io/hostname
               labelSelector:
-                matchLabels: {app: search-index}
+                matchLabels: { app: search-index }
       containers:
         - name: search-index
           image: example.com/shop/search-index:1.0
           resources:
-            requests: {cpu: 750m, memory: 6Gi}
+            requests: { cpu: 750m, memory: 6Gi }
   volumeClaimTemplates:
-    - metadata: {name: data}
+    - metadata: { name: data }
       spec:
         accessModes: [ReadWriteOnce]
         resources:
-          requests: {storage: 100Gi}
+          requests: { storage: 100Gi }

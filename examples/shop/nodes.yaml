@@ -15,9 +15,9 @@ metadata:
 spec:
   providerID: aws:///us-east-1a/i-0000000010000000b
 status:
-  capacity: {cpu: 8, memory: 32110592Ki, ephemeral-storage: 80Gi, pods: 58}
-  allocatable: {cpu: 7910m, memory: 31093760Ki, ephemeral-storage: 71Gi, pods: 58}
-  nodeInfo: {kubeletVersion: v1.34.1}
+  capacity: { cpu: 8, memory: 32110592Ki, ephemeral-storage: 80Gi, pods: 58 }
+  allocatable: { cpu: 7910m, memory: 31093760Ki, ephemeral-storage: 71Gi, pods: 58 }
+  nodeInfo: { kubeletVersion: v1.34.1 }
 ---
 apiVersion: v1
 kind: Node
@@ -35,9 +35,9 @@ metadata:
 spec:
   providerID: aws:///us-east-1a/i-0000000010000000c
 status:
-  capacity: {cpu: 8, memory: 32110592Ki, ephemeral-storage: 80Gi, pods: 58}
-  allocatable: {cpu: 7910m, memory: 31093760Ki, ephemeral-storage: 71Gi, pods: 58}
-  nodeInfo: {kubeletVersion: v1.34.1}
+  capacity: { cpu: 8, memory: 32110592Ki, ephemeral-storage: 80Gi, pods: 58 }
+  allocatable: { cpu: 7910m, memory: 31093760Ki, ephemeral-storage: 71Gi, pods: 58 }
+  nodeInfo: { kubeletVersion: v1.34.1 }
 ---
 apiVersion: v1
 kind: Node
@@ -55,9 +55,9 @@ metadata:
 spec:
   providerID: aws:///us-east-1a/i-0000000010000000d
 status:
-  capacity: {cpu: 8, memory: 32110592Ki, ephemeral-storage: 80Gi, pods: 58}
-  allocatable: {cpu: 7910m, memory: 31093760Ki, ephemeral-storage: 71Gi, pods: 58}
-  nodeInfo: {kubeletVersion: v1.34.1}
+  capacity: { cpu: 8, memory: 32110592Ki, ephemeral-storage: 80Gi, pods: 58 }
+  allocatable: { cpu: 7910m, memory: 31093760Ki, ephemeral-storage: 71Gi, pods: 58 }
+  nodeInfo: { kubeletVersion: v1.34.1 }
 ---
 apiVersion: v1
 kind: Node
@@ -75,9 +75,9 @@ metadata:
 spec:
   providerID: aws:///us-east-1b/i-0000000020000000b
 status:
-  capacity: {cpu: 8, memory: 32110592Ki, ephemeral-storage: 80Gi, pods: 58}
-  allocatable: {cpu: 7910m, memory: 31093760Ki, ephemeral-storage: 71Gi, pods: 58}
-  nodeInfo: {kubeletVersion: v1.34.1}
+  capacity: { cpu: 8, memory: 32110592Ki, ephemeral-storage: 80Gi, pods: 58 }
+  allocatable: { cpu: 7910m, memory: 31093760Ki, ephemeral-storage: 71Gi, pods: 58 }
+  nodeInfo: { kubeletVersion: v1.34.1 }
 ---
 apiVersion: v1
 kind: Node
@@ -95,9 +95,9 @@ metadata:
 spec:
   providerID: aws:///us-east-1b/i-0000000020000000c
 status:
-  capacity: {cpu: 8, memory: 32110592Ki, ephemeral-storage: 80Gi, pods: 58}
-  allocatable: {cpu: 7910m, memory: 31093760Ki, ephemeral-storage: 71Gi, pods: 58}
-  nodeInfo: {kubeletVersion: v1.34.1}
+  capacity: { cpu: 8, memory: 32110592Ki, ephemeral-storage: 80Gi, pods: 58 }
+  allocatable: { cpu: 7910m, memory: 31093760Ki, ephemeral-storage: 71Gi, pods: 58 }
+  nodeInfo: { kubeletVersion: v1.34.1 }
 ---
 apiVersion: v1
 kind: Node
@@ -115,9 +115,9 @@ metadata:
 spec:
   providerID: aws:///us-east-1b/i-0000000020000000d
 status:
-  capacity: {cpu: 8, memory: 32110592Ki, ephemeral-storage: 80Gi, pods: 58}
-  allocatable: {cpu: 7910m, memory: 31093760Ki, ephemeral-storage: 71Gi, pods: 58}
-  nodeInfo: {kubeletVersion: v1.34.1}
+  capacity: { cpu: 8, memory: 32110592Ki, ephemeral-storage: 80Gi, pods: 58 }
+  allocatable: { cpu: 7910m, memory: 31093760Ki, ephemeral-storage: 71Gi, pods: 58 }
+  nodeInfo: { kubeletVersion: v1.34.1 }
 ---
 apiVersion: v1
 kind: Node
@@ -135,9 +135,9 @@ metadata:
 spec:
   providerID: aws:///us-east-1c/i-0000000030000000b
 status:
-  capacity: {cpu: 8, memory: 32110592Ki, ephemeral-storage: 80Gi, pods: 58}
-  allocatable: {cpu: 7910m, memory: 31093760Ki, ephemeral-storage: 71Gi, pods: 58}
-  nodeInfo: {kubeletVersion: v1.34.1}
+  capacity: { cpu: 8, memory: 32110592Ki, ephemeral-storage: 80Gi, pods: 58 }
+  allocatable: { cpu: 7910m, memory: 31093760Ki, ephemeral-storage: 71Gi, pods: 58 }
+  nodeInfo: { kubeletVersion: v1.34.1 }
 ---
 apiVersion: v1
 kind: Node
@@ -155,9 +155,9 @@ metadata:
 spec:
   providerID: aws:///us-east-1c/i-0000000030000000c
 status:
-  capacity: {cpu: 8, memory: 32110592Ki, ephemeral-storage: 80Gi, pods: 58}
-  allocatable: {cpu: 7910m, memory: 31093760Ki, ephemeral-storage: 71Gi, pods: 58}
-  nodeInfo: {kubeletVersion: v1.34.1}
+  capacity: { cpu: 8, memory: 32110592Ki, ephemeral-storage: 80Gi, pods: 58 }
+  allocatable: { cpu: 7910m, memory: 31093760Ki, ephemeral-storage: 71Gi, pods: 58 }
+  nodeInfo: { kubeletVersion: v1.34.1 }
 ---
 apiVersion: v1
 kind: Node
@@ -175,9 +175,9 @@ metadata:
 spec:
   providerID: aws:///us-east-1c/i-0000000030000000d
 status:
-  capacity: {cpu: 8, memory: 32110592Ki, ephemeral-storage: 80Gi, pods: 58}
-  allocatable: {cpu: 7910m, memory: 31093760Ki, ephemeral-storage: 71Gi, pods: 58}
-  nodeInfo: {kubeletVersion: v1.34.1}
+  capacity: { cpu: 8, memory: 32110592Ki, ephemeral-storage: 80Gi, pods: 58 }
+  allocatable: { cpu: 7910m, memory: 31093760Ki, ephemeral-storage: 71Gi, pods: 58 }
+  nodeInfo: { kubeletVersion: v1.34.1 }
 ---
 apiVersion: v1
 kind: Node
@@ -196,11 +196,11 @@ metadata:
 spec:
   providerID: aws:///us-east-1a/i-00000000100000015
   taints:
-    - {key: dedicated, value: data, effect: NoSchedule}
+    - { key: dedicated, value: data, effect: NoSchedule }
 status:
-  capacity: {cpu: 8, memory: 65028096Ki, ephemeral-storage: 80Gi, pods: 58}
-  allocatable: {cpu: 7910m, memory: 64011264Ki, ephemeral-storage: 71Gi, pods: 58}
-  nodeInfo: {kubeletVersion: v1.34.1}
+  capacity: { cpu: 8, memory: 65028096Ki, ephemeral-storage: 80Gi, pods: 58 }
+  allocatable: { cpu: 7910m, memory: 64011264Ki, ephemeral-storage: 71Gi, pods: 58 }
+  nodeInfo: { kubeletVersion: v1.34.1 }
 ---
 apiVersion: v1
 kind: Node
@@ -219,11 +219,11 @@ metadata:
 spec:
   providerID: aws:///us-east-1b/i-00000000200000015
   taints:
-    - {key: dedicated, value: data, effect: NoSchedule}
+    - { key: dedicated, value: data, effect: NoSchedule }
 status:
-  capacity: {cpu: 8, memory: 65028096Ki, ephemeral-storage: 80Gi, pods: 58}
-  allocatable: {cpu: 7910m, memory: 64011264Ki, ephemeral-storage: 71Gi, pods: 58}
-  nodeInfo: {kubeletVersion: v1.34.1}
+  capacity: { cpu: 8, memory: 65028096Ki, ephemeral-storage: 80Gi, pods: 58 }
+  allocatable: { cpu: 7910m, memory: 64011264Ki, ephemeral-storage: 71Gi, pods: 58 }
+  nodeInfo: { kubeletVersion: v1.34.1 }
 ---
 apiVersion: v1
 kind: Node
@@ -242,8 +242,8 @@ metadata:
 spec:
   providerID: aws:///us-east-1c/i-00000000300000015
   taints:
-    - {key: dedicated, value: data, effect: NoSchedule}
+    - { key: dedicated, value: data, effect: NoSchedule }
 status:
-  capacity: {cpu: 8, memory: 65028096Ki, ephemeral-storage: 80Gi, pods: 58}
-  allocatable: {cpu: 7910m, memory: 64011264Ki, ephemeral-storage: 71Gi, pods: 58}
-  nodeInfo: {kubeletVersion: v1.34.1}
+  capacity: { cpu: 8, memory: 65028096Ki, ephemeral-storage: 80Gi, pods: 58 }
+  allocatable: { cpu: 7910m, memory: 64011264Ki, ephemeral-storage: 71Gi, pods: 58 }
+  nodeInfo: { kubeletVersion: v1.34.1 }
