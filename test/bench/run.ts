@@ -1,0 +1,131 @@
+/**
+ * Runs the built command on each case and prints Markdown tables. Arguments narrow the run to the rows whose
+ * suite and name match all of them as patterns: `npm run bench -- packed 1000`. SEED varies the generated cases.
+ */
+import { spawnSync } from "node:child_process";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { listOf } from "../support/objects.ts";
+import { hasShared, ROOT, shared } from "../support/shared.ts";
+import { alibabaGpu, services, sharedServices } from "./cases.ts";
+
+const BENCH_CATALOG = ["--catalog", shared("bench/catalog.csv")];
+const ALL_AWS = ["--catalog", shared("catalogs/aws.csv"), "--region", "us-east-1"];
+
+const generated = (pods, workloads, extra = {}) => ({
+  name: `${pods.toLocaleString("en-US")} pods in ${workloads.toLocaleString("en-US")} workloads${extra.antiAffineShare ? ", most anti-affine" : ""}`,
+  objects: () => services({ pods, workloads, seed: Number(process.env.SEED ?? 1), ...extra }),
+  flags: BENCH_CATALOG,
+});
+const recorded = (pods) => ({
+  name: `services-${pods}`,
+  objects: () => sharedServices(pods),
+  flags: BENCH_CATALOG,
+});
+const RECORDED = [50, 200, 1000, 3000].map(recorded);
+const ALIBABA = { name: "alibaba-gpu-v2023", objects: alibabaGpu, flags: ALL_AWS };
+
+const PACKED = ["--fit", "packed", "--min-nodes", "1", "--baselines", "none"];
+const SUITES = [
+  {
+    title: "packed, any number of types",
+    flags: [...PACKED, "--max-types", "0"],
+    cases: [
+      generated(20, 20),
+      generated(20, 6),
+      ...RECORDED,
+      generated(500, 80),
+      generated(10_000, 500),
+      generated(10_000, 500, { antiAffineShare: 1 }),
+      generated(150_000, 2000),
+      ALIBABA,
+    ],
+  },
+  {
+    title: "packed, three types",
+    flags: [...PACKED, "--max-types", "3"],
+    cases: [...RECORDED, generated(150_000, 2000), ALIBABA],
+  },
+  { title: "scheduler", flags: ["--min-nodes", "1", "--baselines", "none"], cases: RECORDED },
+  {
+    title: "steered",
+    flags: ["--fit", "steered", "--min-nodes", "1", "--baselines", "none"],
+    cases: RECORDED,
+  },
+  {
+    title: "default flags",
+    flags: [],
+    cases: [generated(12, 12), recorded(1000), generated(10_000, 500), generated(150_000, 2000)],
+  },
+];
+
+/** Makes the measured process report its own use of CPU and memory, workers included. */
+const REPORT_USAGE = `data:text/javascript,
+  import { writeSync } from "node:fs"; import { isMainThread } from "node:worker_threads";
+  if (isMainThread) process.on("exit", () => writeSync(3, JSON.stringify(process.resourceUsage())));`;
+
+function measure(file, flags) {
+  const args = [
+    "--import",
+    REPORT_USAGE,
+    join(ROOT, "packages/cli/dist/kubectl-nodemix.js"),
+    "advise",
+    "-f",
+    file,
+    "-o",
+    "json",
+    ...flags,
+  ];
+  const start = performance.now();
+  const { status, output } = spawnSync(process.execPath, args, {
+    stdio: ["ignore", "pipe", "pipe", "pipe"],
+    env: { ...process.env, NODEMIX_OFFLINE: "1" },
+    encoding: "utf8",
+    maxBuffer: 2 ** 30,
+  });
+  const seconds = (performance.now() - start) / 1000;
+  if (status !== 0) throw new Error(`advise ${flags.join(" ")} exited with ${status}: ${output[2]}`);
+  const { plan } = JSON.parse(output[1]);
+  const { userCPUTime, systemCPUTime, maxRSS } = JSON.parse(output[3]);
+  return [
+    plan.hourlyCost.toFixed(3),
+    plan.lowerBound.toFixed(3),
+    `${((plan.hourlyCost / plan.lowerBound - 1) * 100).toFixed(2)}%`,
+    `${plan.nodes.length} of ${new Set(plan.pools.map(({ instanceType }) => instanceType)).size}`,
+    plan.orders ? `${plan.orders.held}/${plan.orders.tried}` : "",
+    seconds.toFixed(1),
+    ((userCPUTime + systemCPUTime) / 1e6).toFixed(1),
+    Math.round(maxRSS / 1024),
+  ];
+}
+
+if (hasShared) {
+  const patterns = process.argv.slice(2).map((pattern) => new RegExp(pattern));
+  const folder = mkdtempSync(join(tmpdir(), "nodemix-bench-"));
+  const printRow = (cells) => console.log(`| ${cells.join(" | ")} |`);
+  for (const { title, flags, cases } of SUITES) {
+    const chosen = cases.filter(({ name }) => patterns.every((pattern) => pattern.test(`${title}: ${name}`)));
+    if (chosen.length === 0) continue;
+    console.log(`\n### ${title}\n`);
+    printRow([
+      "Input",
+      "$/hour",
+      "Bound",
+      "Gap",
+      "Nodes of types",
+      "Orders held",
+      "Seconds",
+      "CPU seconds",
+      "MiB",
+    ]);
+    printRow(["---", ...Array(8).fill("---:")]);
+    for (const each of chosen) {
+      writeFileSync(join(folder, "case.json"), listOf(each.objects()));
+      printRow([each.name, ...measure(join(folder, "case.json"), [...flags, ...each.flags])]);
+    }
+  }
+  rmSync(folder, { recursive: true });
+} else {
+  console.log("Skipped: the benchmarks need the data in ../shared.");
+}
