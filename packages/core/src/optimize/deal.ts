@@ -28,6 +28,9 @@ interface Hand extends PackedNode {
 }
 
 const PARTNERS_PER_TRADE = 12;
+const STEPS_PER_PARTNER = 10;
+/** Attempts at a trade, since the number of overfull nodes last fell. */
+const PATIENCE = 3000;
 const WEIGHT_GROWTH = 1.3;
 
 export function deal(fleet: Bin[], demand: Load, budget: Budget): Deal {
@@ -122,20 +125,28 @@ function isOver({ room }: Hand): boolean {
   return room.some((amount) => amount < 0);
 }
 
-/** Guided local search on the weighted overflow. */
+/** Guided local search on the weighted overflow. With many nodes over, it gives up once their number stops falling. */
 function trade(hands: Hand[], budget: Budget): void {
   const random = seededRandom(hands.length);
+  let fewest = Number.POSITIVE_INFINITY;
+  let stalled = 0;
   for (let over = hands.filter(isOver); over.length > 0 && hands.length > 1; over = hands.filter(isOver)) {
+    if (over.length < fewest * 0.95) [fewest, stalled] = [over.length, 0];
+    else if (++stalled * over.length > PATIENCE) return;
+    budget.spend(hands.length);
     for (const hand of over) {
-      if (!budget.spend(PARTNERS_PER_TRADE)) return;
-      if (!isOver(hand) || partnersOf(hand, hands, random).some((other) => tradeOnce(hand, other, budget)))
-        continue;
-      hand.weights = hand.weights.map((weight, r) => (hand.room[r] < 0 ? weight * WEIGHT_GROWTH : weight));
-      // Only ratios between weights matter, so they can be kept in range.
-      if (hand.weights.some((weight) => weight > 1e100))
-        for (const each of hands) each.weights = each.weights.map((weight) => weight / 1e100 + 1e-100);
+      if (!budget.spend(PARTNERS_PER_TRADE * STEPS_PER_PARTNER)) return;
+      if (isOver(hand) && !partnersOf(hand, hands, random).some((other) => tradeOnce(hand, other, budget)))
+        raiseWeights(hand, hands);
     }
   }
+}
+
+function raiseWeights(hand: Hand, hands: Hand[]): void {
+  hand.weights = hand.weights.map((weight, r) => (hand.room[r] < 0 ? weight * WEIGHT_GROWTH : weight));
+  if (hand.weights.every((weight) => weight < 1e100)) return;
+  // Only the ratios between weights matter, so they can be brought back into range.
+  for (const each of hands) each.weights = each.weights.map((weight) => weight / 1e100 + 1e-100);
 }
 
 function partnersOf(hand: Hand, hands: Hand[], random: Random): Hand[] {

@@ -31,6 +31,18 @@ interface Pending {
 /** HiGHS drops smaller coefficients, with only a warning. */
 const SMALLEST_COEFFICIENT = 2e-9;
 const FEASIBLE = 2;
+/** Our MIPs are tiny, and HiGHS's aids for hard ones take ten times longer than branching does. */
+const PLAIN_BRANCHING = {
+  mip_allow_restart: false,
+  mip_detect_symmetry: false,
+  mip_pscost_minreliable: 0,
+  mip_allow_cut_separation_at_nodes: false,
+  mip_heuristic_effort: 0,
+  mip_heuristic_run_rins: false,
+  mip_heuristic_run_rens: false,
+  mip_heuristic_run_root_reduced_cost: false,
+  mip_heuristic_run_feasibility_jump: false,
+};
 
 /** A minimisation over non-negative columns that can grow between solves, each of which starts from the last. */
 export class Lp {
@@ -93,7 +105,7 @@ export class Lp {
     this.model.options.set({
       mip_rel_gap: limits.relativeGap,
       mip_max_nodes: limits.maxNodes,
-      mip_allow_restart: false,
+      ...PLAIN_BRANCHING,
     });
     if (this.#run() === this.highs.constants.modelStatus.infeasible)
       return { lowerBound: Number.POSITIVE_INFINITY };

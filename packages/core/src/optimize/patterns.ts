@@ -6,6 +6,7 @@ import { getOrCreate, maxOf, sortBy } from "../model/collections.ts";
 import { downsize, packGreedily } from "./construct.ts";
 import { Budget, meetsGoal, type SearchContext } from "./context.ts";
 import { boundOf, type Cut } from "./cuts.ts";
+import type { Findings } from "./incumbent.ts";
 import { type Filling, roundKnapsack, searchKnapsack, solveKnapsack } from "./knapsack.ts";
 import { type Entries, Lp } from "./lp.ts";
 import {
@@ -19,14 +20,8 @@ import {
 } from "./problem.ts";
 import { type Relaxation, relaxKnapsack } from "./relaxed-knapsack.ts";
 
-export interface PatternResult {
-  nodes: PackedNode[];
-  cuts: Cut[];
-  lowerBound: number;
-}
-
 /** Beyond this, the master LP does not converge in useful time. */
-export const MAX_PATTERN_SHAPES = 600;
+const MAX_PATTERN_SHAPES = 600;
 
 const ROOT_STEPS = 60_000_000;
 const DIVE_STEPS = 40_000_000;
@@ -48,7 +43,8 @@ export function solveByPatterns(
   bins: Bin[],
   start: PackedNode[],
   center: Cut,
-): PatternResult {
+): Findings {
+  if (demand.size > MAX_PATTERN_SHAPES || context.isOutOfTime()) return {};
   return Lp.with(context.highs, (lp) => {
     const master = new Master(
       lp,

@@ -2,72 +2,81 @@
  * At most K types. A small MIP over the cuts proposes a set of types; solving for that set yields a cut that
  * holds for every type and corrects the MIP; and so on, until no set can beat the best packing.
  */
-import { groupBy, maxOf, minBy, sortBy, sumOf, unique } from "../model/collections.ts";
+import { groupBy, increment, maxOf, minBy, sortBy, sumOf, unique } from "../model/collections.ts";
+import { construct } from "./construct.ts";
 import { Budget, GAP_GOAL, meetsGoal, type SearchContext } from "./context.ts";
-import { type Cut, rowsOf, shapeCuts } from "./cuts.ts";
-import { solveFlow } from "./flow.ts";
+import { type Cut, rowsOf } from "./cuts.ts";
+import { type Flow, solveFlow } from "./flow.ts";
+import type { Incumbent } from "./incumbent.ts";
 import { roundKnapsack, searchKnapsack } from "./knapsack.ts";
 import { type Entries, type Highs, Lp } from "./lp.ts";
-import { type Mix, solveMix } from "./mix.ts";
-import {
-  type Bin,
-  copiesOn,
-  costOf,
-  type Load,
-  type PackedNode,
-  type Problem,
-  type Values,
-} from "./problem.ts";
+import { solveByPatterns } from "./patterns.ts";
+import { type Bin, copiesOn, costOf, type Load, type Problem, type Values } from "./problem.ts";
 import { relaxKnapsack } from "./relaxed-knapsack.ts";
 
-const MAX_PROPOSALS = 24;
-const MAX_PACKINGS = 5;
+interface TypeSet {
+  bins: Bin[];
+  flow: Flow;
+  isPacked: boolean;
+}
+
+const MAX_PROPOSALS = 16;
+const MAX_PACKINGS = 6;
 const SEARCH_STEPS_PER_BIN = 20_000;
 
-/** `free` is the best mix without the limit. */
-export function limitTypes(context: SearchContext, problem: Problem, free: Mix): Mix {
-  const { demand, bins, maxTypes } = problem;
-  const cuts = [...free.cuts, ...shapeCuts(demand, bins)];
+/** The bins of the types on which the flow spends most. They are often good and sometimes far off, so only a start. */
+export function firstTypes(highs: Highs, { demand, bins, maxTypes }: Problem, flow: Flow): Bin[] {
+  const total = sumOf(flow.shares, ({ bin, count }) => bin.price * count);
+  const shares = new Map<string, number>();
+  for (const { bin, count } of flow.shares) increment(shares, bin.type, (bin.price * count) / total);
+  const required = fewestTypes(highs, typeNeeds(demand, bins), shares);
+  const bySpend = sortBy(shares, ([, share]) => -share).map(([type]) => type);
+  const types = unique([...required, ...bySpend]).slice(0, Math.max(maxTypes, required.length));
+  return bins.filter(({ type }) => types.includes(type));
+}
+
+export function searchTypeSets(context: SearchContext, problem: Problem, best: Incumbent, gap: number): void {
+  const { demand, bins } = problem;
   const needs = typeNeeds(demand, bins);
-  const binsOfTypes = (types: string[]): Bin[] => bins.filter(({ type }) => types.includes(type));
-  const learn = ({ cuts: local }: Pick<Mix, "cuts">): void =>
-    void cuts.push(cutForAll(local[local.length - 1].values, demand, bins));
-  let best: PackedNode[] | undefined;
-  const packed = new Set<string>();
-  const pack = (types: string[]): number => {
-    const mix = solveMix(context, demand, binsOfTypes(types));
-    packed.add(String(types));
-    learn(mix);
-    if (!best || costOf(mix.nodes) < costOf(best)) best = mix.nodes;
-    return costOf(best);
+  const learn = (values: Values): void => best.update({ cuts: [cutForAll(values, demand, bins)] });
+  /** Sets that have been relaxed, which is cheap. A set is only packed once it holds up. */
+  const relaxed = new Map<string, TypeSet>();
+  const pack = (set: TypeSet): void => {
+    set.isPacked = true;
+    const nodes = construct(context, demand, set.bins, set.flow);
+    best.update({ nodes });
+    if (meetsGoal(costOf(nodes), set.flow.lowerBound, gap)) return;
+    const patterns = solveByPatterns(
+      context,
+      demand,
+      set.bins,
+      nodes,
+      set.flow.cuts[set.flow.cuts.length - 1],
+    );
+    best.update({ nodes: patterns.nodes });
+    for (const { values } of patterns.cuts ?? []) learn(values);
   };
 
-  let cost = pack(mostSpentTypes(context.highs, free.nodes, needs, maxTypes));
-  let { lowerBound } = free;
-  const relaxed = new Map<string, { types: string[]; lowerBound: number }>();
-  for (
-    let round = 0;
-    round < MAX_PROPOSALS && !meetsGoal(cost, lowerBound, 2 * GAP_GOAL) && !context.isOutOfTime();
-    round++
-  ) {
-    const { types, ...proposal } = propose(context.highs, problem, cuts, needs, cost);
-    lowerBound = Math.max(lowerBound, Math.min(cost, proposal.lowerBound));
-    if (!types || packed.has(String(types)) || packed.size >= MAX_PACKINGS) break;
-    // A set is first only relaxed, which is cheap. It is packed when it holds up.
-    const flow = relaxed.has(String(types)) ? undefined : solveFlow(context, demand, binsOfTypes(types));
-    if (flow) {
-      relaxed.set(String(types), { types, lowerBound: flow.lowerBound });
-      learn(flow);
-    }
-    if (!flow || meetsGoal(flow.lowerBound, lowerBound)) cost = pack(types);
+  const isOpen = (): boolean =>
+    !best.isWithin(gap) &&
+    !context.isOutOfTime() &&
+    sumOf(relaxed.values(), ({ isPacked }) => Number(isPacked)) < MAX_PACKINGS;
+  for (let round = 0; round < MAX_PROPOSALS && isOpen(); round++) {
+    const { types, lowerBound } = propose(context.highs, problem, best.cuts, needs, best.cost);
+    best.update({ lowerBound });
+    const known = relaxed.get(String(types));
+    if (!types || known?.isPacked || !isOpen()) break;
+    const own = bins.filter(({ type }) => types.includes(type));
+    const set = known ?? { bins: own, flow: solveFlow(context, demand, own), isPacked: false };
+    relaxed.set(String(types), set);
+    if (!known) learn(set.flow.values);
+    if (known || meetsGoal(set.flow.lowerBound, best.lowerBound)) pack(set);
   }
   const untried = minBy(
-    [...relaxed.values()].filter(({ types }) => !packed.has(String(types))),
-    (each) => each.lowerBound,
+    [...relaxed.values()].filter(({ isPacked }) => !isPacked),
+    ({ flow }) => flow.lowerBound,
   );
-  if (untried && !meetsGoal(cost, untried.lowerBound, 2 * GAP_GOAL) && !context.isOutOfTime())
-    pack(untried.types);
-  return { nodes: best as unknown as PackedNode[], cuts, lowerBound };
+  if (untried && isOpen() && !meetsGoal(best.cost, untried.flow.lowerBound, gap)) pack(untried);
 }
 
 /** For each distinct need, the types of which the fleet must have one. */
@@ -102,21 +111,6 @@ export function fewestTypes(highs: Highs, needs: string[][], merits = new Map<st
     const { values } = lp.solveInteger({ relativeGap: 0, maxNodes: 10_000 });
     return types.filter((_, t) => (values?.[t] ?? 1) > 0.5);
   });
-}
-
-/** Often good and sometimes far off, so only the first candidate. */
-function mostSpentTypes(highs: Highs, nodes: PackedNode[], needs: string[][], maxTypes: number): string[] {
-  const shares = new Map(
-    Array.from(
-      groupBy(nodes, ({ bin }) => bin.type),
-      ([type, some]) => [type, costOf(some) / costOf(nodes)],
-    ),
-  );
-  const bySpend = sortBy(shares, ([, share]) => -share).map(([type]) => type);
-  const required = fewestTypes(highs, needs, shares);
-  return unique([...required, ...bySpend])
-    .slice(0, Math.max(maxTypes, required.length))
-    .sort();
 }
 
 function cutForAll(values: Values, demand: Load, bins: Bin[]): Cut {
@@ -165,7 +159,7 @@ function propose(
         entries.map(([b, entry]) => [b, entry / scale]),
       );
     }
-    const { values, lowerBound } = lp.solveInteger({ relativeGap: GAP_GOAL / 2, maxNodes: 300 });
+    const { values, lowerBound } = lp.solveInteger({ relativeGap: GAP_GOAL / 2, maxNodes: 2000 });
     return {
       types: values && types.filter((type) => values[chosen.get(type) as number] > 0.5).sort(),
       lowerBound: (lowerBound - 1e-6) * ceiling,

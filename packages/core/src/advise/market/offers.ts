@@ -3,32 +3,15 @@ import { allocatableOf } from "../../catalog/allocatable.ts";
 import { type NodeSettings, type Provider, providerNamed } from "../../catalog/providers.ts";
 import { type Catalog, hasAccelerator, type InstanceType, priceOf } from "../../model/catalog.ts";
 import { getOrCreate, groupBy, isDefined, maxOf, sumOf } from "../../model/collections.ts";
-import {
-  ARCH,
-  filterLabels,
-  HOSTNAME,
-  INSTANCE_TYPE,
-  type Labels,
-  LEGACY_LABELS,
-  OS,
-  REGION,
-  ZONE,
-  ZONE_KEYS,
-} from "../../model/labels.ts";
-import {
-  CAPACITY_LABELS,
-  type CapacityType,
-  instanceTypeOf,
-  type Node,
-  regionOf,
-  type Taint,
-} from "../../model/node.ts";
+import { ARCH, ZONE, ZONE_KEYS } from "../../model/labels.ts";
+import { type CapacityType, instanceTypeOf, type Node, regionOf, type Taint } from "../../model/node.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
 import { GIB } from "../../model/quantity.ts";
-import { amountOf, EPHEMERAL_STORAGE, NVIDIA_GPU, type Resources } from "../../model/resources.ts";
+import { amountOf, EPHEMERAL_STORAGE, type Resources } from "../../model/resources.ts";
 import type { Scope } from "../scope.ts";
+import { type Labeller, labellerOf } from "./node-labels.ts";
 import type { ReferencedLabels } from "./referenced-labels.ts";
-import { followsFromType, isKarpenterTemplate, type Template } from "./templates.ts";
+import type { Template } from "./templates.ts";
 
 export interface Offer extends PricedNode {
   hourlyPrice: number;
@@ -38,13 +21,20 @@ export interface Offer extends PricedNode {
   inZones: Offer[];
 }
 
-/** Stands for the unique name that each new node gets. */
-const SOME_HOSTNAME = "new-node";
 const AZURE_SPOT_TAINT: Taint = {
   key: "kubernetes.azure.com/scalesetpriority",
   value: "spot",
   effect: "NoSchedule",
 };
+
+interface TemplateTraits {
+  settings: NodeSettings;
+  labeller: Labeller;
+  ephemeralStorageBytes: number;
+  /** Where today's GPUs have pools of their own, the plan keeps it so. */
+  takesAccelerated: boolean;
+  takesPlain: boolean;
+}
 
 export class OfferFactory {
   /** The keys under which new nodes carry their zone. */
@@ -53,7 +43,7 @@ export class OfferFactory {
   readonly ephemeralStorageBytes: number;
   readonly #provider: Provider;
   readonly #nodesByType: Map<string | undefined, Node[]>;
-  readonly #settings = new Map<Template, NodeSettings>();
+  readonly #traits = new Map<Template, TemplateTraits>();
 
   constructor(
     private readonly catalog: Catalog,
@@ -79,7 +69,11 @@ export class OfferFactory {
     const hourlyPrice = priceOf(type, capacityType);
     if (hourlyPrice === null) return undefined;
     const allocatable = this.#allocatable(template, type);
-    const labels = this.#labels(template, type, capacityType);
+    const labels = this.#traitsOf(template).labeller(
+      type,
+      capacityType,
+      this.#nodesByType.get(type.name)?.[0],
+    );
     const addsTaint =
       capacityType === "spot" &&
       this.catalog.provider === "azure" &&
@@ -111,15 +105,11 @@ export class OfferFactory {
 
   /** Whether the template's pool could have this type, going by what its nodes are dedicated to. */
   suits(template: Template, type: InstanceType, capacityType: CapacityType): boolean {
-    const isAccelerated = ({ allocatable }: Node): boolean =>
-      Object.keys(allocatable).some((name) => /gpu|neuron/.test(name));
-    const { nodes, taints, os } = template;
+    const { takesAccelerated, takesPlain } = this.#traitsOf(template);
+    const { taints, os } = template;
     const taintOn = (key: string): string | undefined => taints.find((taint) => taint.key === key)?.value;
-    const fitsHardware = hasAccelerator(type)
-      ? nodes.some(isAccelerated) || !this.scope.workers.some(isAccelerated)
-      : nodes.length === 0 || !nodes.every(isAccelerated);
     return (
-      fitsHardware &&
+      (hasAccelerator(type) ? takesAccelerated : takesPlain) &&
       // A provider's prices are for Linux.
       (os === "linux" || this.catalog.origin === "file") &&
       (taintOn(ARCH) ?? type.arch) === type.arch &&
@@ -131,11 +121,24 @@ export class OfferFactory {
     const ofType = this.#nodesByType.get(type.name) ?? [];
     const inTemplate = ofType.filter((node) => template.nodes.includes(node));
     const observed = (inTemplate.length > 0 ? inTemplate : ofType).map(({ allocatable }) => allocatable);
-    const settings = getOrCreate(this.#settings, template, () => this.#settingsOf(template));
+    const { settings, ephemeralStorageBytes } = this.#traitsOf(template);
     const allocatable = allocatableOf(type, this.catalog.provider, settings, observed);
-    allocatable[EPHEMERAL_STORAGE] ??=
-      leastOf(template.nodes, EPHEMERAL_STORAGE) || this.ephemeralStorageBytes;
+    allocatable[EPHEMERAL_STORAGE] ??= ephemeralStorageBytes;
     return allocatable;
+  }
+
+  #traitsOf(template: Template): TemplateTraits {
+    return getOrCreate(this.#traits, template, () => {
+      const region = this.scope.workers.map(regionOf).find(isDefined) ?? this.catalog.region;
+      const { nodes } = template;
+      return {
+        settings: this.#settingsOf(template),
+        labeller: labellerOf(template, this.#provider, region, this.referenced),
+        ephemeralStorageBytes: leastOf(nodes, EPHEMERAL_STORAGE) || this.ephemeralStorageBytes,
+        takesAccelerated: nodes.some(isAccelerated) || !this.scope.workers.some(isAccelerated),
+        takesPlain: nodes.length === 0 || !nodes.every(isAccelerated),
+      };
+    });
   }
 
   /** On AWS the pod limit follows the type. Elsewhere it is a setting of the pool, which new nodes inherit. */
@@ -150,64 +153,10 @@ export class OfferFactory {
       kubernetesMinor: minors.length > 0 ? maxOf(minors, Number) : undefined,
     };
   }
+}
 
-  #labels(template: Template, type: InstanceType, capacityType: CapacityType): Labels {
-    const region = this.scope.workers.map(regionOf).find(isDefined) ?? this.catalog.region;
-    const wellKnown: Labels = {
-      [ARCH]: type.arch,
-      [OS]: template.os,
-      [INSTANCE_TYPE]: type.name,
-      ...(region && { [REGION]: region }),
-    };
-    const legacy = Object.entries(wellKnown).map(([key, value]) => [LEGACY_LABELS[key], value]);
-    const capacity = Object.entries(CAPACITY_LABELS).map(([key, values]) => [key, values[capacityType]]);
-    const seen = this.#nodesByType.get(type.name)?.[0].labels ?? {};
-    const derivable: Labels = {
-      ...Object.fromEntries([...legacy, ...capacity].filter(([, value]) => value !== undefined)),
-      ...this.#provider.typeLabels(type),
-      ...this.#gpuLabels(type),
-      ...filterLabels(seen, (key) => followsFromType(key, this.#provider)),
-    };
-    const isKarpenter = isKarpenterTemplate(template);
-    return {
-      ...template.labels,
-      ...filterLabels(
-        derivable,
-        (key) => this.#willHave(key, template) || (isKarpenter && key === "karpenter.sh/capacity-type"),
-      ),
-      ...(isKarpenter ? {} : this.#provider.capacityLabels[capacityType]),
-      ...wellKnown,
-      [HOSTNAME]: SOME_HOSTNAME,
-    };
-  }
-
-  /** A label that a rule reads, and that the pool's provisioner sets, as far as its nodes show. */
-  #willHave(key: string, { nodes }: Template): boolean {
-    if (!this.referenced.has(key)) return false;
-    const setter = key.slice(0, key.indexOf("/") + 1);
-    const isProvisioners = /^(karpenter\.|eks\.)/.test(setter);
-    return (
-      !isProvisioners ||
-      nodes.length === 0 ||
-      nodes.some(({ labels }) => Object.keys(labels).some((each) => each.startsWith(setter)))
-    );
-  }
-
-  /** NVIDIA's discovery spells a model in many ways, so we take the spelling that a workload uses. */
-  #gpuLabels({ gpuModel, extendedResources }: InstanceType): Labels {
-    const count = extendedResources?.[NVIDIA_GPU];
-    if (!count) return {};
-    const words = (text: string): string[] => text.toLowerCase().split(/[-_ ]/);
-    const model = words(gpuModel ?? "?").filter((word) => word !== "nvidia" && word !== "tesla");
-    const product = [...(this.referenced.get("nvidia.com/gpu.product") ?? [])].find((value) =>
-      model.every((word) => words(value).includes(word)),
-    );
-    return {
-      "nvidia.com/gpu.present": "true",
-      "nvidia.com/gpu.count": String(count),
-      ...(product && { "nvidia.com/gpu.product": product }),
-    };
-  }
+function isAccelerated({ allocatable }: Node): boolean {
+  return Object.keys(allocatable).some((name) => /gpu|neuron/.test(name));
 }
 
 function leastOf(nodes: Node[], resource: string): number {

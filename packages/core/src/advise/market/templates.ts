@@ -16,7 +16,6 @@ import {
 } from "../../model/labels.ts";
 import {
   CAPACITY_LABELS,
-  isKarpenterNode,
   KARPENTER_POOL_KEYS,
   lastingTaints,
   type Node,
@@ -119,10 +118,6 @@ export function templatesForWorkloads(workloads: Workload[], provider: Provider)
     templates.set(key, { name: nameFrom(labels, []), os: "linux", labels, taints: shared, nodes: [] });
   }
   return [...templates.values()];
-}
-
-export function isKarpenterTemplate({ nodes }: Template): boolean {
-  return nodes.length > 0 && nodes.every(isKarpenterNode);
 }
 
 /** The fewest labels that satisfy the requirements, as far as any can. */
