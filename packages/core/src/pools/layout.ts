@@ -1,0 +1,120 @@
+/** What an adapter finds out: where a pool's values stand, and what its format lets us do with them. */
+import type { Labels, Selector } from "../model/labels.ts";
+import type { CapacityType } from "../model/node.ts";
+import type { PoolFormat } from "../model/pool.ts";
+import type { Objects } from "./objects.ts";
+import type { Field } from "./text/field.ts";
+
+/** An undefined value removes the field. */
+export type Assignment = [Field, unknown];
+export type Size = "min" | "max" | "desired";
+export type Trait = "type" | "capacity" | "zones" | "desired";
+
+export interface Layout extends Partial<Record<Size, Field>> {
+  format: PoolFormat;
+  /** The object or list item that is the pool, then the objects that belong to it alone. */
+  parts: Field[];
+  /** Its name in the cloud. */
+  name: Field;
+  /** Keys of the node labels that carry that name. */
+  nameLabels: string[];
+  cluster?: string;
+  provider?: string;
+  /** A region, or one of its zones. */
+  location?: Field;
+
+  /** One type or a list of them. */
+  type?: Field;
+  /** Where the list holds objects: the key of the type in each. */
+  typeKey?: string;
+  /** Whether `type` is a list, also while it is absent. */
+  isTypeList?: boolean;
+  defaultType?: string;
+  /** Rules that choose types, and where they stand. */
+  rules?: { field: Field; alternatives: Selector[] };
+  /** Every type that the rules name. */
+  namedTypes?: Field[];
+  /** For formats in which the place of the types depends on their number or on the capacity type. */
+  assignTypes?(types: string[], capacityType: CapacityType | undefined): Assignment[];
+  /** A machine image, which is built for one architecture. */
+  image?: Field;
+
+  capacity?: Capacity;
+
+  /** Nodes come and go as a provisioner sees fit, so there is no count. */
+  isProvisioned?: boolean;
+  defaultCount?: number;
+  /** The sizes that count the nodes of one zone. */
+  perZone?: Size[];
+  /** Where the format has a switch. Otherwise a pool autoscales if its maximum is above its minimum. */
+  autoscales?: boolean;
+  /** Further bounds that the count must stay within. */
+  outerBounds?: { min: Field; max: Field };
+  /** An AKS system pool, which must keep a node and cannot be spot. */
+  isSystem?: boolean;
+
+  /** A list that we may edit. */
+  zones?: Field;
+  /** Where that list is absent: the zones that follow from subnets or from the cluster. */
+  impliedZones?: Field[];
+  spreads?: boolean;
+
+  labels?: Field[];
+  extraLabels?: Labels;
+  taints?: Field[];
+  maxPods?: Field;
+
+  /** What cannot change in place, so that a change needs a new name. */
+  fixed: Trait[];
+  /** A machine template: a change renames it instead of the pool. */
+  template?: Field;
+  /** Why the type or the price of its nodes cannot be read from these files. */
+  gap?: string;
+}
+
+export interface Capacity {
+  spotPercent: number;
+  onDemandBase?: number;
+  fields: Field[];
+  /** Absent where `assignTypes` does it. */
+  assign?(capacityType: CapacityType): Assignment[];
+}
+
+export type Adapter = (objects: Objects) => Layout[];
+
+/** Spot is on where one of the fields has its value. An object stands for any value, such as `spotVMOptions: {}`. */
+export function spotSwitch(...switches: [field: Field, on: unknown, off?: unknown][]): Capacity {
+  const isOn = ([field, on]: (typeof switches)[number]): boolean => {
+    if (typeof on === "object") return field.exists;
+    return on === true ? field.isTrue : field.text?.toLowerCase() === String(on).toLowerCase();
+  };
+  return {
+    spotPercent: switches.some(isOn) ? 100 : 0,
+    fields: switches.map(([field]) => field),
+    assign: (capacityType) =>
+      capacityType === "spot"
+        ? [[switches[0][0], switches[0][1]]]
+        : switches.filter(isOn).map(([field, , off]) => [field, off]),
+  };
+}
+
+/** An Auto Scaling group's mix: a base of on-demand nodes, and a percentage of them above it. */
+export function spotShare(base: Field, onDemandPercent: Field, defaultPercent = 100): Required<Capacity> {
+  return {
+    spotPercent: 100 - Math.min(100, onDemandPercent.count ?? defaultPercent),
+    onDemandBase: base.count ?? 0,
+    fields: [base, onDemandPercent],
+    assign: (capacityType) =>
+      capacityType === "spot"
+        ? [[onDemandPercent, 0], ...(base.count ? [[base, 0] as Assignment] : [])]
+        : [[onDemandPercent, 100]],
+  };
+}
+
+export const EKS_NAME_LABEL = "eks.amazonaws.com/nodegroup";
+export const GKE_NAME_LABEL = "cloud.google.com/gke-nodepool";
+export const AKS_NAME_LABELS = ["kubernetes.azure.com/agentpool", "agentpool"];
+export const EKS_DEFAULT_TYPE = "t3.medium";
+export const GKE_DEFAULT_TYPE = "e2-medium";
+export const LAUNCH_TEMPLATE_GAP = "its instance type is set in a launch template";
+export const ATTACHED_GPU_GAP = "its attached GPUs are priced apart from the machine type";

@@ -1,0 +1,196 @@
+/** From the texts of files to the pools that they define, with the place of each value. */
+import { isDefined, sortBy, unique } from "../model/collections.ts";
+import type { NodePool, UnknownValue } from "../model/pool.ts";
+import { layoutsOf } from "./formats/index.ts";
+import type { Layout, Size } from "./layout.ts";
+import { Objects } from "./objects.ts";
+import { actionLines } from "./text/expressions.ts";
+import type { Field } from "./text/field.ts";
+import { type PoolFile, SourceFile, type SourceRange } from "./text/source.ts";
+import { labelsIn, regionIn, taintsIn, zoneLabel } from "./values.ts";
+
+/** Only what is written has a range. A value may stand in another document or file than its pool. */
+export interface PoolSource extends Partial<Record<Size, SourceRange>> {
+  pool: SourceRange;
+  name: SourceRange;
+  instanceTypes: { name: string; range: SourceRange }[];
+  zones: { name: string; range: SourceRange }[];
+  /** In the order of the pool's `unknown`. */
+  unknown: SourceRange[];
+}
+
+export interface PoolDefinition extends NodePool {
+  source: PoolSource;
+}
+
+export interface PoolReading {
+  pools: PoolDefinition[];
+  /** Pool documents that are not valid YAML. The other documents are read all the same. */
+  errors: { message: string; line: number; range: SourceRange }[];
+}
+
+/** Follows references across documents and files. It never throws on bad text. */
+export function readPools(files: PoolFile[]): PoolReading {
+  const sources = files.map((file) => new SourceFile(file));
+  const pools = layoutsOf(new Objects(sources)).map(definitionOf);
+  const errors = sources.flatMap((file) =>
+    file.documents.flatMap((document) => {
+      if (!document.error) return [];
+      const start = document.offset + document.error.offset;
+      return [
+        {
+          message: document.error.message,
+          line: file.lineAt(start),
+          range: { file: file.name, start, end: start },
+        },
+      ];
+    }),
+  );
+  return {
+    pools: sortBy(
+      sortBy(pools, ({ line }) => line),
+      ({ file }) => file,
+    ),
+    errors,
+  };
+}
+
+export function definitionOf(layout: Layout): PoolDefinition {
+  const { format, cluster, provider, capacity } = layout;
+  const { file } = layout.parts[0].document;
+  const name = layout.name.text ?? "";
+  const types = typeFields(layout).filter(({ known }) => known);
+  const zoneFields = zoneFieldsOf(layout).filter(({ known }) => known);
+  const location =
+    layout.location?.known ??
+    zoneFields.map(({ text }) => text).find((zone) => /\d-?[a-z]$/.test(zone ?? ""));
+  const region = location && regionIn(location);
+  const zones = zoneFields.map((field) => ({
+    name: zoneLabel(field.text ?? "", region),
+    range: field.range,
+  }));
+  const zoneNames = unique(zones.map((zone) => zone.name));
+  const unknown = unknownsOf(layout);
+  const isUnknown = (field: UnknownValue["field"]): boolean => unknown.some((each) => each.field === field);
+  const usesDefault = types.length === 0 && !layout.rules && !isUnknown("type");
+  const rangeOf = (field: Field | undefined): SourceRange | undefined =>
+    field?.exists ? field.range : undefined;
+  const pool = layout.parts[0].range;
+  return {
+    name,
+    format,
+    file: file.name,
+    line: file.lineAt(pool.start),
+    cluster,
+    provider,
+    region,
+    instanceTypes: unique(
+      (usesDefault ? [layout.defaultType] : types.map(({ text }) => text)).filter(isDefined),
+    ),
+    requirements: layout.rules?.alternatives ?? [],
+    spotPercent: capacity?.spotPercent ?? 0,
+    onDemandBase: capacity?.onDemandBase ?? 0,
+    ...sizesOf(
+      layout,
+      zoneNames.length,
+      isUnknown("size") || (Boolean(layout.perZone?.length) && isUnknown("zones")),
+    ),
+    zones: zoneNames,
+    spreads: layout.spreads === true,
+    labels: Object.assign(
+      { ...layout.extraLabels },
+      ...(layout.labels ?? []).map(labelsIn),
+      Object.fromEntries(layout.nameLabels.map((key) => [key, name])),
+    ),
+    taints: [
+      ...new Map(
+        (layout.taints ?? []).flatMap(taintsIn).map((each) => [each.key + each.effect, each]),
+      ).values(),
+    ],
+    maxPods: layout.maxPods?.count || undefined,
+    unknown: unknown.map(({ field, text }) => ({ field, text })),
+    source: {
+      pool,
+      name: layout.name.range,
+      instanceTypes: types.map((field) => ({ name: field.text ?? "", range: field.range })),
+      zones,
+      min: rangeOf(layout.min),
+      max: rangeOf(layout.max),
+      desired: rangeOf(layout.desired),
+      unknown: unknown.map(({ range }) => range),
+    },
+  };
+}
+
+function typeFields({ namedTypes, type, typeKey }: Layout): Field[] {
+  return namedTypes ?? type?.each.map((each) => (typeKey ? each.child(typeKey) : each)) ?? [];
+}
+
+function zoneFieldsOf({ zones, impliedZones = [] }: Layout): Field[] {
+  return zones?.each.length ? zones.each : impliedZones;
+}
+
+/** A regional GKE pool that names no zones gets this many, and eksctl gives a cluster as many. */
+export const USUAL_ZONE_COUNT = 3;
+
+function sizesOf(
+  layout: Layout,
+  zoneCount: number,
+  isUnknown: boolean,
+): Pick<NodePool, "count" | "minSize" | "maxSize" | "autoscales"> {
+  if (layout.isProvisioned) return { autoscales: true };
+  const factor = (size: Size): number => (layout.perZone?.includes(size) ? zoneCount || USUAL_ZONE_COUNT : 1);
+  const [min, max, desired] = (["min", "max", "desired"] as const).map((size) => {
+    const count = layout[size]?.count;
+    return count === undefined ? undefined : count * factor(size);
+  });
+  if (isUnknown)
+    return { minSize: min, maxSize: max, autoscales: layout.autoscales ?? (max ?? 0) > (min ?? 0) };
+  const count = desired ?? min ?? Math.min(layout.defaultCount ?? 0, max ?? Number.POSITIVE_INFINITY);
+  const minSize = min ?? (layout.perZone && max !== undefined ? 0 : count);
+  const maxSize = max ?? Math.max(count, minSize);
+  return { count, minSize, maxSize, autoscales: layout.autoscales ?? maxSize > minSize };
+}
+
+function unknownsOf(layout: Layout): (UnknownValue & { range: SourceRange })[] {
+  const { name, location, type, rules, min, max, desired, outerBounds, capacity, maxPods, parts } = layout;
+  const sizes = [min, max, desired, outerBounds?.min, outerBounds?.max];
+  const zones = zoneFieldsOf(layout);
+  const expressions = (fields: (Field | undefined)[]): Field[] =>
+    fields.flatMap((each) => each?.expressions ?? []);
+  const notCounts = (fields: (Field | undefined)[]): Field[] =>
+    fields.filter(isDefined).filter(({ exists, count }) => exists && count === undefined);
+  const others = expressions([...zones, ...(capacity?.fields ?? []), maxPods]);
+  const found: [UnknownValue["field"], Field[]][] = [
+    ["name", expressions([name])],
+    ["region", expressions([location])],
+    ["type", expressions([type, rules?.field]).filter((each) => !others.some((other) => other.is(each)))],
+    ["size", notCounts(sizes)],
+    ["zones", expressions(zones)],
+    ["capacity", expressions(capacity?.fields ?? [])],
+    ["maxPods", notCounts([maxPods])],
+    ["labels", expressions([...(layout.labels ?? []), ...(layout.taints ?? [])])],
+  ];
+  const isTypeless = !rules && !layout.defaultType && typeFields(layout).every(({ text }) => !text);
+  const gap = layout.gap ?? (isTypeless ? "it names no instance type" : undefined);
+  return [
+    ...found.flatMap(([field, fields]) =>
+      fields.map(({ text, value, range }) => ({ field, text: text ?? JSON.stringify(value), range })),
+    ),
+    ...(gap ? [{ field: "type" as const, text: gap, range: name.range }] : []),
+    ...unique(parts.map(({ document }) => document)).flatMap((document) =>
+      actionLines(document.text)
+        .filter(({ start }) => !document.isInString(start))
+        .slice(0, 1)
+        .map(({ start, text }) => ({
+          field: "structure" as const,
+          text,
+          range: {
+            file: document.file.name,
+            start: document.offset + start,
+            end: document.offset + start + text.length,
+          },
+        })),
+    ),
+  ];
+}

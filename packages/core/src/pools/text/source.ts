@@ -1,0 +1,145 @@
+/** A file as a row of YAML documents, each with its own text, syntax tree and data. */
+import {
+  type Document,
+  isAlias,
+  isMap,
+  isScalar,
+  isSeq,
+  type Node,
+  type Pair,
+  parseDocument,
+  visit,
+} from "yaml";
+import { messageOf } from "../../model/errors.ts";
+import { mentionsPools, splitDocuments } from "../mentions.ts";
+import { mask, unmask } from "./expressions.ts";
+
+export type Path = (string | number)[];
+
+export interface PoolFile {
+  name: string;
+  text: string;
+}
+
+/** Offsets into a file's text, in UTF-16 code units. The end is exclusive. */
+export interface SourceRange {
+  file: string;
+  start: number;
+  end: number;
+}
+
+export class SourceFile {
+  readonly name: string;
+  readonly documents: SourceDocument[];
+  readonly lineEnd: string;
+
+  constructor({ name, text }: PoolFile) {
+    this.name = name;
+    this.lineEnd = /\r?\n/.exec(text)?.[0] ?? "\n";
+    this.documents = splitDocuments(text).map((piece) => new SourceDocument(this, piece));
+  }
+
+  get text(): string {
+    return this.documents.map(({ text }) => text).join("");
+  }
+
+  /** Counted from 1. */
+  lineAt(offset: number): number {
+    return this.text.slice(0, offset).split("\n").length;
+  }
+}
+
+export class SourceDocument {
+  text = "";
+  /** Absent if the document is of no interest, or broken. */
+  tree: Document.Parsed | undefined;
+  /** With aliases and merge keys expanded, so that no two places share a value. */
+  data: unknown;
+  error: { message: string; offset: number } | undefined;
+
+  constructor(
+    readonly file: SourceFile,
+    text: string,
+  ) {
+    this.load(text);
+  }
+
+  load(text: string): void {
+    this.text = text;
+    this.tree = this.data = this.error = undefined;
+    if (!mentionsPools(text)) return;
+    const tree = parseDocument(mask(text), {
+      merge: true,
+      uniqueKeys: false,
+      prettyErrors: false,
+      logLevel: "error",
+    });
+    const [error] = tree.errors;
+    if (error) {
+      this.error = { message: error.message, offset: error.pos[0] };
+      return;
+    }
+    try {
+      this.data = unmasked(tree.toJS({ maxAliasCount: 10_000 }));
+      this.tree = tree;
+    } catch (cause) {
+      this.error = {
+        message: cause instanceof RangeError ? "an alias contains itself" : messageOf(cause),
+        offset: 0,
+      };
+    }
+  }
+
+  /** Where it starts in its file. */
+  get offset(): number {
+    const { documents } = this.file;
+    return documents.slice(0, documents.indexOf(this)).reduce((sum, { text }) => sum + text.length, 0);
+  }
+
+  isInString(offset: number): boolean {
+    let isInside = false;
+    visit(this.tree ?? null, {
+      Scalar(_, { range }) {
+        if (range && range[0] < offset && offset < range[1]) isInside = true;
+      },
+    });
+    return isInside;
+  }
+
+  /** The node written at the path. The walk ends early at a missing key, an alias or a merged key. */
+  nearest(path: Path): { node: Node; depth: number } {
+    let node = this.tree?.contents as Node;
+    for (const [depth, key] of path.entries()) {
+      const child = isSeq(node) ? node.items[Number(key)] : pairOf(node, key)?.value;
+      if (!child) return { node, depth };
+      node = child as Node;
+    }
+    return { node, depth: path.length };
+  }
+
+  /** The node that supplies the value at the path, through aliases and merge keys. */
+  supplier(path: Path): Node | undefined {
+    const resolve = (node: unknown): unknown => (isAlias(node) && this.tree ? node.resolve(this.tree) : node);
+    const childOf = (parent: unknown, key: Path[number]): unknown => {
+      const node = resolve(parent);
+      if (isSeq(node)) return node.items[Number(key)];
+      const merged = resolve(pairOf(node, "<<")?.value);
+      const bases = isSeq(merged) ? merged.items : merged ? [merged] : [];
+      return pairOf(node, key)?.value ?? bases.map((base) => childOf(base, key)).find(Boolean);
+    };
+    return path.reduce<unknown>(childOf, this.tree?.contents) as Node | undefined;
+  }
+}
+
+/** The last of repeated keys wins, as in kubectl. */
+export function pairOf(node: unknown, key: Path[number]): Pair<Node, Node | null> | undefined {
+  if (!isMap<Node, Node | null>(node)) return undefined;
+  return node.items.findLast((pair) => isScalar(pair.key) && unmask(pair.key.source ?? "") === String(key));
+}
+
+function unmasked(value: unknown): unknown {
+  if (typeof value === "string") return unmask(value);
+  if (Array.isArray(value)) return value.map(unmasked);
+  if (typeof value !== "object" || value === null) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, child]) => [unmask(key), unmasked(child)]));
+}
