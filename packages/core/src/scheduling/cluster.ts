@@ -1,4 +1,4 @@
-import { getOrCreate, increment, repeat } from "../model/collections.ts";
+import { getOrCreate, increment } from "../model/collections.ts";
 import { HOSTNAME, labelOf } from "../model/labels.ts";
 import type { NodeSpec } from "../model/node.ts";
 import type { Roster, Tally } from "./roster.ts";
@@ -14,7 +14,7 @@ export interface Placed<N extends NodeSpec = NodeSpec> {
 
 /** A tally as it stands in one cluster. */
 export interface Reading {
-  /** For each node its domain, or -1 if it lacks the label. */
+  /** For each node its domain, or -1 if it lacks the label. A host's domain is the node's number. */
   domains: number[];
   /** By domain. */
   counts: Int32Array;
@@ -37,11 +37,14 @@ export class Cluster<N extends NodeSpec = NodeSpec> {
   readonly unrequested: number[] = [];
   /** The numbers of the nodes that have not been removed. */
   readonly present: number[] = [];
+  /** For each node, the node rules' verdicts by access number. */
+  readonly admissions: boolean[][] = [];
+  /** Grows whenever a node comes or goes. */
+  revision = 0;
 
-  readonly #admissions: boolean[][] = [];
   readonly #topologies = new Map<string, Topology>();
-  readonly #readings: ((Reading & Topology) | undefined)[] = [];
-  #eligibleDomains = new Map<Tally, number[]>();
+  readonly #readings: ((Reading & { topology: Topology }) | undefined)[] = [];
+  readonly #eligibleDomains = new Map<Tally, number[]>();
 
   constructor(
     readonly roster: Roster,
@@ -49,8 +52,8 @@ export class Cluster<N extends NodeSpec = NodeSpec> {
   ) {
     // All nodes come first, so that each tally is sized once.
     for (const { node } of placement) this.addNode(node);
-    for (const [n, { pods }] of placement.entries())
-      for (const [workload, count] of pods) this.place(workload, n, count);
+    for (let n = 0; n < placement.length; n++)
+      for (const [workload, count] of placement[n].pods) this.place(workload, n, count);
   }
 
   /** The node comes with its DaemonSet pods. */
@@ -62,9 +65,9 @@ export class Cluster<N extends NodeSpec = NodeSpec> {
     this.free.push(...allocatable);
     this.unrequested.push(0, 0);
     this.present.push(n);
-    this.#admissions.push(this.roster.admission(node));
+    this.admissions.push(this.roster.admission(node));
     for (const [key, topology] of this.#topologies) topology.domains.push(this.#domainOf(n, key, topology));
-    this.#eligibleDomains = new Map();
+    this.#nodesChanged();
     for (const daemon of this.roster.daemonsOn(node)) this.#account(daemon, n, 1);
     return n;
   }
@@ -75,7 +78,7 @@ export class Cluster<N extends NodeSpec = NodeSpec> {
     for (const [workload, count] of pods) this.place(workload, n, -count);
     for (const daemon of this.roster.daemonsOn(this.nodes[n])) this.#account(daemon, n, -1);
     this.present.splice(this.present.lastIndexOf(n), 1);
-    this.#eligibleDomains = new Map();
+    this.#nodesChanged();
     return pods;
   }
 
@@ -83,7 +86,7 @@ export class Cluster<N extends NodeSpec = NodeSpec> {
   restoreNode(n: number, pods: Pods): void {
     const after = this.present.findIndex((each) => each > n);
     this.present.splice(after < 0 ? this.present.length : after, 0, n);
-    this.#eligibleDomains = new Map();
+    this.#nodesChanged();
     for (const daemon of this.roster.daemonsOn(this.nodes[n])) this.#account(daemon, n, 1);
     for (const [workload, count] of pods) this.place(workload, n, count);
   }
@@ -94,7 +97,7 @@ export class Cluster<N extends NodeSpec = NodeSpec> {
       if (this.present.at(-1) === n) this.removeNode(n);
     }
     const { length: stride } = this.roster.resources;
-    for (const list of [this.nodes, this.pods, this.#admissions]) list.length = first;
+    for (const list of [this.nodes, this.pods, this.admissions]) list.length = first;
     for (const list of [this.allocatable, this.free]) list.length = first * stride;
     for (const { domains } of this.#topologies.values()) domains.length = first;
     this.unrequested.length = 2 * first;
@@ -107,7 +110,7 @@ export class Cluster<N extends NodeSpec = NodeSpec> {
   }
 
   admits(workload: number, n: number): boolean {
-    return this.#admissions[n][this.roster.access[workload]];
+    return this.admissions[n][this.roster.access[workload]];
   }
 
   hasRoom(workload: number, n: number): boolean {
@@ -129,17 +132,16 @@ export class Cluster<N extends NodeSpec = NodeSpec> {
   }
 
   read(tally: Tally): Reading {
-    let reading = this.#readings[tally.id];
-    if (!reading) {
-      reading = { ...this.#topology(tally.topologyKey), counts: new Int32Array(0), total: 0 };
-      this.#readings[tally.id] = reading;
-    }
-    if (reading.counts.length < reading.ids.size) {
-      const counts = new Int32Array(Math.max(reading.ids.size, 2 * reading.counts.length));
-      counts.set(reading.counts);
-      reading.counts = counts;
-    }
-    return reading;
+    const reading = this.#readings[tally.id];
+    if (reading !== undefined && reading.counts.length >= reading.topology.ids.size) return reading;
+    const topology = this.#topology(tally.topologyKey);
+    const counts = new Int32Array(Math.max(topology.ids.size, 2 * (reading?.counts.length ?? 0)));
+    if (reading) counts.set(reading.counts);
+    const grown = { topology, domains: topology.domains, counts, total: reading?.total ?? 0 };
+    // An array with a long gap would turn into a slow dictionary.
+    while (this.#readings.length < tally.id) this.#readings.push(undefined);
+    this.#readings[tally.id] = grown;
+    return grown;
   }
 
   /** The domains that have a node which the tally includes. */
@@ -157,18 +159,34 @@ export class Cluster<N extends NodeSpec = NodeSpec> {
     return this.present.map((n) => ({ node: this.nodes[n], pods: new Map(this.pods[n]) }));
   }
 
-  #account(workload: number, n: number, count: number): void {
+  /** One half of placing pods, for trying something out and undoing it: takes their resources. */
+  reserve(workload: number, n: number, count: number): void {
+    const { free } = this;
     const size = this.roster.sizes[workload];
-    for (let r = 0; r < size.length; r++) this.free[n * size.length + r] -= count * size[r];
-    const { unrequested } = this.roster.workloads[workload].pod;
-    this.unrequested[2 * n] += count * unrequested.cpuMillis;
-    this.unrequested[2 * n + 1] += count * unrequested.memoryBytes;
+    for (let r = 0, at = n * size.length; r < size.length; r++) free[at + r] -= count * size[r];
+  }
+
+  /** The other half: counts them where the peer rules and scores look. */
+  tally(workload: number, n: number, count: number): void {
     for (const tally of this.roster.tallied[workload]) {
       const reading = this.read(tally);
       if (reading.domains[n] < 0 || tally.includes?.(this.nodes[n]) === false) continue;
       reading.counts[reading.domains[n]] += count;
       reading.total += count;
     }
+  }
+
+  #account(workload: number, n: number, count: number): void {
+    this.reserve(workload, n, count);
+    this.tally(workload, n, count);
+    const { cpuMillis, memoryBytes } = this.roster.workloads[workload].pod.unrequested;
+    this.unrequested[2 * n] += count * cpuMillis;
+    this.unrequested[2 * n + 1] += count * memoryBytes;
+  }
+
+  #nodesChanged(): void {
+    this.revision++;
+    if (this.#eligibleDomains.size > 0) this.#eligibleDomains.clear();
   }
 
   #topology(key: string): Topology {
@@ -188,7 +206,9 @@ export class Cluster<N extends NodeSpec = NodeSpec> {
 
 /** One entry for each pod. */
 export function podList(pods: Pods): number[] {
-  return [...pods].flatMap(([workload, count]) => repeat(workload, count));
+  const list: number[] = [];
+  for (const [workload, count] of pods) for (let i = 0; i < count; i++) list.push(workload);
+  return list;
 }
 
 export function countPods(list: Iterable<number>): Pods {

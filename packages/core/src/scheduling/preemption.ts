@@ -1,59 +1,72 @@
 /** kube-scheduler's default preemption, without disruption budgets, which it only honours where it can. */
-import { sortBy, sumOf } from "../model/collections.ts";
+import { sumOf } from "../model/collections.ts";
 import type { Random } from "../model/random.ts";
-import { type Cluster, podList } from "./cluster.ts";
+import type { Cluster } from "./cluster.ts";
 
 export interface Preemption {
   node: number;
-  /** One entry for each pod, the most important first. */
+  /** One entry for each pod, the most important first. DaemonSet pods can be among them. */
   victims: number[];
 }
 
 const MIN_CANDIDATES = 100;
+const CANDIDATE_SHARE = 0.1;
 
+/** The least harmful way to make room, among the first candidates from a random node on. */
 export function findPreemption(cluster: Cluster, workload: number, random: Random): Preemption | undefined {
   const { present, roster } = cluster;
-  const priorityOf = (w: number): number => roster.workloads[w].pod.priority;
-  // The lowest top priority wins. The scheduler then sums priorities shifted above 0, so that fewer victims win next.
-  const harm = ({ victims }: Preemption): number[] => [
-    priorityOf(victims[0]),
-    sumOf(victims, (w) => priorityOf(w) + 2 ** 31),
-  ];
-
+  const { priorities } = roster;
   const offset = Math.floor(random() * present.length);
-  let wanted = Math.max(MIN_CANDIDATES, present.length / 10);
-  let best: { preemption: Preemption; harm: number[] } | undefined;
+  let wanted = Math.max(MIN_CANDIDATES, Math.floor(present.length * CANDIDATE_SHARE));
+  let best: (Preemption & { top: number; sum: number }) | undefined;
+  let ties = 0;
   for (let i = 0; i < present.length && wanted > 0; i++) {
     const node = present[(offset + i) % present.length];
     const victims = cluster.admits(workload, node) ? victimsOn(cluster, workload, node) : [];
     if (victims.length === 0) continue;
     wanted--;
-    const [top, sum] = harm({ node, victims });
-    if (!best || top < best.harm[0] || (top === best.harm[0] && sum < best.harm[1])) {
-      best = { preemption: { node, victims }, harm: [top, sum] };
-    }
+    // The lowest top priority wins, then the lowest sum. Priorities are shifted above 0, so that fewer victims sum to less.
+    const top = priorities[victims[0]];
+    const sum = sumOf(victims, (w) => priorities[w] + 2 ** 31);
+    const excess = best ? top - best.top || sum - best.sum : -1;
+    if (excess > 0) continue;
+    // The scheduler settles a tie by the victims' start times, which are as good as chance.
+    ties = excess < 0 ? 1 : ties + 1;
+    if (ties === 1 || random() * ties < 1) best = { node, victims, top, sum };
   }
-  return best?.preemption;
+  return best && { node: best.node, victims: best.victims };
 }
 
 /** Takes every lower pod away, then gives back as many as leave room, the most important and oldest first. */
 function victimsOn(cluster: Cluster, workload: number, node: number): number[] {
-  const { workloads, filters } = cluster.roster;
-  const priorityOf = (w: number): number => workloads[w].pod.priority;
-  const lower = new Map([...cluster.pods[node]].filter(([w]) => priorityOf(w) < priorityOf(workload)));
-  if (lower.size === 0) return [];
-  const fits = (): boolean =>
-    filters[workload].length === 0 ? cluster.hasRoom(workload, node) : cluster.filter(workload)(node);
+  const { roster } = cluster;
+  const { priorities } = roster;
+  const lower: { w: number; count: number }[] = [];
+  const consider = (count: number, w: number): void => {
+    if (priorities[w] < priorities[workload]) lower.push({ w, count });
+  };
+  for (const daemon of roster.daemonsOn(cluster.nodes[node])) consider(1, daemon);
+  cluster.pods[node].forEach(consider);
+  if (lower.length === 0) return [];
+  lower.sort((a, b) => priorities[b.w] - priorities[a.w]);
 
-  for (const [w, count] of lower) cluster.place(w, node, -count);
+  const hasFilters = roster.filters[workload].length > 0;
+  const fits = (): boolean =>
+    cluster.hasRoom(workload, node) && (!hasFilters || cluster.filter(workload)(node));
+  const suppose = (w: number, count: number): void => {
+    cluster.reserve(w, node, count);
+    if (hasFilters) cluster.tally(w, node, count);
+  };
+  for (const { w, count } of lower) suppose(w, -count);
   const canHelp = fits();
   const victims: number[] = [];
-  for (const w of podList(new Map(sortBy(lower, ([each]) => -priorityOf(each))))) {
-    cluster.place(w, node, 1);
-    if (!canHelp || fits()) continue;
-    cluster.place(w, node, -1);
-    victims.push(w);
+  for (const { w, count } of lower) {
+    suppose(w, count);
+    for (let left = count; canHelp && left > 0 && !fits(); left--) {
+      suppose(w, -1);
+      victims.push(w);
+    }
   }
-  for (const w of victims) cluster.place(w, node, 1);
+  for (const w of victims) suppose(w, 1);
   return victims;
 }

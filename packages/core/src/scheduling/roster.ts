@@ -39,6 +39,9 @@ export class Roster {
   /** For each workload, a number that is equal between workloads with equal node rules. */
   readonly access: number[];
   readonly filters: { rule: string; filter: Filter }[][];
+  /** Whether only CPU, memory, a pod slot and the node rules decide where the workload's pods may go. */
+  readonly isPlain: boolean[];
+  readonly priorities: number[];
   /** For each workload, the tallies that count its pods. */
   readonly tallied: Tally[][];
 
@@ -80,6 +83,10 @@ export class Roster {
         ? []
         : PEER_RULES.flatMap((rule) => rule.filters(this, w).map((filter) => ({ rule: rule.name, filter }))),
     );
+    this.isPlain = this.sizes.map(
+      (size, w) => this.filters[w].length === 0 && size.every((amount, r) => r < 3 || amount === 0),
+    );
+    this.priorities = this.workloads.map(({ pod }) => pod.priority);
   }
 
   isDaemon(workload: number): boolean {

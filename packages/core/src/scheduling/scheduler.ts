@@ -2,14 +2,17 @@
 import { sortBy } from "../model/collections.ts";
 import type { NodeSpec } from "../model/node.ts";
 import type { Random } from "../model/random.ts";
+import { Ballot, type Scorer } from "./ballot.ts";
 import { Cluster, type Placed } from "./cluster.ts";
 import { findPreemption } from "./preemption.ts";
 import type { Roster } from "./roster.ts";
-import { type Ballot, type Scorer, scorersOf, taintScorer } from "./scores.ts";
+import { scorersOf, taintScorersOf } from "./scores.ts";
 
-const MIN_NODES_TO_FIND = 100;
 /** The work of placing a pod, beyond examining nodes. */
 const STEPS_PER_POD = 20;
+/** A preemption weighs the pods of up to about 100 nodes. */
+const STEPS_PER_VICTIM_NODE = 100;
+const VICTIM_NODES = 100;
 
 export class Scheduler<N extends NodeSpec = NodeSpec> {
   readonly cluster: Cluster<N>;
@@ -19,8 +22,7 @@ export class Scheduler<N extends NodeSpec = NodeSpec> {
   steps = 0;
   readonly #scorers: Scorer[][];
   readonly #lowestPriority: number;
-  #ballot = emptyBallot(0);
-  #nextStart = 0;
+  readonly #ballot = new Ballot();
   #placements = 0;
   #softTaints = { checkedNodes: 0, found: false };
 
@@ -36,35 +38,43 @@ export class Scheduler<N extends NodeSpec = NodeSpec> {
 
   /** Places pods as they arrive, one entry for each, and retries the rest while that helps. Returns those left Pending. */
   run(arrivals: Iterable<number>): number[] {
-    const { workloads } = this.cluster.roster;
+    const { priorities } = this.cluster.roster;
     const refusedAt = new Map<number, number>();
     let pending = this.#pass(arrivals, refusedAt);
     while (pending.some((w) => refusedAt.get(w) !== this.#chances(w))) {
       pending = this.#pass(
-        sortBy(pending, (w) => -workloads[w].pod.priority),
+        sortBy(pending, (w) => -priorities[w]),
         refusedAt,
       );
     }
     return pending;
   }
 
+  /** The nodes that a pod could go to as things stand. Their totals differ from the real scheduler's by a constant. */
+  score(workload: number): Ballot {
+    const { cluster } = this;
+    const ballot = this.#ballot;
+    this.steps += ballot.gather(cluster, workload) + STEPS_PER_POD;
+    if (ballot.size <= 1) return ballot;
+    for (const scorer of this.#scorers[workload]) scorer(cluster, ballot);
+    if (this.#hasSoftTaints()) cluster.roster.derived(taintScorersOf)[workload](cluster, ballot);
+    return ballot;
+  }
+
   /** The node that the pod would go to as things stand, or -1. */
   choose(workload: number): number {
-    const ballot = this.#feasibleNodes(workload);
-    const { size, nodes, totals } = ballot;
-    if (size <= 1) return size === 1 ? nodes[0] : -1;
-
-    totals.fill(0, 0, size);
-    for (const scorer of this.#scorers[workload]) scorer(this.cluster, ballot);
-    if (this.#hasSoftTaints()) taintScorer(this.cluster.roster, workload)(this.cluster, ballot);
-    let best = 0;
-    for (let i = 1, ties = 1; i < size; i++) {
-      if (totals[i] > totals[best]) {
-        best = i;
-        ties = 1;
-      } else if (totals[i] === totals[best] && this.random() * ++ties < 1) best = i;
+    const { size, nodes, totals } = this.score(workload);
+    if (size === 0) return -1;
+    // The best so far gather at the front.
+    let top = totals[0];
+    let ties = 1;
+    for (let i = 1; i < size; i++) {
+      if (totals[i] < top) continue;
+      if (totals[i] > top) ties = 0;
+      top = totals[i];
+      nodes[ties++] = nodes[i];
     }
-    return nodes[best];
+    return nodes[ties === 1 ? 0 : Math.floor(this.random() * ties)];
   }
 
   /** Grows with each event that could make room for a refused pod of this workload. */
@@ -76,68 +86,45 @@ export class Scheduler<N extends NodeSpec = NodeSpec> {
 
   #pass(arrivals: Iterable<number>, refusedAt: Map<number, number>): number[] {
     const pending: number[] = [];
+    const evicted: number[] = [];
+    const attempt = (workload: number): void => {
+      const isHopeless = refusedAt.size > 0 && refusedAt.get(workload) === this.#chances(workload);
+      if (!isHopeless && this.#placeOne(workload, evicted)) return;
+      pending.push(workload);
+      refusedAt.set(workload, this.#chances(workload));
+    };
     for (const arrival of arrivals) {
-      const queue = [arrival];
-      for (const workload of queue) {
-        const victims =
-          refusedAt.has(workload) && refusedAt.get(workload) === this.#chances(workload)
-            ? undefined
-            : this.#placeOne(workload);
-        if (victims) {
-          queue.push(...victims);
-        } else {
-          pending.push(workload);
-          refusedAt.set(workload, this.#chances(workload));
-        }
-      }
+      attempt(arrival);
+      while (evicted.length > 0) attempt(evicted.shift() as number);
     }
     return pending;
   }
 
-  /** Returns the pods that it evicted, or undefined if it stays Pending. */
-  #placeOne(workload: number): number[] | undefined {
-    const { cluster } = this;
-    const { priority, preempts } = cluster.roster.workloads[workload].pod;
+  /** False if the pod stays Pending. Adds the pods that made way for it to `evicted`. */
+  #placeOne(workload: number, evicted: number[]): boolean {
     let node = this.choose(workload);
-    let victims: number[] = [];
-    if (node < 0) {
-      const preemption =
-        preempts && priority > this.#lowestPriority
-          ? findPreemption(cluster, workload, this.random)
-          : undefined;
-      if (!preemption) return undefined;
-      ({ node, victims } = preemption);
-      for (const victim of victims) cluster.place(victim, node, -1);
-      this.preemptions += victims.length;
-      this.steps += 100 * Math.min(cluster.present.length, MIN_NODES_TO_FIND);
-    }
-    cluster.place(workload, node);
+    if (node < 0) node = this.#preempt(workload, evicted);
+    if (node < 0) return false;
+    this.cluster.place(workload, node);
     this.#placements++;
-    return victims;
+    return true;
   }
 
-  /** In a large cluster the scheduler stops at a share of the nodes, and starts the next search where it stopped. */
-  #feasibleNodes(workload: number): Ballot {
-    const { present } = this.cluster;
-    const count = present.length;
-    if (this.#ballot.nodes.length < count) this.#ballot = emptyBallot(2 * count);
-    const wanted = Math.max(
-      MIN_NODES_TO_FIND,
-      Math.floor((count * Math.max(5, 50 - Math.floor(count / 125))) / 100),
-    );
-    const isFeasible = this.cluster.filter(workload);
-    const { nodes } = this.#ballot;
-    let size = 0;
-    let at = this.#nextStart % (count || 1);
-    let examined = 0;
-    for (; examined < count && size < wanted; examined++) {
-      if (isFeasible(present[at])) nodes[size++] = present[at];
-      at = at + 1 === count ? 0 : at + 1;
-    }
-    this.steps += examined + STEPS_PER_POD;
-    this.#nextStart = at;
-    this.#ballot.size = size;
-    return this.#ballot;
+  /** Returns the node on which it made room, or -1. */
+  #preempt(workload: number, evicted: number[]): number {
+    const { cluster } = this;
+    const { roster } = cluster;
+    const { priority, preempts } = roster.workloads[workload].pod;
+    if (!preempts || priority <= this.#lowestPriority) return -1;
+    const preemption = findPreemption(cluster, workload, this.random);
+    // An evicted DaemonSet pod has nowhere else to go. One pod is Pending either way, so we let it be this one.
+    if (!preemption || preemption.victims.some((w) => roster.isDaemon(w))) return -1;
+    const { node, victims } = preemption;
+    for (const victim of victims) cluster.place(victim, node, -1);
+    evicted.push(...victims);
+    this.preemptions += victims.length;
+    this.steps += STEPS_PER_VICTIM_NODE * Math.min(cluster.present.length, VICTIM_NODES);
+    return node;
   }
 
   #hasSoftTaints(): boolean {
@@ -150,15 +137,6 @@ export class Scheduler<N extends NodeSpec = NodeSpec> {
   }
 }
 
-function emptyBallot(capacity: number): Ballot {
-  return {
-    size: 0,
-    nodes: new Int32Array(capacity),
-    totals: new Float64Array(capacity),
-    raw: new Float64Array(capacity),
-  };
-}
-
-function lowestPriority({ regular, workloads }: Roster): number {
-  return regular.reduce((lowest, w) => Math.min(lowest, workloads[w].pod.priority), Number.POSITIVE_INFINITY);
+function lowestPriority({ regular, priorities }: Roster): number {
+  return regular.reduce((lowest, w) => Math.min(lowest, priorities[w]), Number.POSITIVE_INFINITY);
 }
