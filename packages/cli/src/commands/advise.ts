@@ -137,6 +137,7 @@ async function adviseWith(flags: AdviseFlags): Promise<Advice> {
       provider: flags.provider,
       region: flags.region,
       nodes: snapshot.nodes,
+      pools: snapshot.pools,
     });
     progress.show("Solving…");
     const showInterim = ({ plan }: Advice): void =>

@@ -45,6 +45,8 @@ export interface Pool {
   labels: Labels;
   taints: Taint[];
   zones: string[];
+  /** Today's pools whose labels and taints these nodes take over. */
+  basedOn: string[];
 }
 
 export interface Plan extends Fleet {
@@ -63,6 +65,8 @@ export interface Plan extends Fleet {
   packedHourlyCost: number | null;
   /** The label keys that carry a node's zone. */
   zoneKeys: string[];
+  /** Whether the plan may fail if its nodes are spread over its zones in another way. */
+  zonesMatter: boolean;
   nodes: PlanNode[];
   patches: object[];
 }

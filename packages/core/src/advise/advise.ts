@@ -40,7 +40,7 @@ export async function advise(
   hooks: AdviseHooks = {},
 ): Promise<Advice> {
   const scope = scopeOf(snapshot, catalog, options);
-  if (scope.workloads.length + snapshot.nodes.length === 0) {
+  if (scope.workloads.length + scope.workers.length + snapshot.nodes.length === 0) {
     const skipped = snapshot.warnings.map(({ message }) => ` ${message}`).join("");
     throw new InputError(
       `The input has no workload with replicas and no node. Pass manifests of Deployments, StatefulSets, Jobs or Pods.${skipped}`,
@@ -114,7 +114,7 @@ function describe({ task, snapshot, today, choice, baselines, timedOut }: Findin
           today.map(({ node }, n) => ({ node, pods: n === 0 ? podsOf(choice.placement) : new Map() })),
         )
       : null;
-  const isComparable = snapshot.partial.length === 0 && steady.length > 0;
+  const isComparable = snapshot.partial.length === 0 && scope.seesAllWorkers && steady.length > 0;
   const [before, after] = [current?.hourlyCost, plan.hourlyCost];
   return {
     schemaVersion: 1,
@@ -165,6 +165,7 @@ function planOf(task: Task, choice: Choice, timedOut: boolean): Plan {
     survivesLargestNode: survivesLargestNode(market, placement),
     ...fleet,
     zoneKeys: market.factory.zoneKeys,
+    zonesMatter: market.isZonal || market.options.zones !== undefined || market.options.survive === "zone",
     nodes,
     patches: [],
   };

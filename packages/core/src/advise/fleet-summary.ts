@@ -1,7 +1,7 @@
 /** Describes a placement as the pools and nodes of the result. */
 import { groupBy, increment, isDefined, sortBy, sumOf, unique } from "../model/collections.ts";
 import { filterLabels, HOSTNAME, labelOf, NODE_NAME } from "../model/labels.ts";
-import { lastingTaints, zoneOf } from "../model/node.ts";
+import { lastingTaints, poolOf as todaysPoolOf, zoneOf } from "../model/node.ts";
 import { hourlyCostOf, knownHourlyCostOf, type PricedNode } from "../model/priced-node.ts";
 import { minResources } from "../model/resources.ts";
 import type { Placed } from "../scheduling/cluster.ts";
@@ -87,6 +87,9 @@ function poolOf(name: string, nodes: PricedNode[]): Pool {
     ),
     taints: lastingTaints(first),
     zones: unique(distinct.map(zoneOf).filter(isDefined)).sort(),
+    basedOn: isOffer(first)
+      ? unique(first.template.nodes.map(todaysPoolOf).filter(isDefined)).sort()
+      : [first.pool],
   };
 }
 

@@ -30,7 +30,8 @@ export function assumptionsOf({ market }: Task, placement: Placed<PricedNode>[])
   const offers = unique(placement.map(({ node }) => node).filter(isOffer));
   const estimated = offers.filter(
     ({ type }) =>
-      !statesAllocatable(type) && !scope.workers.some((node) => instanceTypeOf(node) === type.name),
+      !statesAllocatable(type) &&
+      !scope.workers.some((node) => !node.declared && instanceTypeOf(node) === type.name),
   );
   const isListed = catalog.origin === "file" || options.types !== undefined;
   const off = OPT_INS.filter((optIn) => !options.allow?.includes(optIn) && !(optIn === "older" && isListed));
@@ -38,7 +39,7 @@ export function assumptionsOf({ market }: Task, placement: Placed<PricedNode>[])
   const system = scope.systemPods?.pod.requests;
   const used = unique(placement.map(({ node }) => zoneOf(node)).filter(isDefined)).sort();
   const ownLabels =
-    scope.workers.length > 0
+    scope.models.length > 0
       ? []
       : unique(offers.map(({ template }) => template)).filter(({ name }) => name !== "");
 
@@ -178,12 +179,12 @@ function warnOf(code: string, subjects: string[], phrase: (list: string) => stri
   return subjects.length > 0 ? [{ code, message: phrase(listOf(subjects, 12)), subjects }] : [];
 }
 
-function placeWarnings({ catalog, scope }: Market, { nodes }: Snapshot): Warning[] {
-  const home = locationOf(nodes);
+function placeWarnings({ catalog, scope }: Market, { nodes, pools }: Snapshot): Warning[] {
+  const home = locationOf(nodes, pools);
   const priced = [catalog.provider, catalog.region].filter(Boolean).join(" ");
   const differs = (ours: string | undefined, theirs: string | undefined): boolean =>
     ours !== undefined && theirs !== undefined && ours !== theirs;
-  const regions = unique(scope.workers.map(regionOf).filter(isDefined)).sort();
+  const regions = unique(scope.models.map(regionOf).filter(isDefined)).sort();
   if (differs(catalog.provider, home.provider) || regions.some((region) => differs(catalog.region, region))) {
     const where = [home.provider, ...regions].filter(Boolean).join(" ");
     return [

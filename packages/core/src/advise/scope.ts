@@ -5,12 +5,17 @@ import { groupBy, sumOf } from "../model/collections.ts";
 import { isKarpenterNode, isWorker, type Node } from "../model/node.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { MIRROR_POD, plainPod, TOLERATE_ALL, type Workload } from "../model/workload.ts";
+import { canGrow, declaredNodes } from "../pools/nodes.ts";
 import { nodeAffinity } from "../scheduling/rules/node-affinity.ts";
 import type { AdviseOptions } from "./options.ts";
 import { largestSurges } from "./rollouts.ts";
 
 export interface Scope extends Pick<Snapshot, "workloads" | "daemons" | "namespaces"> {
   workers: Node[];
+  /** The workers, and one of each kind of node that the pool files could add. */
+  models: Node[];
+  /** Whether `workers` are all that there are. Pool files may leave some untold. */
+  seesAllWorkers: boolean;
   /** Control-plane and serverless nodes. */
   nodesLeftAlone: number;
   /** The extra pods of rolling updates. They are among `workloads`, and no part of the demand. */
@@ -23,7 +28,10 @@ export interface Scope extends Pick<Snapshot, "workloads" | "daemons" | "namespa
 const CONTROL_PLANE_POD = /^(etcd|kube-(apiserver|scheduler|controller-manager))$/;
 
 export function scopeOf(snapshot: Snapshot, catalog: Catalog, options: AdviseOptions): Scope {
-  const workers = snapshot.nodes.filter(isWorker);
+  const live = snapshot.nodes.filter(isWorker);
+  const declared = declaredNodes(snapshot.pools ?? [], live, catalog);
+  const workers = [...live, ...declared.today];
+  const models = [...workers, ...declared.samples];
   const others = snapshot.nodes.filter((node) => !isWorker(node));
   // In a one-node cluster the control plane runs everything, and the question is what workers those pods need.
   const staysPut = new Set(workers.length > 0 ? others.map(({ name }) => name) : []);
@@ -38,19 +46,24 @@ export function scopeOf(snapshot: Snapshot, catalog: Catalog, options: AdviseOpt
       (!CONTROL_PLANE_POD.test(name) && Object.keys(runsOn).some((node) => !otherNames.has(node))),
   );
   const seesDaemons =
-    workers.length > 0 &&
+    live.length > 0 &&
     (snapshot.partial.length === 0 || daemons.some(({ namespace }) => namespace === "kube-system"));
   const systemPods =
     catalog.origin === "provider" && !seesDaemons ? systemPodsOf(catalog.provider) : undefined;
   const planned = rescaled(workloads, options.replicas ?? "current").filter(({ replicas }) => replicas > 0);
-  const autoscales = snapshot.clusterAutoscaler !== undefined || workers.some(isKarpenterNode);
-  const surges = largestSurges(planned, options.rollouts ?? Number(workers.length > 0 && !autoscales));
+  const autoscales =
+    snapshot.clusterAutoscaler !== undefined ||
+    models.some(isKarpenterNode) ||
+    (snapshot.pools ?? []).some(canGrow);
+  const surges = largestSurges(planned, options.rollouts ?? Number(models.length > 0 && !autoscales));
   return {
     workloads: [...planned, ...surges],
     surges: new Set(surges),
     daemons: systemPods ? [...daemons, systemPods] : daemons,
     namespaces: snapshot.namespaces,
     workers,
+    models,
+    seesAllWorkers: declared.isWhole,
     nodesLeftAlone: others.length,
     systemPods,
   };

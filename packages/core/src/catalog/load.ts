@@ -5,6 +5,7 @@ import type { Catalog } from "../model/catalog.ts";
 import { groupBy, isDefined, sortBy, unique } from "../model/collections.ts";
 import { InputError } from "../model/errors.ts";
 import { instanceTypeOf, isWorker, type Node, providerOf, regionOf } from "../model/node.ts";
+import type { NodePool } from "../model/pool.ts";
 import { didYouMean, listOf } from "../model/text.ts";
 import { readTextFile } from "../read/text-file.ts";
 import { type CatalogRow, parseCatalogCsv } from "./csv.ts";
@@ -17,6 +18,8 @@ export interface CatalogRequest {
   region?: string;
   /** Their labels supply the provider and region where those are not given. */
   nodes?: Node[];
+  /** So do these, where the nodes do not. */
+  pools?: NodePool[];
 }
 
 const DEFAULT_PROVIDER = "aws";
@@ -28,7 +31,7 @@ const DEFAULT_PROVIDER = "aws";
 export async function loadCatalog(request: CatalogRequest = {}): Promise<Catalog> {
   const { files = [], region } = request;
   const provider = request.provider && canonicalProvider(request.provider);
-  const home = locationOf(request.nodes ?? []);
+  const home = locationOf(request.nodes ?? [], request.pools);
   return files.length > 0
     ? loadFiles(files, { provider, region }, home)
     : loadEmbedded({ provider, region }, home);
@@ -40,13 +43,22 @@ export interface Location {
 }
 
 /** Where most of the worker nodes are. */
-export function locationOf(nodes: Node[]): Location {
+export function locationOf(nodes: Node[], pools: NodePool[] = []): Location {
   const workers = nodes.some(isWorker) ? nodes.filter(isWorker) : nodes;
   const commonest = (values: (string | undefined)[]): string | undefined =>
     sortBy(groupBy(values.filter(isDefined), String), ([, group]) => -group.length).at(0)?.[0];
-  const region = commonest(workers.map(regionOf));
-  const types = workers.map(instanceTypeOf).filter(isDefined);
-  return { provider: commonest(workers.map(providerOf)) ?? commonest(types.map(providerOfType)), region };
+  const region = commonest(workers.map(regionOf)) ?? commonest(pools.map((pool) => pool.region));
+  const types = [
+    ...workers.map(instanceTypeOf).filter(isDefined),
+    ...pools.flatMap((pool) => pool.instanceTypes),
+  ];
+  return {
+    provider:
+      commonest(workers.map(providerOf)) ??
+      commonest(pools.map((pool) => pool.provider)) ??
+      commonest(types.map(providerOfType)),
+    region,
+  };
 }
 
 /** For nodes that carry no label of their cloud, as on self-managed clusters. */

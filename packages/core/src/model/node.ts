@@ -25,6 +25,8 @@ export interface Node extends NodeSpec {
   /** Cordoned or not Ready. */
   unschedulable: boolean;
   scaleDownDisabled: boolean;
+  /** Set on a node that we derived from a pool file. Its allocatable is an estimate. */
+  declared?: { pool: string; maxPods?: number };
 }
 
 export type CapacityType = "on-demand" | "spot";
@@ -88,8 +90,11 @@ export function archOf(node: NodeSpec): string {
   return wellKnownLabel(node.labels, ARCH) ?? "amd64";
 }
 
-export function poolOf(node: NodeSpec): string | undefined {
-  return POOL_KEYS.map((key) => labelOf(node.labels, key)).find((name) => name !== undefined);
+export function poolOf(node: NodeSpec & Pick<Node, "declared">): string | undefined {
+  return (
+    node.declared?.pool ??
+    POOL_KEYS.map((key) => labelOf(node.labels, key)).find((name) => name !== undefined)
+  );
 }
 
 export function capacityTypeOf({ labels }: NodeSpec): CapacityType {

@@ -17,9 +17,21 @@ export const POOL_FORMATS = [
 ] as const;
 export type PoolFormat = (typeof POOL_FORMATS)[number];
 
+export const UNKNOWN_FIELDS = [
+  "name",
+  "region",
+  "type",
+  "size",
+  "zones",
+  "capacity",
+  "maxPods",
+  "labels",
+  "structure",
+] as const;
+
 /** A value that only exists once the file is rendered or applied. */
 export interface UnknownValue {
-  field: "name" | "region" | "type" | "size" | "zones" | "capacity" | "maxPods" | "labels" | "structure";
+  field: (typeof UNKNOWN_FIELDS)[number];
   /** The expression as it is written, or words for what is missing. */
   text: string;
 }

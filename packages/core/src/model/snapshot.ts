@@ -1,5 +1,6 @@
 import type { Labels, Selector } from "./labels.ts";
 import type { Node } from "./node.ts";
+import type { NodePool } from "./pool.ts";
 import type { Workload } from "./workload.ts";
 
 export interface Warning {
@@ -37,6 +38,8 @@ export interface Snapshot {
   /** DaemonSets and mirror pods: what a node costs before it runs anything else. */
   daemons: Workload[];
   nodes: Node[];
+  /** From pool files. They stand for today's nodes where there are none. */
+  pools?: NodePool[];
   namespaces: { name: string; labels: Labels }[];
   disruptionBudgets: DisruptionBudget[];
   clusterAutoscaler?: AutoscalerSettings;

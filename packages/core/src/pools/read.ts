@@ -1,13 +1,17 @@
 /** From the texts of files to the pools that they define, with the place of each value. */
 import { isDefined, sortBy, unique } from "../model/collections.ts";
+import { InputError } from "../model/errors.ts";
 import type { NodePool, UnknownValue } from "../model/pool.ts";
+import type { Snapshot } from "../model/snapshot.ts";
 import { layoutsOf } from "./formats/index.ts";
 import type { Layout, Size } from "./layout.ts";
 import { Objects } from "./objects.ts";
+import { withPools } from "./snapshot.ts";
 import { actionLines } from "./text/expressions.ts";
 import type { Field } from "./text/field.ts";
 import { type PoolFile, SourceFile, type SourceRange } from "./text/source.ts";
-import { labelsIn, regionIn, taintsIn, zoneLabel } from "./values.ts";
+import { regionIn, USUAL_ZONE_COUNT, zoneLabel } from "./traits.ts";
+import { labelsIn, taintsIn } from "./values.ts";
 
 /** Only what is written has a range. A value may stand in another document or file than its pool. */
 export interface PoolSource extends Partial<Record<Size, SourceRange>> {
@@ -53,6 +57,23 @@ export function readPools(files: PoolFile[]): PoolReading {
     ),
     errors,
   };
+}
+
+/** Like `withPools`, but a broken pool document is an error, unless it is a template that was only met in a folder. */
+export function withPoolFiles(
+  snapshot: Snapshot,
+  files: (PoolFile & { isIncidental?: boolean })[],
+): Snapshot {
+  const { pools, errors } = readPools(files);
+  const skipped = errors.map(({ range, line, message }) => {
+    const file = files.find(({ name }) => name === range.file);
+    const isTemplate = actionLines(file?.text ?? "").length > 0;
+    const advice = isTemplate ? "It looks like a template: render it first." : "Correct the syntax there.";
+    const problem = `${range.file}:${line}: not valid YAML or JSON: ${message}. ${advice}`;
+    if (!isTemplate || !file?.isIncidental) throw new InputError(problem);
+    return { code: "skipped-files", message: `Skipped ${problem}`, subjects: [range.file] };
+  });
+  return withPools({ ...snapshot, warnings: [...snapshot.warnings, ...skipped] }, pools);
 }
 
 export function definitionOf(layout: Layout): PoolDefinition {
@@ -129,9 +150,6 @@ function typeFields({ namedTypes, type, typeKey }: Layout): Field[] {
 function zoneFieldsOf({ zones, impliedZones = [] }: Layout): Field[] {
   return zones?.each.length ? zones.each : impliedZones;
 }
-
-/** A regional GKE pool that names no zones gets this many, and eksctl gives a cluster as many. */
-export const USUAL_ZONE_COUNT = 3;
 
 function sizesOf(
   layout: Layout,

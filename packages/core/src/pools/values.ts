@@ -1,4 +1,4 @@
-/** Brings the many spellings of labels, taints, regions and zones to the form that nodes carry. */
+/** Brings the many spellings of labels and taints to the form that nodes carry. */
 import type { Labels } from "../model/labels.ts";
 import type { Taint } from "../model/node.ts";
 import type { Field } from "./text/field.ts";
@@ -35,21 +35,4 @@ function taint(key: string, value: string | undefined, effect = ""): Taint {
     ...(value && { value }),
     effect: EFFECTS.find((each) => each.toLowerCase() === letters) ?? "NoSchedule",
   };
-}
-
-/** From a region, an Azure display name such as "West Europe", or a zone of AWS or GCP. */
-export function regionIn(location: string): string {
-  return location
-    .toLowerCase()
-    .replaceAll(" ", "")
-    .replace(/(?<=\d)-?[a-z]$/, "");
-}
-
-/** Azure's files number their zones, and its nodes put the region before the number. */
-export function zoneLabel(written: string, region: string | undefined): string {
-  return region && /^\d$/.test(written) ? `${region}-${written}` : written;
-}
-
-export function writtenZone(label: string, provider: string | undefined): string {
-  return provider === "azure" ? label.replace(/^.*-(?=\d$)/, "") : label;
 }

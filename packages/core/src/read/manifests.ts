@@ -5,6 +5,7 @@ import { buffer } from "node:stream/consumers";
 import { InputError } from "../model/errors.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { listOf, plural } from "../model/text.ts";
+import { mentionsPools, withoutPoolDocuments } from "../pools/mentions.ts";
 import { isTemplate, lineOf, parseDocuments } from "./documents.ts";
 import { InvalidObject, Inventory } from "./inventory.ts";
 import { includedBy, KUSTOMIZATION_FILES, renderKustomization } from "./kustomize.ts";
@@ -16,6 +17,8 @@ export interface ManifestOptions {
   /** For objects that name no namespace. */
   namespace?: string;
   stdin?: NodeJS.ReadableStream;
+  /** Gets each text that defines pools, or objects that pools refer to. */
+  onPoolFile?: (file: ManifestText) => void;
 }
 
 export interface ManifestText {
@@ -32,9 +35,14 @@ export async function readManifests(paths: string[], options: ManifestOptions = 
       reader.add({ name: "stdin", text: decodeText(await buffer(options.stdin ?? process.stdin), "stdin") });
     else await addPath(reader, path);
   }
-  return reader.finish();
+  const snapshot = reader.finish();
+  if (reader.poolFiles.length === 0) return snapshot;
+  for (const file of reader.poolFiles) options.onPoolFile?.(file);
+  const { withPoolFiles } = await import("../pools/read.ts");
+  return withPoolFiles(snapshot, reader.poolFiles);
 }
 
+/** Reads no pool definitions: add those with `withPools`. */
 export function parseManifests(texts: ManifestText[], options: ManifestOptions = {}): Snapshot {
   const reader = new ManifestReader(options.namespace);
   for (const text of texts) reader.add(text);
@@ -43,6 +51,7 @@ export function parseManifests(texts: ManifestText[], options: ManifestOptions =
 
 class ManifestReader {
   readonly inventory: Inventory;
+  readonly poolFiles: ManifestText[] = [];
   readonly #skipped: string[] = [];
   readonly #snapshots: { name: string; snapshot: Snapshot }[] = [];
   #objectCount = 0;
@@ -53,6 +62,15 @@ class ManifestReader {
 
   add(manifest: ManifestText): void {
     const { name, text, isIncidental } = manifest;
+    if (mentionsPools(text)) {
+      if (!this.poolFiles.some((file) => resolve(file.name) === resolve(name))) this.poolFiles.push(manifest);
+      // Pool documents may hold expressions that are not YAML, and their own reader copes with those.
+      const rest = withoutPoolDocuments(text);
+      if (rest !== text) {
+        if (holdsContent(rest)) this.add({ ...manifest, text: rest });
+        return;
+      }
+    }
     try {
       if (this.#addDocuments(manifest) > 0) return;
     } catch (error) {
@@ -60,7 +78,7 @@ class ManifestReader {
       if (!(error instanceof InputError) || !isIncidental || isBrokenManifest) throw error;
     }
     if (isIncidental) this.#skipped.push(name);
-    else if (/^\s*[^\s#-]|^- /m.test(text)) {
+    else if (holdsContent(text)) {
       throw new InputError(`${name}:1: holds no Kubernetes object. Each needs an apiVersion and a kind.`);
     }
   }
@@ -100,6 +118,10 @@ class ManifestReader {
     }
     return found;
   }
+}
+
+function holdsContent(text: string): boolean {
+  return /^\s*[^\s#-]|^- /m.test(text);
 }
 
 async function addPath(reader: ManifestReader, path: string): Promise<void> {

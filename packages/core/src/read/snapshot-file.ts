@@ -1,5 +1,6 @@
 /** The stored form of a Snapshot. Users keep these files, so every version must stay readable. */
 import { z } from "zod";
+import { POOL_FORMATS, UNKNOWN_FIELDS } from "../model/pool.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { count, countOrPercent, requirement, taintEffect } from "./fields.ts";
 import { describePath, InvalidObject } from "./inventory.ts";
@@ -75,10 +76,35 @@ const node = z.object({
   scaleDownDisabled: z.boolean(),
 });
 
+const pool = z.object({
+  name: z.string(),
+  format: z.enum(POOL_FORMATS),
+  file: z.string(),
+  line: z.int(),
+  cluster: z.string().optional(),
+  provider: z.string().optional(),
+  region: z.string().optional(),
+  instanceTypes: names,
+  requirements: z.array(selector),
+  spotPercent: amount,
+  onDemandBase: amount,
+  count: amount.optional(),
+  minSize: amount.optional(),
+  maxSize: amount.optional(),
+  autoscales: z.boolean(),
+  zones: names,
+  spreads: z.boolean(),
+  labels,
+  taints: node.shape.taints,
+  maxPods: amount.optional(),
+  unknown: z.array(z.object({ field: z.enum(UNKNOWN_FIELDS), text: z.string() })),
+});
+
 const snapshot: z.ZodType<Snapshot> = z.object({
   workloads: z.array(workload),
   daemons: z.array(workload),
   nodes: z.array(node),
+  pools: z.array(pool).optional(),
   namespaces: z.array(z.object({ name: z.string(), labels })),
   disruptionBudgets: z.array(
     z.object({

@@ -46,7 +46,7 @@ export class Market {
     const provider = providerNamed(catalog.provider);
     const everything = [...scope.workloads, ...scope.daemons];
     const referenced = referencedLabels(everything);
-    const optIns = new OptIns(catalog, scope.workers, options);
+    const optIns = new OptIns(catalog, scope.models, options);
     this.optIns = optIns;
     this.roster = new Roster(scope);
     this.cautious = new Roster(scope, {
@@ -56,10 +56,10 @@ export class Market {
       permits: (workload, node) => "name" in node || optIns.obstacle(workload, node) === undefined,
     });
     this.templates =
-      scope.workers.length > 0
-        ? templatesOfNodes(scope.workers, referenced, provider)
+      scope.models.length > 0
+        ? templatesOfNodes(scope.models, referenced, provider)
         : templatesForWorkloads(scope.workloads, provider);
-    this.zones = zonesOf(this.roster, scope.workers, provider, catalog.region, options);
+    this.zones = zonesOf(this.roster, scope, provider, catalog.region, options);
     const hardKeys = referencedLabels(everything, true);
     this.isZonal = this.zones.names.length > 1 && ZONE_KEYS.some((key) => hardKeys.has(key));
     this.factory = new OfferFactory(catalog, scope, referenced, this.zones.names);

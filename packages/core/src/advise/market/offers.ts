@@ -4,10 +4,11 @@ import { type NodeSettings, type Provider, providerNamed } from "../../catalog/p
 import { type Catalog, hasAccelerator, type InstanceType, priceOf } from "../../model/catalog.ts";
 import { getOrCreate, groupBy, isDefined, maxOf, sumOf } from "../../model/collections.ts";
 import { ARCH, ZONE, ZONE_KEYS } from "../../model/labels.ts";
-import { type CapacityType, instanceTypeOf, type Node, regionOf, type Taint } from "../../model/node.ts";
+import { type CapacityType, instanceTypeOf, type Node, regionOf } from "../../model/node.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
 import { GIB } from "../../model/quantity.ts";
 import { amountOf, EPHEMERAL_STORAGE, type Resources } from "../../model/resources.ts";
+import { AZURE_SPOT_TAINT } from "../../pools/nodes.ts";
 import type { Scope } from "../scope.ts";
 import { type Labeller, labellerOf } from "./node-labels.ts";
 import type { ReferencedLabels } from "./referenced-labels.ts";
@@ -20,12 +21,6 @@ export interface Offer extends PricedNode {
   /** The same offer in each of the plan's zones that sells it, itself included. */
   inZones: Offer[];
 }
-
-const AZURE_SPOT_TAINT: Taint = {
-  key: "kubernetes.azure.com/scalesetpriority",
-  value: "spot",
-  effect: "NoSchedule",
-};
 
 interface TemplateTraits {
   settings: NodeSettings;
@@ -52,7 +47,7 @@ export class OfferFactory {
     private readonly zones: string[],
   ) {
     this.#provider = providerNamed(catalog.provider);
-    this.#nodesByType = groupBy(scope.workers, instanceTypeOf);
+    this.#nodesByType = groupBy(scope.workers.filter(isLive), instanceTypeOf);
     this.zoneKeys = ZONE_KEYS.filter((key) => key === ZONE || referenced.has(key));
     const storageOf = ({ pod }: Scope["workloads"][number]): number =>
       amountOf(pod.requests, EPHEMERAL_STORAGE);
@@ -129,13 +124,13 @@ export class OfferFactory {
 
   #traitsOf(template: Template): TemplateTraits {
     return getOrCreate(this.#traits, template, () => {
-      const region = this.scope.workers.map(regionOf).find(isDefined) ?? this.catalog.region;
+      const region = this.scope.models.map(regionOf).find(isDefined) ?? this.catalog.region;
       const { nodes } = template;
       return {
         settings: this.#settingsOf(template),
         labeller: labellerOf(template, this.#provider, region, this.referenced),
-        ephemeralStorageBytes: leastOf(nodes, EPHEMERAL_STORAGE) || this.ephemeralStorageBytes,
-        takesAccelerated: nodes.some(isAccelerated) || !this.scope.workers.some(isAccelerated),
+        ephemeralStorageBytes: leastOf(nodes.filter(isLive), EPHEMERAL_STORAGE) || this.ephemeralStorageBytes,
+        takesAccelerated: nodes.some(isAccelerated) || !this.scope.models.some(isAccelerated),
         takesPlain: nodes.length === 0 || !nodes.every(isAccelerated),
       };
     });
@@ -149,7 +144,9 @@ export class OfferFactory {
       .map(Number);
     const inheritsLimit = this.catalog.provider === "azure" || this.catalog.provider === "gcp";
     return {
-      maxPods: (inheritsLimit && leastOf(nodes, "pods")) || undefined,
+      maxPods:
+        nodes[0]?.declared?.maxPods ??
+        ((inheritsLimit && leastOf(nodes.filter(isLive), "pods")) || undefined),
       kubernetesMinor: minors.length > 0 ? maxOf(minors, Number) : undefined,
     };
   }
@@ -157,6 +154,10 @@ export class OfferFactory {
 
 function isAccelerated({ allocatable }: Node): boolean {
   return Object.keys(allocatable).some((name) => /gpu|neuron/.test(name));
+}
+
+function isLive({ declared }: Node): boolean {
+  return declared === undefined;
 }
 
 function leastOf(nodes: Node[], resource: string): number {

@@ -69,7 +69,9 @@ export function templatesOfNodes(
   const telling = ({ labels }: Node): Labels =>
     filterLabels(labels, (key) => referenced.has(key) && isPoolsOwn(key, provider));
   const groups = [
-    ...groupBy(nodes, (node) => JSON.stringify([osOf(node), taintsOf(node), telling(node)])).values(),
+    ...groupBy(nodes, (node) =>
+      JSON.stringify([osOf(node), taintsOf(node), telling(node), node.declared?.maxPods]),
+    ).values(),
   ];
 
   return sortBy(groups, (group) => taintsOf(group[0]).length + Object.keys(telling(group[0])).length).map(

@@ -1,11 +1,12 @@
 import type { Provider } from "../../catalog/providers.ts";
 import { isDefined, maxOf, unique } from "../../model/collections.ts";
 import { satisfies, ZONE_KEYS } from "../../model/labels.ts";
-import { type Node, regionOf, zoneOf } from "../../model/node.ts";
+import { regionOf, zoneOf } from "../../model/node.ts";
 import { constraintsOf } from "../../scheduling/constraints.ts";
 import type { Roster } from "../../scheduling/roster.ts";
 import { requiredTerms } from "../../scheduling/rules/node-affinity.ts";
 import type { AdviseOptions } from "../options.ts";
+import type { Scope } from "../scope.ts";
 
 export interface Zones {
   /** Those that the plan may use. Empty if today's nodes have none. */
@@ -19,7 +20,7 @@ const ZONES_TO_SURVIVE = 3;
 
 export function zonesOf(
   roster: Roster,
-  workers: Node[],
+  { workers, models }: Scope,
   provider: Provider,
   region: string | undefined,
   options: AdviseOptions,
@@ -38,15 +39,18 @@ export function zonesOf(
     if (today.length > 0) return { names, required: kept };
     return { names: zonesForWorkloads(roster, names, wanted, (zone) => names.includes(zone)), required: [] };
   }
-  const known = provider.zones(workers.map(regionOf).find(isDefined) ?? region ?? "");
+  const known = provider.zones(models.map(regionOf).find(isDefined) ?? region ?? "");
+  // Pool files also name zones in which no node runs.
+  const open = unique([...today, ...models.map(zoneOf).filter(isDefined).sort()]);
+  if (workers.length === 0 && open.length > 0 && models.every(zoneOf)) return { names: open, required: [] };
   if (workers.length === 0)
     return {
       names: zonesForWorkloads(roster, known, wanted, (zone) => isPlausible(zone, known)),
       required: [],
     };
   const extra =
-    options.survive === "zone" && today.length < 2 ? known.filter((zone) => !today.includes(zone)) : [];
-  return { names: [...today, ...extra].slice(0, Math.max(today.length, ZONES_TO_SURVIVE)), required: today };
+    options.survive === "zone" && open.length < 2 ? known.filter((zone) => !open.includes(zone)) : [];
+  return { names: [...open, ...extra].slice(0, Math.max(open.length, ZONES_TO_SURVIVE)), required: today };
 }
 
 /** Adds zones until every workload has one that it accepts, and there are `wanted` of them. */

@@ -2,11 +2,7 @@ import { isDefined, minBy } from "../../model/collections.ts";
 import { INSTANCE_TYPE, type Selector, selectorOf } from "../../model/labels.ts";
 import type { Adapter, Layout } from "../layout.ts";
 import type { Field } from "../text/field.ts";
-import { CAPACITY_TYPE } from "./karpenter.ts";
-
-/** Keys under which rules see the size of a type on any provider. No node carries them. */
-export const VCPU = "nodemix/vcpu";
-export const MEMORY_MIB = "nodemix/memory-mib";
+import { atLeast, CAPACITY_TYPE, MEMORY_MIB, VCPU } from "../traits.ts";
 
 export const computeClass: Adapter = (objects) =>
   objects.ofKind(/^cloud\.google\.com\/\w+ ComputeClass$/).map(layoutOf);
@@ -54,8 +50,4 @@ function rulesOf(priority: Field): Selector {
     ...atLeast(VCPU, priority.at("minCores").count),
     ...atLeast(MEMORY_MIB, 1024 * (priority.at("minMemoryGb").count ?? 0)),
   ];
-}
-
-export function atLeast(key: string, least: number | undefined): Selector {
-  return least ? [{ key, operator: "Gt", values: [String(least - 1)] }] : [];
 }

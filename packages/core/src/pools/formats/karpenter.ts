@@ -2,8 +2,7 @@ import { INSTANCE_TYPE, LEGACY_LABELS, type Requirement, satisfies, ZONE } from 
 import type { Adapter, Layout } from "../layout.ts";
 import { type Objects, signatureOf } from "../objects.ts";
 import { type Field, stated } from "../text/field.ts";
-
-export const CAPACITY_TYPE = "karpenter.sh/capacity-type";
+import { CAPACITY_TYPE } from "../traits.ts";
 
 const PROVIDERS: Record<string, string> = {
   EC2NodeClass: "aws",

@@ -3,7 +3,7 @@ import { MIB, parseQuantity } from "../../model/quantity.ts";
 import { type Adapter, type Assignment, type Layout, spotShare, spotSwitch } from "../layout.ts";
 import type { Objects } from "../objects.ts";
 import { type Field, stated } from "../text/field.ts";
-import { atLeast, MEMORY_MIB, VCPU } from "./compute-class.ts";
+import { atLeast, MEMORY_MIB, VCPU } from "../traits.ts";
 
 const CLUSTER = /^kops(\.k8s\.io)?\/\w+ Cluster$/;
 
