@@ -4,8 +4,10 @@ import { type CsvRow, parseCsv } from "../read/csv.ts";
 import { gpuResource } from "./gpus.ts";
 import { canonicalProvider } from "./providers.ts";
 
+type StatedType = Omit<InstanceType, "arch"> & { arch?: string };
+
 export interface CatalogRow {
-  type: InstanceType;
+  type: StatedType;
   region?: string;
   date?: string;
   /** `file:line`. */
@@ -25,11 +27,11 @@ export function parseCatalogCsv(text: string, file: string): CatalogRow[] {
   });
 }
 
-function typeOf(row: CsvRow): InstanceType {
+function typeOf(row: CsvRow): StatedType {
   const name = row.text("name");
   if (!name) throw row.error("name", "is missing. Name the instance type");
   const provider = row.text("provider");
-  const arch = row.text("arch")?.toLowerCase() ?? "amd64";
+  const arch = row.text("arch")?.toLowerCase();
   const gpuModel = row.text("gpu_model");
   // Any column with a domain in its name, such as `example.com/fpga`, is an extended resource.
   const extended = row.columns.filter((column) => /^[\w.-]+\.\w+\/[\w.-]+$/.test(column));
@@ -41,7 +43,7 @@ function typeOf(row: CsvRow): InstanceType {
     provider: provider && canonicalProvider(provider),
     vcpu: row.positiveNumber("vcpu"),
     memoryGib: row.positiveNumber("memory_gib"),
-    arch: ARCH_ALIASES.get(arch) ?? arch,
+    arch: arch && (ARCH_ALIASES.get(arch) ?? arch),
     // Exports write 0 where they have no price, and a cost minimiser would pick that first.
     hourlyPrice: row.number("price_on_demand") || null,
     spotHourlyPrice: row.number("price_spot") || undefined,

@@ -1,7 +1,7 @@
 /** Picks the catalog for a request: the user's files, or the embedded one for the provider and region. */
 import { stat } from "node:fs/promises";
 import { basename } from "node:path";
-import type { Catalog } from "../model/catalog.ts";
+import type { Catalog, InstanceType } from "../model/catalog.ts";
 import { groupBy, isDefined, sortBy, unique } from "../model/collections.ts";
 import { InputError } from "../model/errors.ts";
 import { instanceTypeOf, isWorker, type Node, providerOf, regionOf } from "../model/node.ts";
@@ -92,9 +92,11 @@ async function loadEmbedded(named: Location, home: Location): Promise<Catalog> {
 
   const regions = catalogs.map(({ region }) => region ?? "");
   const alternative =
-    regions.length > 0 ? `, or choose an embedded region with --region: ${regions.join(", ")}` : "";
+    regions.length > 0
+      ? `, or choose an embedded region with --region (${provider}: ${regions.join(", ")})`
+      : "";
   throw new InputError(
-    `No prices for ${[provider, named.region].filter(Boolean).join(" ")} are embedded. Pass its price list with --catalog FILE (a CSV with name, vcpu, memory_gib and price_on_demand)${alternative}.`,
+    `No prices for ${[known, named.region].filter(Boolean).join(" ")} are embedded. Pass its price list with --catalog FILE (a CSV with name, vcpu, memory_gib and price_on_demand)${alternative}.`,
   );
 }
 
@@ -118,17 +120,11 @@ async function loadFiles(files: string[], named: Location, home: Location): Prom
     [home.provider],
     source,
   );
-  const provider = ofProvider.value ?? named.provider;
+  const provider = ofProvider.value ?? named.provider ?? home.provider;
   // A region's default only applies where the user has named the provider.
   const fallback = named.provider && providerNamed(provider).defaultRegion;
-  const { rows, value: region = named.region } = narrow(
-    ofProvider.rows,
-    "region",
-    (row) => row.region,
-    named.region,
-    [home.region, fallback],
-    source,
-  );
+  const { rows, value: region = named.region ?? (provider === home.provider ? home.region : undefined) } =
+    narrow(ofProvider.rows, "region", (row) => row.region, named.region, [home.region, fallback], source);
   for (const [name, [first, ...others]] of groupBy(rows, ({ type }) => type.name)) {
     const other = others.find(({ type }) => JSON.stringify(type) !== JSON.stringify(first.type));
     if (other)
@@ -142,8 +138,31 @@ async function loadFiles(files: string[], named: Location, home: Location): Prom
     region,
     source,
     date: rows.map(({ date }) => date ?? "").sort()[0],
-    types: [...new Map(rows.map(({ type }) => [type.name, type])).values()],
+    types: await completed([...new Map(rows.map(({ type }) => [type.name, type])).values()], provider),
   };
+}
+
+/**
+ * A bare list of a cloud's prices must not make its arm64 types amd64, or give a small node 110 pod slots.
+ * So what a row leaves empty comes from the embedded type of the same name and size, if there is one.
+ */
+async function completed(types: CatalogRow["type"][], provider: string | undefined): Promise<InstanceType[]> {
+  const embedded = (await embeddedCatalogs(provider ?? "")).flatMap((catalog) => catalog.types);
+  const byName = new Map(embedded.map((type) => [type.name, type]));
+  return types.map((type) => {
+    const namesake = byName.get(type.name);
+    const known =
+      namesake?.vcpu === type.vcpu && namesake.memoryGib === type.memoryGib ? namesake : undefined;
+    return {
+      ...type,
+      arch: type.arch ?? known?.arch ?? "amd64",
+      burstable: type.burstable ?? known?.burstable,
+      maxPods: type.maxPods ?? known?.maxPods,
+      maxVolumes: type.maxVolumes ?? known?.maxVolumes,
+      gpuModel: type.gpuModel ?? known?.gpuModel,
+      extendedResources: type.extendedResources ?? known?.extendedResources,
+    };
+  });
 }
 
 /** A row without a date is as old as its file. */
