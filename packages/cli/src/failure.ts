@@ -18,7 +18,11 @@ export function describeFailure(error: unknown): string {
   if (error instanceof Error && "oclif" in error) {
     const cause = message
       .replace(/ ?See more help with --help$/, "")
-      .replace(/^The following errors? occurred: /, "");
+      .replace(/^The following errors? occurred: /, "")
+      .replace(
+        /^command (.*) not found$/,
+        (_, id: string) => `"${id.replaceAll(":", " ")}" is not a command. A file or folder goes after -f`,
+      );
     return `${cause.replace(/\.?$/, ".")} See --help.`;
   }
   return `nodemix has a bug: ${message}. Run it again with NODEMIX_DEBUG=1, and report what it prints.`;

@@ -6,15 +6,14 @@ import { describeFailure, EXIT_ERROR } from "./failure.ts";
 
 const { name, version, description } = manifest;
 
-for (const stream of [process.stdout, process.stderr]) {
-  stream.on("error", (error) => {
-    // A reader that has seen enough, such as `head`, is no failure.
-    if (codeOf(error) === "EPIPE") process.exit();
-    if (stream === process.stdout)
-      process.stderr.write(`error: The result could not be written: ${messageOf(error)}.\n`);
-    process.exit(EXIT_ERROR);
-  });
-}
+process.stdout.on("error", (error) => {
+  // A reader that has seen enough, such as `head`, is no failure.
+  if (codeOf(error) === "EPIPE") process.exit();
+  process.stderr.write(`error: The result could not be written: ${messageOf(error)}.\n`);
+  process.exit(EXIT_ERROR);
+});
+// That nobody reads the warnings is no reason to lose the result.
+process.stderr.on("error", () => {});
 
 const args = process.argv.slice(2);
 try {
