@@ -16,7 +16,7 @@ import type { Metadata } from "./fields.ts";
 import type { Entry, Inventory } from "./inventory.ts";
 import type { AffinityTerm, ClaimSpec, PodSpec, PodStatus } from "./pod-spec.ts";
 import { containerRequests, isSidecar, podRequests, unrequested } from "./requests.ts";
-import { Volumes } from "./volumes.ts";
+import { claimNames, Volumes } from "./volumes.ts";
 
 export interface PodSource {
   namespace: string;
@@ -25,8 +25,6 @@ export interface PodSource {
   /** Present on a pod that the API server has admitted already. */
   status?: PodStatus;
   templatedClaims?: Map<string, ClaimSpec>;
-  /** Whether several replicas are made from this spec. */
-  isReplicated?: boolean;
 }
 
 /** These differ between the pods of one controller, and would keep them from being grouped. */
@@ -52,7 +50,8 @@ export class Admission {
     this.#defaultPriority = inventory.all("PriorityClass").find(({ globalDefault }) => globalDefault);
   }
 
-  admit(source: PodSource): PodTemplate {
+  /** `sharedClaims` are the claims that several pods of its controller mount. */
+  admit(source: PodSource, sharedClaims: string[] = []): PodTemplate {
     const { namespace, metadata, status } = source;
     const spec = status ? source.spec : this.#withRuntimeClass(source.spec);
     const defaults = this.#defaultRequests(source);
@@ -62,7 +61,11 @@ export class Admission {
     if (volumes.attachments > 0) requests[ATTACHED_VOLUMES] = volumes.attachments;
 
     const rules = placementRules(spec, labels, namespace);
-    if (source.isReplicated && this.#volumes.sharesSingleNodeClaim(spec, namespace)) {
+    if (
+      claimNames(spec).some(
+        (name) => sharedClaims.includes(name) && this.#volumes.isSingleNode(name, namespace),
+      )
+    ) {
       // A ReadWriteOnce volume keeps its users on one node, just as affinity to themselves would.
       const term = {
         topologyKey: HOSTNAME,

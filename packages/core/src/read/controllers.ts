@@ -1,5 +1,5 @@
 /** Finds, for every pod and every controller, the topmost owner, so that nothing is counted twice. */
-import { getOrCreate } from "../model/collections.ts";
+import { getOrCreate, range } from "../model/collections.ts";
 import { labelOf } from "../model/labels.ts";
 import { MIRROR_POD, TEMPLATE_HASH, workloadId } from "../model/workload.ts";
 import type { PodSource } from "./admission.ts";
@@ -20,10 +20,9 @@ interface Identity {
 export interface Wanted {
   /** Undefined if the manifest leaves the number to an autoscaler or to the default. */
   replicas: number | undefined;
-  /** The spec of the pod with this ordinal. */
-  sourceOf: (ordinal: number) => PodSource;
-  /** Whether pods differ by ordinal, as those with claims of their own do. */
-  variesByOrdinal: boolean;
+  source: PodSource;
+  /** Where pods differ by ordinal, as those with claims of their own do: each of the first `replicas`, by name. */
+  ordinalPods?: (replicas: number) => { name: string; source: PodSource }[];
   maxSurge?: number | string;
 }
 
@@ -56,12 +55,12 @@ export function families(inventory: Inventory): Family[] {
 }
 
 /** The kubelet names a static pod after its node; without that suffix it is the same pod everywhere. */
-function mirrorOwner({ namespace, name, metadata, spec }: Entry<"Pod">): Identity | undefined {
+function mirrorOwner({ namespace, name, metadata, nodeName }: Entry<"Pod">): Identity | undefined {
   const isMirror =
     "kubernetes.io/config.mirror" in metadata.annotations ||
     metadata.ownerReferences.some(({ kind }) => kind === "Node");
   if (!isMirror) return undefined;
-  const suffix = `-${spec.nodeName}`;
+  const suffix = `-${nodeName}`;
   return { namespace, kind: MIRROR_POD, name: name.endsWith(suffix) ? name.slice(0, -suffix.length) : name };
 }
 
@@ -117,27 +116,24 @@ function wantedBy(controller: Controller): Wanted {
     return wantedByJob(namespace, controller.spec, hasEnded || completionTime !== undefined);
   }
 
-  const { replicas, template, strategy, volumeClaimTemplates } = controller.spec;
+  const { replicas, ordinals, template, strategy, volumeClaimTemplates } = controller.spec;
   const isDeployment = controller.kind === "Deployment";
   // The real hash is unknown before the Deployment exists. Any value of its own serves `matchLabelKeys`.
   const labels = { ...(isDeployment && { [TEMPLATE_HASH]: controller.name }), ...template.metadata.labels };
+  const source = { namespace, metadata: { ...template.metadata, labels }, spec: template.spec };
+  const ordinalPod = (index: number): { name: string; source: PodSource } => {
+    const name = `${controller.name}-${ordinals.start + index}`;
+    const claims = volumeClaimTemplates.map(
+      ({ metadata, spec }) => [`${metadata.name}-${name}`, spec] as const,
+    );
+    return { name, source: { ...source, templatedClaims: new Map(claims) } };
+  };
   return {
     replicas,
-    variesByOrdinal: volumeClaimTemplates.length > 0,
+    source,
+    ordinalPods: volumeClaimTemplates.length > 0 ? (count) => range(count).map(ordinalPod) : undefined,
     maxSurge:
       isDeployment && strategy.type !== "Recreate" ? (strategy.rollingUpdate.maxSurge ?? "25%") : undefined,
-    sourceOf: (ordinal) => ({
-      namespace,
-      metadata: { ...template.metadata, labels },
-      spec: template.spec,
-      isReplicated: (replicas ?? 1) > 1,
-      templatedClaims: new Map(
-        volumeClaimTemplates.map(({ metadata, spec }) => [
-          `${metadata.name}-${controller.name}-${ordinal}`,
-          spec,
-        ]),
-      ),
-    }),
   };
 }
 
@@ -145,7 +141,6 @@ function wantedByJob(namespace: string, job: ObjectOf<"Job">["spec"], isIdle: bo
   const { parallelism, completions = parallelism, suspend, template } = job;
   return {
     replicas: isIdle || suspend ? 0 : Math.max(0, Math.min(parallelism, completions)),
-    variesByOrdinal: false,
-    sourceOf: () => ({ namespace, ...template }),
+    source: { namespace, ...template },
   };
 }

@@ -4,10 +4,10 @@ import { InputError } from "../model/errors.ts";
 import type { Path } from "./inventory.ts";
 
 /** js-yaml exports its built-in types, but its typings leave them out. */
-const { merge } = (yaml as unknown as { types: { merge: yaml.Type } }).types;
+const { merge, binary } = (yaml as unknown as { types: Record<"merge" | "binary", yaml.Type> }).types;
 
 /** Without the timestamp type, a label such as 2024-01-01 stays text. `json` lets a repeated key win, as in kubectl. */
-const OPTIONS = { schema: yaml.CORE_SCHEMA.extend({ implicit: [merge] }), json: true };
+const OPTIONS = { schema: yaml.CORE_SCHEMA.extend({ implicit: [merge], explicit: [binary] }), json: true };
 
 export function parseDocuments(text: string, file: string): unknown[] {
   // JSON.parse is ten times faster. What it refuses may still be YAML, whose errors also have lines.

@@ -1,6 +1,6 @@
 /** Schemas for the values that recur in Kubernetes objects. Each brings its value to the model's form. */
 import { z } from "zod";
-import { type Labels, type Selector, selectorOf } from "../model/labels.ts";
+import { HOSTNAME, type Labels, type Selector, selectorOf } from "../model/labels.ts";
 import { parseQuantity } from "../model/quantity.ts";
 import type { Resources } from "../model/resources.ts";
 
@@ -28,12 +28,18 @@ export const text = z.preprocess(
   z.string(),
 );
 
+/** kubectl reads YAML 1.1, where these words are booleans too. */
+export const boolean = z.union(
+  [z.boolean(), z.stringbool({ truthy: ["true", "yes", "y", "on"], falsy: ["false", "no", "n", "off"] })],
+  { error: "expected true or false" },
+);
+
 export const integer = z.preprocess(
   (value) => (typeof value === "string" && /^-?\d+$/.test(value) ? Number(value) : value),
   z.int({ error: (issue) => `expected a whole number, found ${JSON.stringify(issue.input) ?? "nothing"}` }),
 );
 
-const MAX_REPLICAS = 1_000_000;
+export const MAX_REPLICAS = 1_000_000;
 export const count = integer.pipe(
   z.int().min(0, "must not be negative").max(MAX_REPLICAS, `must be at most ${MAX_REPLICAS}`),
 );
@@ -55,10 +61,16 @@ export const labelSelector: z.ZodType<Selector | null> = z
   .nullish()
   .transform((value) => (value ? [...selectorOf(value.matchLabels), ...value.matchExpressions] : null));
 
+/** An empty label selector matches everything, but an empty node selector term matches nothing. */
+const NO_NODE: Selector = [{ key: HOSTNAME, operator: "In", values: [] }];
+
 export const nodeSelectorTerm: z.ZodType<Selector> = section({
   matchExpressions: list(requirement),
   matchFields: list(requirement),
-}).transform(({ matchExpressions, matchFields }) => [...matchExpressions, ...matchFields]);
+}).transform(({ matchExpressions, matchFields }) => {
+  const term = [...matchExpressions, ...matchFields];
+  return term.length > 0 ? term : NO_NODE;
+});
 
 export const taintEffect = z.enum(["NoSchedule", "PreferNoSchedule", "NoExecute"]);
 
@@ -106,6 +118,6 @@ export const metadata = section({
   annotations: withDefault(z.record(z.string(), z.unknown()), {}),
   creationTimestamp: optional(text),
   deletionTimestamp: optional(text),
-  ownerReferences: list(z.object({ kind: text, name: text, controller: optional(z.boolean()) })),
+  ownerReferences: list(z.object({ kind: text, name: text, controller: optional(boolean) })),
 });
 export type Metadata = z.output<typeof metadata>;

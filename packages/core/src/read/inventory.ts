@@ -1,7 +1,9 @@
+import type { z } from "zod";
 import { getOrCreate, sortBy } from "../model/collections.ts";
 import type { Warning } from "../model/snapshot.ts";
 import { didYouMean } from "../model/text.ts";
 import { workloadId } from "../model/workload.ts";
+import { AlikePods } from "./alike-pods.ts";
 import { isAutoscalerObject } from "./autoscaler-settings.ts";
 import { createsPods } from "./custom-resources.ts";
 import { isBuiltIn, isKind, isRecord, type Kind, OBJECT_SCHEMAS, type ObjectOf, valueAt } from "./objects.ts";
@@ -45,6 +47,7 @@ export class Inventory {
   readonly partial: string[] = [];
   readonly warnings: Warning[] = [];
   readonly #entries = new Map<Kind, Map<string, unknown>>();
+  readonly #alikePods = new AlikePods();
   #unnamed = 0;
 
   constructor(private readonly defaultNamespace = "default") {}
@@ -96,15 +99,22 @@ export class Inventory {
       if (createsPods(object, kind) && kind !== "PodTemplate") throw unknownKind(kind, path);
       return;
     }
-    const parsed = OBJECT_SCHEMAS[kind].safeParse(object);
-    if (!parsed.success) {
+    const parse = <T>(schema: z.ZodType<T>, value: unknown): T => {
+      const parsed = schema.safeParse(value);
+      if (parsed.success) return parsed.data;
       const [issue] = parsed.error.issues;
       throw new InvalidObject(`${kind} ${name}: ${describePath(issue.path)}: ${issue.message}`, [
         ...path,
         ...issue.path,
       ]);
-    }
-    this.#store(kind, parsed.data);
+    };
+    const isLivePod = kind === "Pod" && valueAt(object, "status", "phase") !== undefined;
+    this.#store(
+      kind,
+      isLivePod
+        ? this.#alikePods.parse(object, (pod) => parse(OBJECT_SCHEMAS.Pod, pod))
+        : parse<ObjectOf<Kind>>(OBJECT_SCHEMAS[kind], object),
+    );
   }
 
   #store(kind: Kind, object: ObjectOf<Kind>): void {

@@ -1,12 +1,14 @@
 /** The Kubernetes objects that we read, each cut down to the fields that we use. */
 import { z } from "zod";
 import {
+  boolean,
   count,
   countOrPercent,
   integer,
   labelSelector,
   labels,
   list,
+  MAX_REPLICAS,
   metadata,
   nodeSelectorTerm,
   optional,
@@ -28,6 +30,7 @@ const replicated = z.object({
   metadata,
   spec: z.object({
     replicas: optional(count),
+    ordinals: section({ start: withDefault(count, 0) }),
     template,
     strategy: section({
       type: optional(text),
@@ -40,7 +43,7 @@ const replicated = z.object({
 const jobSpec = z.object({
   parallelism: withDefault(count, 1),
   completions: optional(integer),
-  suspend: optional(z.boolean()),
+  suspend: optional(boolean),
   template,
 });
 
@@ -53,14 +56,19 @@ export const OBJECT_SCHEMAS = {
   Job: z.object({ metadata, spec: jobSpec, status: section({ conditions, completionTime: optional(text) }) }),
   CronJob: z.object({
     metadata,
-    spec: z.object({ suspend: optional(z.boolean()), jobTemplate: z.object({ spec: jobSpec }) }),
+    spec: z.object({ suspend: optional(boolean), jobTemplate: z.object({ spec: jobSpec }) }),
   }),
-  Pod: z.object({ metadata, spec: podSpec, status: podStatus }),
+  // A pod's node is where it runs today, not a rule for where it may run.
+  Pod: z.object({ metadata, spec: podSpec, status: podStatus }).transform((pod) => ({
+    ...pod,
+    nodeName: pod.spec.nodeName,
+    spec: { ...pod.spec, nodeName: undefined },
+  })),
   Node: z.object({
     metadata,
     spec: section({
       providerID: optional(text),
-      unschedulable: optional(z.boolean()),
+      unschedulable: optional(boolean),
       taints: list(z.object({ key: text, value: optional(text), effect: taintEffect })),
     }),
     status: section({
@@ -93,7 +101,7 @@ export const OBJECT_SCHEMAS = {
   PriorityClass: z.object({
     metadata,
     value: integer,
-    globalDefault: optional(z.boolean()),
+    globalDefault: optional(boolean),
     preemptionPolicy: optional(text),
   }),
   HorizontalPodAutoscaler: z.object({
@@ -101,7 +109,8 @@ export const OBJECT_SCHEMAS = {
     spec: z.object({
       scaleTargetRef: z.object({ kind: text, name: text }),
       minReplicas: withDefault(count, 1),
-      maxReplicas: count,
+      // The largest 32-bit number is a common way to say "no limit".
+      maxReplicas: integer.transform((value) => Math.max(0, Math.min(value, MAX_REPLICAS))),
     }),
   }),
   PodDisruptionBudget: z.object({

@@ -1,6 +1,7 @@
 /** The parts of a pod spec that bear on placement. Parsing drops the rest, environment and arguments included. */
 import { z } from "zod";
 import {
+  boolean,
   count,
   integer,
   labelSelector,
@@ -32,6 +33,7 @@ const container = z.object({
   ),
 });
 export type Container = z.output<typeof container>;
+export const CONTAINER_FIELDS = Object.keys(container.shape);
 
 const affinityTerm = z.object({
   topologyKey: text,
@@ -99,7 +101,7 @@ export const podSpec = z.object({
       nodeTaintsPolicy: withDefault(inclusionPolicy, "Ignore"),
     }),
   ),
-  hostNetwork: optional(z.boolean()),
+  hostNetwork: optional(boolean),
   priority: optional(integer),
   priorityClassName: optional(text),
   preemptionPolicy: optional(text),
@@ -120,6 +122,7 @@ export const podSpec = z.object({
   ),
 });
 export type PodSpec = z.output<typeof podSpec>;
+export const POD_SPEC_FIELDS = Object.keys(podSpec.shape);
 
 const containerStatuses = list(
   z.object({

@@ -1,5 +1,5 @@
 /** What a pod's volumes demand of its node: a place in the topology, and attachment slots. */
-import { isDefined } from "../model/collections.ts";
+import { isDefined, unique } from "../model/collections.ts";
 import { type Selector, wellKnownLabel, ZONE } from "../model/labels.ts";
 import type { Entry, Inventory } from "./inventory.ts";
 import type { ClaimSpec, PodSpec } from "./pod-spec.ts";
@@ -36,8 +36,7 @@ export class Volumes {
 
   /** `templated` are the claims that a StatefulSet makes for this pod, which may or may not exist yet. */
   needsOf(spec: PodSpec, namespace: string, templated: Map<string, ClaimSpec>): VolumeNeeds {
-    const named = spec.volumes.map((volume) => volume.persistentVolumeClaim?.claimName).filter(isDefined);
-    const claims = [...new Set([...named, ...templated.keys()])].map((name) => {
+    const claims = unique([...claimNames(spec), ...templated.keys()]).map((name) => {
       const claim = this.inventory.get("PersistentVolumeClaim", name, namespace)?.spec ?? templated.get(name);
       const volume =
         this.inventory.get("PersistentVolume", claim?.volumeName ?? "") ??
@@ -56,16 +55,10 @@ export class Volumes {
     };
   }
 
-  /** Whether replicas of this template would share a volume that only one node can mount. */
-  sharesSingleNodeClaim(spec: PodSpec, namespace: string): boolean {
-    return spec.volumes.some(({ persistentVolumeClaim }) => {
-      const claim = this.inventory.get(
-        "PersistentVolumeClaim",
-        persistentVolumeClaim?.claimName ?? "",
-        namespace,
-      );
-      return claim !== undefined && claim.spec.accessModes.length > 0 && !isShared(claim.spec);
-    });
+  /** Whether only one node at a time can mount this claim. */
+  isSingleNode(name: string, namespace: string): boolean {
+    const claim = this.inventory.get("PersistentVolumeClaim", name, namespace)?.spec;
+    return claim !== undefined && claim.accessModes.length > 0 && !isShared(claim);
   }
 
   /** A claim of unknown class is taken for a cloud disk, unless many nodes can mount it. */
@@ -81,6 +74,10 @@ export class Volumes {
       attaches: BLOCK_DRIVER.test(storageClass.provisioner),
     };
   }
+}
+
+export function claimNames({ volumes }: PodSpec): string[] {
+  return unique(volumes.map((volume) => volume.persistentVolumeClaim?.claimName).filter(isDefined));
 }
 
 function isShared({ accessModes }: ClaimSpec): boolean {

@@ -1,11 +1,12 @@
 /** Reconciles what controllers want with the pods that run, into workloads of identical pods. */
-import { getOrCreate, sortBy, sumOf } from "../model/collections.ts";
+import { getOrCreate, groupBy, increment, sortBy, sumOf } from "../model/collections.ts";
 import { NODE_NAME } from "../model/labels.ts";
 import { maxResources } from "../model/resources.ts";
 import { MIRROR_POD, type PodTemplate, TOLERATE_ALL, type Workload, workloadId } from "../model/workload.ts";
 import { Admission, type PodSource } from "./admission.ts";
 import { type Family, families, type Wanted } from "./controllers.ts";
 import type { Entry, Inventory } from "./inventory.ts";
+import { claimNames } from "./volumes.ts";
 
 export interface ReadWorkloads {
   workloads: Workload[];
@@ -54,50 +55,49 @@ export function readWorkloads(inventory: Inventory): ReadWorkloads {
  * The controller decides how many pods there are. Running pods decide what they look like, since only they
  * show injected sidecars and resized requests.
  */
-function batchesOf(family: Family, defaultReplicas: number): Batch[] {
+function batchesOf(family: Family, minReplicas: number): Batch[] {
   const wanted = family.own ? [family.own] : family.children;
   const newestFirst = sortBy(family.pods, ({ metadata }) => metadata.creationTimestamp ?? "").reverse();
   const running = newestFirst.filter(({ metadata }) => !metadata.deletionTimestamp);
   // With no controller to say whether a terminating pod is replaced, it counts while it holds its room.
   if (wanted.length === 0) return newestFirst.map(batchOf);
 
-  const replicasOf = ({ replicas }: Wanted): number => replicas ?? Math.max(defaultReplicas, running.length);
+  const replicasOf = ({ replicas = Math.max(1, running.length) }: Wanted): number =>
+    // An autoscaler at once raises its target to its minimum, unless that was scaled to 0.
+    family.own && replicas > 0 ? Math.max(replicas, minReplicas) : replicas;
   // Jobs of one CronJob may overlap, and a suspended CronJob lets its last Job finish.
   const replicas = Math.max(sumOf(wanted, replicasOf), family.kind === "CronJob" ? running.length : 0);
-  if (running.length === 0) return wanted.flatMap((each) => templateBatches(each, 0, replicasOf(each)));
-
+  const { ordinalPods } = wanted[0];
+  if (ordinalPods) {
+    const byName = new Map(running.map((pod) => [pod.name, batchOf(pod)]));
+    return ordinalPods(replicas).map(({ name, source }) => byName.get(name) ?? { source, count: 1 });
+  }
   const kept = running.slice(0, replicas).map(batchOf);
-  if (kept.length === replicas) return kept;
-  return wanted[0].variesByOrdinal
-    ? [...kept, ...templateBatches(wanted[0], kept.length, replicas)]
-    : [...kept, { source: kept[0].source, count: replicas - kept.length }];
+  const batches =
+    kept.length === 0
+      ? wanted.map((each) => ({ source: each.source, count: replicasOf(each) }))
+      : [...kept, { source: kept[0].source, count: replicas - kept.length }];
+  return batches.filter(({ count }) => count > 0);
 }
 
-function templateBatches(wanted: Wanted, from: number, to: number): Batch[] {
-  if (from >= to) return [];
-  if (!wanted.variesByOrdinal) return [{ source: wanted.sourceOf(from), count: to - from }];
-  return Array.from({ length: to - from }, (_, index) => ({
-    source: wanted.sourceOf(from + index),
-    count: 1,
-  }));
-}
-
-function batchOf({ namespace, metadata, spec, status }: Entry<"Pod">): Batch {
+function batchOf({ namespace, metadata, spec, status, nodeName }: Entry<"Pod">): Batch {
   const wasAdmitted = status.phase !== undefined;
   return {
-    source: {
-      namespace,
-      metadata,
-      spec: { ...spec, nodeName: undefined },
-      status: wasAdmitted ? status : undefined,
-    },
+    source: { namespace, metadata, spec, status: wasAdmitted ? status : undefined },
     count: 1,
-    nodeName: spec.nodeName,
+    nodeName,
   };
 }
 
 function daemonBatches({ own, pods }: Family): Batch[] {
-  return pods.length > 0 || !own ? pods.map(batchOf) : templateBatches(own, 0, 1);
+  return pods.length > 0 || !own ? pods.map(batchOf) : [{ source: own.source, count: 1 }];
+}
+
+function sharedClaimsOf(batches: Batch[]): string[] {
+  const users = new Map<string, number>();
+  for (const { source, count } of batches)
+    for (const name of claimNames(source.spec)) increment(users, name, count);
+  return [...users].filter(([, count]) => count > 1).map(([name]) => name);
 }
 
 function variantsOf(
@@ -105,16 +105,20 @@ function variantsOf(
   batches: Batch[],
   admission: Admission,
 ): Workload[] {
+  const sharedClaims = sharedClaimsOf(batches);
   const variants = new Map<string, { pod: PodTemplate; replicas: number; runsOn: Map<string, number> }>();
-  for (const { source, count, nodeName } of batches) {
-    const pod = admission.admit(source);
+  // Live pods that are alike share one spec object, so each such group is admitted once.
+  for (const alike of groupBy(batches, ({ source }) => (source.status ? source.spec : source)).values()) {
+    const pod = admission.admit(alike[0].source, sharedClaims);
     const variant = getOrCreate(variants, JSON.stringify(pod), () => ({
       pod,
       replicas: 0,
       runsOn: new Map(),
     }));
-    variant.replicas += count;
-    if (nodeName) variant.runsOn.set(nodeName, (variant.runsOn.get(nodeName) ?? 0) + count);
+    for (const { count, nodeName } of alike) {
+      variant.replicas += count;
+      if (nodeName) increment(variant.runsOn, nodeName, count);
+    }
   }
   return sortBy(variants, ([key]) => key).map(([, { pod, replicas, runsOn }]) => ({
     id,
@@ -130,7 +134,7 @@ function variantsOf(
 /** One pod per node, as large as the largest that runs, under the rules of the template. */
 function mergeDaemon({ own, kind }: Family, variants: Workload[], admission: Admission): Workload {
   const [first] = variants;
-  const rules = own ? admission.admit(own.sourceOf(0)) : withoutNodePin(first.pod);
+  const rules = own ? admission.admit(own.source) : withoutNodePin(first.pod);
   // Static pods bypass the scheduler, so no taint keeps them off.
   const tolerations = kind === MIRROR_POD ? [TOLERATE_ALL] : rules.tolerations;
   const requests = variants.map(({ pod }) => pod.requests).reduce(maxResources);

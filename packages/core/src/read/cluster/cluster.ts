@@ -104,6 +104,11 @@ async function listInto(
   for (let count = 0, restarts = 0; ; ) {
     const response = await client.get(`${path}?${query}`);
     const { status, body } = response;
+    if (status === 403 && /cannot impersonate/.test(describeFailure(response))) {
+      throw new ExternalError(
+        `${client.address} refused --as (${describeFailure(response)}). Leave it out, or ask for that right.`,
+      );
+    }
     if (!query.has("continue") && (status === 403 || (status === 404 && resource !== PODS)))
       return status === 404;
     if (status === 410 && restarts++ < MAX_RESTARTS) {

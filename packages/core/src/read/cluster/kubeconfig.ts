@@ -6,7 +6,7 @@ import { z } from "zod";
 import { InputError } from "../../model/errors.ts";
 import { didYouMean, listOf } from "../../model/text.ts";
 import { lineOf, parseDocuments } from "../documents.ts";
-import { list, optional, section, text } from "../fields.ts";
+import { boolean, list, optional, section, text } from "../fields.ts";
 import { describePath } from "../inventory.ts";
 import { readTextFile } from "../text-file.ts";
 
@@ -14,7 +14,7 @@ const clusterSchema = section({
   server: optional(text),
   "certificate-authority": optional(text),
   "certificate-authority-data": optional(text),
-  "insecure-skip-tls-verify": optional(z.boolean()),
+  "insecure-skip-tls-verify": optional(boolean),
   "tls-server-name": optional(text),
   "proxy-url": optional(text),
   extensions: list(z.object({ name: text, extension: z.unknown() })),
@@ -27,7 +27,7 @@ const loginHelperSchema = z.object({
   env: list(z.object({ name: text, value: text })),
   installHint: optional(text),
   interactiveMode: optional(text),
-  provideClusterInfo: optional(z.boolean()),
+  provideClusterInfo: optional(boolean),
 });
 
 const userSchema = section({

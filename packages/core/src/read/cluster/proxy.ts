@@ -4,8 +4,9 @@ import { BlockList, isIP } from "node:net";
 export function proxyFromEnv(server: URL, env: NodeJS.ProcessEnv): string | undefined {
   const variable = (name: string): string | undefined => env[name] || env[name.toLowerCase()];
   const proxy = variable(server.protocol === "https:" ? "HTTPS_PROXY" : "HTTP_PROXY");
-  const exceptions = ["localhost", "127.0.0.0/8", "::1", ...(variable("NO_PROXY") ?? "").split(",")];
-  if (!proxy || exceptions.some((entry) => isExempt(server, entry.trim().toLowerCase()))) return undefined;
+  const exceptions = ["127.0.0.0/8", "::1", ...(variable("NO_PROXY") ?? "").split(",")];
+  if (!proxy || server.hostname === "localhost") return undefined;
+  if (exceptions.some((entry) => isExempt(server, entry.trim().toLowerCase()))) return undefined;
   return proxy.includes("://") ? proxy : `http://${proxy}`;
 }
 

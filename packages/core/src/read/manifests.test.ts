@@ -1,0 +1,203 @@
+import { spawnSync } from "node:child_process";
+import { symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { Readable } from "node:stream";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { tempFolder } from "../../../../test/support/cli.ts";
+import { deployment, listOf, node } from "../../../../test/support/objects.ts";
+import { parseManifests, readManifests } from "./manifests.ts";
+
+const WEB = `apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: web
+spec:
+  replicas: 2
+  template:
+    spec:
+      containers:
+        - name: app
+          resources:
+            requests:
+              cpu: 500m
+              memory: 1Gi
+`;
+const parse = (text) => parseManifests([{ name: "app.yaml", text }]);
+const namesIn = ({ workloads }) => workloads.map(({ name }) => name);
+const json = (name) => JSON.stringify(deployment(name), null, 2);
+
+describe("formats", () => {
+  test.each([
+    [
+      "YAML documents, some empty",
+      `---\n# Source: a\n---\n${WEB.replace("web", "a")}...\n---\n${WEB.replace("web", "b")}---\n`,
+    ],
+    ["a List", listOf([deployment("a"), deployment("b")])],
+    ["Lists in a List", listOf([JSON.parse(listOf([deployment("a")])), deployment("b")])],
+    [
+      "a typed list",
+      JSON.stringify({
+        kind: "DeploymentList",
+        items: ["a", "b"].map((name) => ({ ...deployment(name), kind: undefined, apiVersion: undefined })),
+      }),
+    ],
+    ["an array", `[${json("a")}, ${json("b")}]`],
+    ["JSON objects in a row", `${json("a")}\n${json("b")}\n`],
+    ["JSON objects as YAML documents", `${json("a")}\n---\n${json("b")}\n`],
+  ])("reads %s", (_, text) => {
+    expect(namesIn(parse(text))).toEqual(["a", "b"]);
+  });
+
+  test("resolves anchors and merge keys", () => {
+    const text = `${WEB.replace("- name: app", "- &app\n          name: app")}        - {<<: *app, name: twin}\n`;
+    expect(parse(text).workloads[0].pod.requests.cpuMillis).toBe(1000);
+  });
+
+  test("takes what kubectl takes: yes for true, binary values, null for absent", () => {
+    const secret = "kind: Secret\napiVersion: v1\nmetadata: {name: s}\ndata: {key: !!binary aGk=}\n---\n";
+    const text = `${secret}${WEB}          ports: [{containerPort: 80}]\n      hostNetwork: yes\n      affinity:\n`;
+    expect(parse(text).workloads[0].pod.hostPorts).toMatchObject([{ port: 80 }]);
+  });
+
+  test("keeps a label that looks like a date or a number as text", () => {
+    const text = `${WEB}      nodeSelector: {built: 2026-01-01, tier: 1}\n`;
+    expect(parse(text).workloads[0].pod.nodeSelector).toEqual({ built: "2026-01-01", tier: "1" });
+  });
+
+  test("knows nodes in a list that lost its kinds", () => {
+    const { kind, apiVersion, ...bare } = node("a");
+    const items = [{ ...bare, status: { ...bare.status, nodeInfo: {} } }];
+    expect(parse(JSON.stringify({ items })).nodes).toMatchObject([{ name: "a" }]);
+  });
+
+  test("counts a repeated object once, and says so if the two differ", () => {
+    expect(parse(`${WEB}---\n${WEB}`)).toMatchObject({ workloads: [{ replicas: 2 }], warnings: [] });
+    expect(parse(`${WEB}---\n${WEB.replace("replicas: 2", "replicas: 5")}`)).toMatchObject({
+      workloads: [{ replicas: 5 }],
+      warnings: [{ code: "duplicate-objects", subjects: ["default/Deployment/web"] }],
+    });
+  });
+});
+
+describe("errors name the file, the line and the cause", () => {
+  test.each([
+    [
+      "memory: 1Gi",
+      "memory: 1GB",
+      /^app.yaml:14: Deployment web: .*memory: "1GB" is not a quantity\. .*512Mi/,
+    ],
+    ["cpu: 500m", "cpu: -1", /^app.yaml:13: .*is negative/],
+    ["cpu: 500m", "cpus: 1", /^app.yaml:13: .*"cpus" is not a resource/],
+    ["replicas: 2", "replicas: two", /^app.yaml:6: .*expected a whole number, found "two"/],
+    ["replicas: 2", "replicas: -1", /^app.yaml:6: .*must not be negative/],
+    ["kind: Deployment", "kind: Deploymnet", /^app.yaml:2: .*Did you mean "Deployment"\?/],
+    ["kind: Deployment\n", "", /^app.yaml:1: this object has no kind/],
+    ["containers:", "container:", /^app.yaml:8: .*expected a list of containers/],
+    ["  template:", "\ttemplate:", /^app.yaml:7: not valid YAML/],
+    ["replicas: 2", "replicas: {{ .Values.replicas }}", /^app.yaml:6: .*looks like a template/],
+  ])("%j mistyped as %j", (right, wrong, message) => {
+    expect(() => parse(WEB.replace(right, wrong))).toThrow(message);
+  });
+
+  test("in a later document", () => {
+    expect(() => parse(`---\n---\n${WEB}---\n${WEB.replace("1Gi", "1K")}`)).toThrow(/^app.yaml:31: /);
+  });
+
+  test("in a running pod of a JSON list", () => {
+    const { spec } = deployment("web", { memory: "1GB" }).spec.template;
+    const items = [
+      deployment("fine"),
+      { kind: "Pod", metadata: { name: "web" }, spec, status: { phase: "Running" } },
+    ];
+    const text = JSON.stringify({ kind: "List", items }, null, 2);
+    const line = text.split("\n").findIndex((each) => each.includes("1GB")) + 1;
+    expect(() => parse(text)).toThrow(`app.yaml:${line}: Pod web: `);
+  });
+
+  test("in JSON that was cut off", () => {
+    expect(() => parse(json("a").split("\n").slice(0, 9).join("\n"))).toThrow(
+      /^app.yaml:9: not valid YAML or JSON/,
+    );
+  });
+
+  test("in a file of something else", () => {
+    expect(() => parse("NAME READY\nweb 1/1\n")).toThrow(/^app.yaml:1: holds no Kubernetes object/);
+  });
+});
+
+describe("files and folders", () => {
+  test("a folder is read to any depth, without hidden folders, and a loop of links ends", async () => {
+    const folder = tempFolder({
+      "a.json": json("a"),
+      "x/y/b.YML": json("b"),
+      ".git/c.yaml": json("c"),
+      "README.md": "{",
+    });
+    symlinkSync(folder, join(folder, "x/up"));
+    const snapshot = await readManifests([folder]);
+    expect(namesIn(snapshot)).toEqual(["a", "b"]);
+    expect(snapshot.warnings).toEqual([]);
+  });
+
+  test("a folder's templates and other data are skipped by name, but a broken manifest is an error", async () => {
+    const files = { "web.yaml": WEB, "values.yaml": "size: 1", "chart.yaml": `{{- if .Values.on }}\n${WEB}` };
+    const { warnings } = await readManifests([tempFolder(files)]);
+    expect(warnings).toMatchObject([
+      { code: "skipped-files", message: expect.stringMatching(/chart.yaml, .*values.yaml/) },
+    ]);
+    await expect(readManifests([tempFolder({ "web.yaml": `${WEB}  [` })])).rejects.toThrow(/web.yaml:15: /);
+  });
+
+  test("standard input joins files, and takes the given namespace", async () => {
+    const options = { stdin: Readable.from([Buffer.from(WEB)]), namespace: "shop" };
+    const { workloads } = await readManifests(["-", tempFolder({ "a.json": json("a") }), "-"], options);
+    expect(workloads.map(({ id }) => id)).toEqual(["default/Deployment/a", "shop/Deployment/web"]);
+  });
+
+  test.each(["utf8", "utf16le"])("reads %s with a byte-order mark and CRLF", async (encoding) => {
+    const folder = tempFolder({ "web.yaml": Buffer.from(`\ufeff${WEB.replaceAll("\n", "\r\n")}`, encoding) });
+    expect(await readManifests([folder])).toEqual(parse(WEB));
+  });
+
+  test("a missing path is named", async () => {
+    await expect(readManifests(["no/such.yaml"])).rejects.toThrow("no/such.yaml: no such file");
+  });
+});
+
+describe("kustomize", () => {
+  const hasKubectl = spawnSync("kubectl", ["kustomize", "--help"]).status === 0 || process.env.CI === "true";
+  const overlay = (namespace, count) =>
+    `resources: [../base]\nnamespace: ${namespace}\nreplicas: [{name: web, count: ${count}}]`;
+  const tree = {
+    "base/web.yaml": WEB,
+    "base/kustomization.yaml": "resources: [web.yaml]",
+    "prod/kustomization.yaml": overlay("prod", 7),
+  };
+
+  test.runIf(hasKubectl)("an overlay is rendered, and its base not counted again", async () => {
+    const folder = tempFolder(tree);
+    for (const path of ["", "prod", "prod/kustomization.yaml"]) {
+      const { workloads } = await readManifests([join(folder, path)]);
+      expect(workloads).toMatchObject([{ id: "prod/Deployment/web", replicas: 7 }]);
+    }
+  });
+
+  test.runIf(hasKubectl)("several overlays get a warning", async () => {
+    const { warnings } = await readManifests([
+      tempFolder({ ...tree, "test/kustomization.yaml": overlay("test", 1) }),
+    ]);
+    expect(warnings).toMatchObject([{ code: "several-kustomizations" }]);
+  });
+
+  test.runIf(hasKubectl)("its failure is passed on", async () => {
+    const folder = tempFolder({ "kustomization.yaml": "resources: [gone.yaml]" });
+    await expect(readManifests([folder])).rejects.toThrow(/kubectl kustomize failed: .*gone.yaml/);
+  });
+
+  test("without kubectl, the error says what to do", async () => {
+    const folder = tempFolder(tree);
+    vi.stubEnv("PATH", folder);
+    onTestFinished(() => vi.unstubAllEnvs());
+    await expect(readManifests([folder])).rejects.toThrow(/kubectl is not on PATH.*-f -/);
+  });
+});
