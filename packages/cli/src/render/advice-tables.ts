@@ -3,7 +3,7 @@ import { sumOf } from "@nodemix/core/model/collections";
 import { formatBytes } from "@nodemix/core/model/quantity";
 import { listOf } from "@nodemix/core/model/text";
 import { describeTaint } from "@nodemix/core/scheduling/rules/taints";
-import { BASELINE_TITLES } from "./advice-words.ts";
+import { BASELINE_TITLES, caveatOf } from "./autoscalers.ts";
 import { monthly, percent, styled, table } from "./text.ts";
 
 export function comparisonTable({ current, baselines, plan, saving }: Advice): string[] {
@@ -33,13 +33,7 @@ export function comparisonTable({ current, baselines, plan, saving }: Advice): s
     [
       ["", "$/MONTH", ...(today ? ["SAVING"] : []), "NODES", "CPU", "MEMORY", ""],
       ...(current ? [row("Today", current)] : []),
-      ...baselines.map((each) =>
-        row(
-          BASELINE_TITLES[each.name],
-          each,
-          each.pendingPods > 0 ? `leaves ${each.pendingPods} Pending` : undefined,
-        ),
-      ),
+      ...baselines.map((each) => row(BASELINE_TITLES[each.name], each, caveatOf(each))),
       row("Recommended", plan),
     ],
     today ? "lrrrrrl" : "lrrrrl",

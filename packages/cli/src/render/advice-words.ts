@@ -1,13 +1,9 @@
 /** The sentences of the advice table. */
-import type { Advice, Baseline, Plan } from "@nodemix/core";
+import type { Advice, Plan } from "@nodemix/core";
 import { formatBytes } from "@nodemix/core/model/quantity";
 import { plural } from "@nodemix/core/model/text";
+import { autoscalerFacts, BASELINE_TITLES } from "./autoscalers.ts";
 import { monthly, percent, priceSource } from "./text.ts";
-
-export const BASELINE_TITLES: Record<Baseline["name"], string> = {
-  "cluster-autoscaler": "Cluster Autoscaler",
-  karpenter: "Karpenter",
-};
 
 export function headlineOf({ plan, saving, partial, baselines, demand, unschedulable }: Advice): string {
   const offer = `${plural(plan.nodes.length, "node")} for ${monthly(plan.hourlyCost)} a month`;
@@ -22,7 +18,9 @@ export function headlineOf({ plan, saving, partial, baselines, demand, unschedul
   if (saving)
     return `Today's nodes do not meet the pods' needs or your options. That takes ${offer}, ${monthly(-saving.hourly)} more${but}.`;
 
-  const [rival] = baselines.filter(({ hourlyCost, pendingPods }) => hourlyCost !== null && pendingPods === 0);
+  const [rival] = baselines.filter(
+    ({ hourlyCost, pendingPods, settled }) => hourlyCost !== null && pendingPods === 0 && settled,
+  );
   const margin = rival && plan.hourlyCost !== null ? rival.knownHourlyCost - plan.hourlyCost : 0;
   return `Run on ${offer}${margin > 1e-9 ? `, ${monthly(margin)} less than ${BASELINE_TITLES[rival.name]}` : ""}${but}.`;
 }
@@ -44,10 +42,7 @@ export function factsOf({ demand, plan, baselines, prices }: Advice): [label: st
   ];
   return [
     ...(demand.pods > 0 && plan.nodes.length > 0 ? planned : []),
-    ...baselines.map(({ name, choices, expander }): [string, string] => [
-      "Baseline",
-      `${BASELINE_TITLES[name]}, simulated on ${choices}${expander ? `, with the expander ${expander}` : ""}.`,
-    ]),
+    ...autoscalerFacts(plan, baselines),
     ["Prices", priceSource(prices)],
   ];
 }

@@ -2,6 +2,7 @@ import type { Advice } from "@nodemix/core";
 import { nodeObjects } from "@nodemix/core/advise/node-objects";
 import { comparisonTable, nodeTable, poolTable } from "./advice-tables.ts";
 import { factsOf, headlineOf } from "./advice-words.ts";
+import { settingsLines } from "./autoscalers.ts";
 import { DATA_FORMATS, renderData } from "./data.ts";
 import { hanging, styled } from "./text.ts";
 
@@ -25,6 +26,7 @@ export async function renderAdvice(advice: Advice, format: (typeof ADVICE_FORMAT
     plan.pools.length > 0 ? poolTable("RECOMMENDED POOL", plan.pools, isWide) : [],
     ...(isWide ? others.map(({ title, pools }) => poolTable(title, pools, true)) : []),
     isWide ? nodeTable(plan) : [],
+    isWide && plan.autoscaling ? settingsLines(plan.autoscaling) : [],
     unschedulable.flatMap(({ workload, pods, reason }, index) => [
       ...(index === 0 ? [styled(["bold", "red"], "Unschedulable, and left out of the plan")] : []),
       ...hanging("- ", `${workload} (${pods} ${pods === 1 ? "pod" : "pods"}): ${reason}`),

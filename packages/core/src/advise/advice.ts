@@ -1,5 +1,5 @@
 /** The result of `advise`, and the shape of `-o json`. Scripts depend on these names: add, but never rename or remove. */
-import type { Labels } from "../model/labels.ts";
+import type { Labels, Requirement } from "../model/labels.ts";
 import type { CapacityType, Taint } from "../model/node.ts";
 import type { Resources } from "../model/resources.ts";
 import type { Warning } from "../model/snapshot.ts";
@@ -69,6 +69,8 @@ export interface Plan extends Fleet {
   zonesMatter: boolean;
   nodes: PlanNode[];
   patches: object[];
+  /** Null under `--baselines none`, and where the plan has no new node. */
+  autoscaling: Autoscaling | null;
 }
 
 export interface PlanNode {
@@ -79,13 +81,51 @@ export interface PlanNode {
   pods: Record<string, number>;
 }
 
-export interface Baseline extends Fleet {
+/** Where a simulated autoscaler ends up. */
+export interface Settling extends Fleet {
+  /** Pods of the plan that it leaves without a node. Its cost is then not comparable. */
+  pendingPods: number;
+  /** False if the simulation ran out of work first. Its cost is then an upper limit. */
+  settled: boolean;
+}
+
+export interface Baseline extends Settling {
   name: BaselineName;
   expander: string | null;
   /** What it could choose from, in words. */
   choices: string;
-  /** Pods of the plan that it leaves without a node. Its cost is then not comparable. */
-  pendingPods: number;
+  start: "today" | "no-nodes";
+  /** From no nodes, it is held to the plan's `--min-nodes` and zones. */
+  minimum: { nodes: number; zones: string[] } | null;
+  /** The nodes that it asked for first. Empty if it needed none. */
+  firstScaleUp: { instanceType: string; count: number }[];
+}
+
+/** Where the cluster's own autoscaler settles on the plan's pools, and the settings that we recommend for it. */
+export type Autoscaling = {
+  typesAlone: Settling;
+  withSettings: Settling;
+  /** How to get there from today's nodes, if there are any. */
+  migration: string | null;
+} & (
+  | { autoscaler: "cluster-autoscaler"; settings: GroupSettings }
+  | { autoscaler: "karpenter"; settings: NodePoolSettings[] }
+);
+
+export interface GroupSettings {
+  /** For each new pool, in total and by zone. */
+  minSizes: { pool: string; minSize: number; zones: Record<string, number> }[];
+  /** The value of `--expander`. */
+  expander: string;
+  /** The key `priorities` of the ConfigMap `cluster-autoscaler-priority-expander`, if the expander needs one. */
+  priorities: string | null;
+  balanceSimilarNodeGroups: boolean;
+}
+
+export interface NodePoolSettings {
+  /** Today's NodePools that these are for. No pod's rules tell them apart. */
+  nodePools: string[];
+  requirements: Requirement[];
 }
 
 export interface Saving {

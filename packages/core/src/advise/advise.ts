@@ -4,7 +4,6 @@ import { typeNamed } from "../catalog/candidates.ts";
 import type { Catalog } from "../model/catalog.ts";
 import { groupBy, minBy, sumOf } from "../model/collections.ts";
 import { InputError } from "../model/errors.ts";
-import { isKarpenterNode } from "../model/node.ts";
 import { type PricedNode, roundMoney } from "../model/priced-node.ts";
 import { seededRandom } from "../model/random.ts";
 import { addResources, noResources } from "../model/resources.ts";
@@ -15,8 +14,8 @@ import { hardestFirst } from "../scheduling/arrivals.ts";
 import { checkPlacement } from "../scheduling/checker.ts";
 import { type Placed, podsOf } from "../scheduling/cluster.ts";
 import { Scheduler } from "../scheduling/scheduler.ts";
-import type { Advice, Baseline, Plan, Unschedulable } from "./advice.ts";
-import { clusterAutoscalerBaseline } from "./baselines/cluster-autoscaler.ts";
+import type { Advice, Plan, Unschedulable } from "./advice.ts";
+import { type Comparison, compare, NO_COMPARISON } from "./baselines/compare.ts";
 import { fleetOf, summarize } from "./fleet-summary.ts";
 import { Market } from "./market/market.ts";
 import { assumptionsOf, warningsOf } from "./notes.ts";
@@ -56,8 +55,8 @@ export async function advise(
   const market = new Market(scope, catalog, options);
   const today = placementToday(scope, catalog);
   const task = taskOf(market, today);
-  const adviceFor = (choice: Choice, baselines: Baseline[] = []): Advice =>
-    describe({ task, snapshot, today, choice, baselines, timedOut });
+  const adviceFor = (choice: Choice, comparison = NO_COMPARISON): Advice =>
+    describe({ task, snapshot, today, choice, comparison, timedOut });
 
   if (scope.workloads.length === 0) return adviceFor(leaveAsItIs(task, today));
   const choice = choose(
@@ -66,14 +65,10 @@ export async function advise(
     today,
     hooks.onInterim && ((interim) => hooks.onInterim?.(adviceFor(interim))),
   );
-  const wanted = options.baselines ?? [
-    "cluster-autoscaler",
-    ...(scope.workers.some(isKarpenterNode) ? ["karpenter"] : []),
-  ];
-  if (wanted.length > 0) hooks.onInterim?.(adviceFor(choice));
+  const bench = { task, snapshot, isOutOfTime: () => hooks.isOutOfTime?.() === true };
   return adviceFor(
     choice,
-    wanted.includes("cluster-autoscaler") ? [clusterAutoscalerBaseline(task, snapshot, today)] : [],
+    compare(bench, today, choice.placement, () => hooks.onInterim?.(adviceFor(choice))),
   );
 }
 
@@ -97,14 +92,14 @@ interface Findings {
   snapshot: Snapshot;
   today: Placed<PricedNode>[];
   choice: Choice;
-  baselines: Baseline[];
+  comparison: Comparison;
   timedOut: boolean;
 }
 
-function describe({ task, snapshot, today, choice, baselines, timedOut }: Findings): Advice {
+function describe({ task, snapshot, today, choice, comparison, timedOut }: Findings): Advice {
   const { market } = task;
   const { catalog, scope } = market;
-  const plan = planOf(task, choice, timedOut);
+  const plan = { ...planOf(task, choice, timedOut), autoscaling: comparison.autoscaling };
   const steady = scope.workloads.filter((workload) => !scope.surges.has(workload));
   // Today's utilisation is that of the same pods, even where the input does not say which node runs which.
   const current =
@@ -131,7 +126,7 @@ function describe({ task, snapshot, today, choice, baselines, timedOut }: Findin
     partial: snapshot.partial,
     current,
     plan,
-    baselines,
+    baselines: comparison.baselines,
     saving:
       isComparable && before && after !== null
         ? { hourly: roundMoney(before - after), share: Number((1 - after / before).toFixed(4)) }
@@ -140,13 +135,14 @@ function describe({ task, snapshot, today, choice, baselines, timedOut }: Findin
     assumptions: steady.length > 0 ? assumptionsOf(task, choice.placement) : [],
     warnings: [
       ...choice.warnings,
+      ...comparison.warnings,
       ...warningsOf(task, snapshot, today, choice.placement),
       ...snapshot.warnings,
     ],
   };
 }
 
-function planOf(task: Task, choice: Choice, timedOut: boolean): Plan {
+function planOf(task: Task, choice: Choice, timedOut: boolean): Omit<Plan, "autoscaling"> {
   const { market, kept } = task;
   const { placement, keepsToday, confirmation } = choice;
   const untouched = keepsToday ? placement.length : kept.length;

@@ -1,86 +1,110 @@
 /** Cluster Autoscaler in a loop with the scheduler model, until neither has anything left to do. */
-import { increment, minBy, sortBy } from "../model/collections.ts";
+import { groupBy, increment, minBy, range, sortBy } from "../model/collections.ts";
 import type { PricedNode } from "../model/priced-node.ts";
-import { pick, type Random, seededRandom, shuffled } from "../model/random.ts";
-import { addResources, amountOf, NVIDIA_GPU, noResources } from "../model/resources.ts";
-import type { AutoscalerSettings, DisruptionBudget } from "../model/snapshot.ts";
-import { shuffledBursts } from "../scheduling/arrivals.ts";
-import { countPods, type Placed, type Pods, podList } from "../scheduling/cluster.ts";
-import type { Roster } from "../scheduling/roster.ts";
-import { Scheduler } from "../scheduling/scheduler.ts";
+import { pick, shuffled } from "../model/random.ts";
+import { addResources, noResources } from "../model/resources.ts";
+import type { AutoscalerSettings } from "../model/snapshot.ts";
+import type { Pods } from "../scheduling/cluster.ts";
 import { estimate } from "./estimate.ts";
-import { blocksClusterAutoscaler, frozenByBudgets, isExpendable, wouldFit } from "./eviction.ts";
 import { EXPANDERS, type ExpanderName, type ScaleUpOption } from "./expanders.ts";
 import { areSimilar, type NodeGroup } from "./node-groups.ts";
+import { isExpendable, isUnderused, scaleDownBlockers, utilizationOf, wouldFit } from "./scale-down.ts";
+import { type Outcome, type Scenario, Simulation } from "./simulation.ts";
 
-export interface ClusterAutoscalerSetup
-  extends Omit<Partial<AutoscalerSettings>, "expanders" | "nodeGroups"> {
-  roster: Roster;
+export interface ClusterAutoscalerSetup extends Scenario {
   groups: NodeGroup[];
   expanders: ExpanderName[];
-  /** The nodes at the start. One without a group is never removed. */
-  start: (Placed<PricedNode> & { group?: NodeGroup })[];
-  pending: Pods;
-  disruptionBudgets: DisruptionBudget[];
+  settings?: Partial<AutoscalerSettings>;
 }
 
-export interface Settled {
-  placement: Placed<PricedNode>[];
-  pending: Pods;
+interface Option extends ScaleUpOption {
+  group: NodeGroup;
+  pods: Pods;
 }
 
 const MAX_NODES_PER_SCALE_UP = 1000;
-const DEFAULT_UTILIZATION_THRESHOLD = 0.5;
-/** New nodes become ready one after another, and the scheduler fills the early ones first. Many arrive in this many waves. */
-const MAX_WAVES = 64;
 /** Draining can strand a pod, whose new node is drained again. The real one may go on like that for ever. */
-const MAX_SCALE_DOWNS = 4;
-const MAX_SCALE_UPS = 500;
+const MAX_SCALE_DOWNS = 6;
 
-export class ClusterAutoscaler {
-  /** In order. */
-  readonly scaleUps: ScaleUpOption[] = [];
-  readonly #random: Random;
-  readonly #scheduler: Scheduler<PricedNode>;
-  /** By node number. */
-  readonly #groupOf: (NodeGroup | undefined)[];
+export function runClusterAutoscaler(setup: ClusterAutoscalerSetup, seed: number): Outcome {
+  return new ClusterAutoscaler(setup, seed).settle();
+}
+
+class ClusterAutoscaler {
+  readonly #simulation: Simulation;
+  readonly #settings: Partial<AutoscalerSettings>;
+  /** A node without a group is never removed. */
+  readonly #groupOf = new Map<PricedNode, NodeGroup>();
   readonly #sizes = new Map<NodeGroup | NodeGroup["limits"], number>();
-  #pending: number[];
+  #firstScaleUp: PricedNode[] | undefined;
 
   constructor(
     private readonly setup: ClusterAutoscalerSetup,
     seed: number,
   ) {
-    this.#random = seededRandom(seed);
-    this.#scheduler = new Scheduler(setup.roster, setup.start, this.#random);
-    this.#groupOf = setup.start.map(({ group }) => group);
-    for (const group of this.#groupOf) if (group) this.#resize(group, 1);
-    this.#pending = this.#scheduler.run(shuffledBursts(setup.pending, this.#random));
-  }
-
-  settle(): Settled {
-    for (let scaleDowns = 0; ; scaleDowns++) {
-      while (this.scaleUps.length < MAX_SCALE_UPS && this.#scaleUp());
-      if (scaleDowns === MAX_SCALE_DOWNS || this.setup.scaleDownEnabled === false || !this.#scaleDown())
-        break;
+    this.#simulation = new Simulation(setup, seed);
+    this.#settings = setup.settings ?? {};
+    for (const group of setup.groups) {
+      for (const node of [group.node, ...(group.members ?? [])]) this.#groupOf.set(node, group);
+      this.#resize(group, group.members?.length ?? 0);
     }
-    return { placement: this.#scheduler.cluster.placement(), pending: countPods(this.#pending) };
   }
 
-  #scaleUp(): boolean {
-    const { roster, groups, expanders, priorities = [] } = this.setup;
-    const { cluster } = this.#scheduler;
-    const pending = countPods(this.#pending.filter((w) => !isExpendable(roster.workloads[w])));
-    if (pending.size === 0) return false;
+  settle(): Outcome {
+    const simulation = this.#simulation;
+    // The cloud creates a new pool at its minimum size. The autoscaler itself never grows one to it.
+    for (const [limits, groups] of groupBy(this.setup.groups, (group) => group.limits)) {
+      if (this.#sizes.has(limits)) continue;
+      for (const node of this.#allot(groups, limits.minSize)) simulation.cluster.addNode(node);
+    }
+    simulation.schedule();
+    for (let scaleDowns = 0; ; scaleDowns++) {
+      while (!simulation.mustStop && this.#scaleUp());
+      if (simulation.mustStop || scaleDowns === MAX_SCALE_DOWNS || !this.#scaleDown()) break;
+    }
+    return {
+      nodes: simulation.nodes,
+      pending: simulation.pending,
+      firstScaleUp: this.#firstScaleUp ?? [],
+      isSettled: !simulation.mustStop,
+    };
+  }
 
+  /** False if there is nothing to add, or the new nodes took no pod. */
+  #scaleUp(): boolean {
+    const simulation = this.#simulation;
+    const option = this.#bestOption();
+    const nodes = option ? this.#allot(this.#balancedWith(option), option.nodeCount) : [];
+    if (option) this.#firstScaleUp ??= nodes;
+    const extra = simulation.topUp([...simulation.nodes, ...nodes], this.#growable());
+    for (const node of extra) this.#resize(this.#groupOf.get(node) as NodeGroup, 1);
+    if (nodes.length + extra.length === 0) return false;
+
+    const { cluster } = simulation;
+    const first = cluster.nodes.length;
+    simulation.launch([...nodes, ...extra]);
+    return cluster.pods.slice(first).some(({ size }) => size > 0);
+  }
+
+  #bestOption(): Option | undefined {
+    const { roster, groups, expanders } = this.setup;
+    const { priorities = [], maxNodesTotal = Number.POSITIVE_INFINITY } = this.#settings;
+    const simulation = this.#simulation;
+    const { cluster } = simulation;
+    const pending = new Map(
+      [...simulation.pending].filter(([w]) => !isExpendable(roster.workloads[w], this.#settings)),
+    );
+    if (pending.size === 0) return undefined;
+
+    const limit = Math.min(MAX_NODES_PER_SCALE_UP, maxNodesTotal - cluster.present.length);
     let options = groups
-      .map((group) => {
-        const { nodeCount, pods } = estimate(
-          cluster,
-          group.node,
-          pending,
-          Math.min(MAX_NODES_PER_SCALE_UP, this.#headroom(group)),
-        );
+      .filter((group) => this.#headroom(group) > 0)
+      .map((group): Option => {
+        let headroom = 0;
+        for (const peers of groupBy(this.#peersOf(group), ({ limits }) => limits).values())
+          headroom += Math.max(0, this.#headroom(peers[0]));
+        const { nodeCount, pods } = estimate(cluster, group.node, pending, Math.min(limit, headroom));
+        simulation.steps += pending.size * (nodeCount + 1);
         const requests = [...pods].reduce(
           (sum, [w, count]) => addResources(sum, roster.workloads[w].pod.requests, count),
           noResources(),
@@ -92,85 +116,79 @@ export class ClusterAutoscaler {
       if (options.length > 1)
         options = EXPANDERS[name](options, { clusterSize: cluster.present.length, priorities });
     }
-    if (options.length === 0) return false;
-    const option = pick(options, this.#random);
-    this.scaleUps.push(option);
-    this.#grow(option.group, option.nodeCount, option.pods);
-    return true;
+    return options.length > 0 ? pick(options, simulation.random) : undefined;
   }
 
-  /** Each new node goes to the smallest of the balanced groups that can take the same pods. */
-  #grow(chosen: NodeGroup, nodeCount: number, pods: Pods): void {
-    const { roster, groups, balanceSimilarNodeGroups } = this.setup;
-    const { cluster } = this.#scheduler;
-    const suits = ({ node }: NodeGroup): boolean => {
-      const trial = cluster.addNode(node);
-      const takesAll = [...pods.keys()].every(
-        (w) => roster.admits(w, node) && (roster.filters[w].length === 0 || cluster.filter(w)(trial)),
-      );
+  /** The other zones of its pool, and similar groups if those are balanced. */
+  #peersOf(group: NodeGroup): NodeGroup[] {
+    const isPeer = (other: NodeGroup): boolean =>
+      other.limits === group.limits ||
+      (this.#settings.balanceSimilarNodeGroups === true && areSimilar(other, group));
+    return [group, ...this.setup.groups.filter((other) => other !== group && isPeer(other))];
+  }
+
+  /** The peers that can take the same pods. */
+  #balancedWith({ group, pods }: Option): NodeGroup[] {
+    const { cluster } = this.#simulation;
+    return this.#peersOf(group).filter((peer) => {
+      if (peer === group) return true;
+      const trial = cluster.addNode(peer.node);
+      const takesAll = [...pods.keys()].every((w) => cluster.filter(w)(trial));
       cluster.discardFrom(trial);
       return takesAll;
-    };
-    const isPeer = (group: NodeGroup): boolean =>
-      group.limits === chosen.limits || (balanceSimilarNodeGroups === true && areSimilar(group, chosen));
-    const peers = [chosen, ...groups.filter((group) => group !== chosen && isPeer(group) && suits(group))];
+    });
+  }
 
-    const waveSize = Math.ceil(nodeCount / MAX_WAVES);
-    for (let added = 1; added <= nodeCount; added++) {
-      const group =
-        minBy(
-          peers.filter((each) => this.#headroom(each) > 0),
-          (each) => this.#sizes.get(each) ?? 0,
-        ) ?? chosen;
-      this.#groupOf[cluster.addNode(group.node)] = group;
-      this.#resize(group, 1);
-      if (added % waveSize === 0 || added === nodeCount) this.#pending = this.#scheduler.run(this.#pending);
-    }
+  /** Each new node goes to the smallest of the groups that has room. */
+  #allot(groups: NodeGroup[], count: number): PricedNode[] {
+    return range(count).flatMap(() => {
+      const group = minBy(
+        groups.filter((each) => this.#headroom(each) > 0),
+        (each) => this.#sizes.get(each) ?? 0,
+      );
+      if (group) this.#resize(group, 1);
+      return group ? [group.node] : [];
+    });
   }
 
   /** Removes underused nodes whose pods fit elsewhere, the emptiest first. False if there was none. */
   #scaleDown(): boolean {
-    const { roster, disruptionBudgets, skipNodesWithLocalStorage = true } = this.setup;
-    const { cluster } = this.#scheduler;
-    const threshold = this.setup.scaleDownUtilizationThreshold ?? DEFAULT_UTILIZATION_THRESHOLD;
-    const frozen = frozenByBudgets(roster, disruptionBudgets);
-    const blocks = (w: number): boolean =>
-      frozen.has(w) || blocksClusterAutoscaler(roster.workloads[w], skipNodesWithLocalStorage);
+    const { roster, disruptionBudgets = [] } = this.setup;
+    const settings = this.#settings;
+    if (settings.scaleDownEnabled === false) return false;
+    const simulation = this.#simulation;
+    const { cluster } = simulation;
+    const blockers = scaleDownBlockers(roster, disruptionBudgets, settings);
 
     let hasRemoved = false;
-    for (const n of sortBy(shuffled(cluster.present, this.#random), (each) => this.#utilization(each))) {
-      const group = this.#groupOf[n];
-      const isRemovable =
+    for (const n of sortBy(shuffled(cluster.present, simulation.random), (each) =>
+      utilizationOf(cluster, each, settings),
+    )) {
+      const group = this.#groupOf.get(cluster.nodes[n]);
+      const isCandidate =
         group &&
         (this.#sizes.get(group.limits) ?? 0) > group.limits.minSize &&
-        !cluster.nodes[n].scaleDownDisabled;
-      if (!isRemovable || this.#utilization(n) > threshold || [...cluster.pods[n].keys()].some(blocks))
-        continue;
+        !cluster.nodes[n].scaleDownDisabled &&
+        isUnderused(cluster, n, settings) &&
+        ![...cluster.pods[n].keys()].some((w) => blockers.has(w));
+      if (!isCandidate || simulation.mustStop) continue;
+
       const pods = cluster.removeNode(n);
-      if (
-        !wouldFit(
-          cluster,
-          podList(pods).filter((w) => !isExpendable(roster.workloads[w])),
-        )
-      ) {
+      const needed = new Map([...pods].filter(([w]) => !isExpendable(roster.workloads[w], settings)));
+      simulation.steps += cluster.present.length * (needed.size + 1);
+      if (simulation.topUp(simulation.nodes, [cluster.nodes[n]]).length > 0 || !wouldFit(cluster, needed)) {
         cluster.restoreNode(n, pods);
         continue;
       }
       this.#resize(group, -1);
-      this.#pending.push(...this.#scheduler.run(shuffled(podList(pods), this.#random)));
+      simulation.schedule(pods);
       hasRemoved = true;
     }
     return hasRemoved;
   }
 
-  /** The larger of the CPU and memory shares; for a GPU node, the GPU share alone. */
-  #utilization(n: number): number {
-    const { free, allocatable, nodes, roster } = this.#scheduler.cluster;
-    const share = (r: number): number =>
-      r < 0 ? 0 : 1 - free[n * roster.resources.length + r] / allocatable[n * roster.resources.length + r];
-    return amountOf(nodes[n].allocatable, NVIDIA_GPU) > 0
-      ? share(roster.resources.indexOf(NVIDIA_GPU))
-      : Math.max(share(0), share(1));
+  #growable(): PricedNode[] {
+    return this.setup.groups.filter((group) => this.#headroom(group) > 0).map(({ node }) => node);
   }
 
   #headroom({ limits }: NodeGroup): number {

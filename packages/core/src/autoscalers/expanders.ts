@@ -97,9 +97,10 @@ export function priceScore(
 
 function matchesId(pattern: string, id: string): boolean {
   try {
-    return new RegExp(pattern).test(id);
+    // Go writes its flags into the pattern.
+    return new RegExp(pattern.replace("(?i)", ""), pattern.startsWith("(?i)") ? "i" : "").test(id);
   } catch {
-    // Go's syntax is not quite JavaScript's.
+    // The rest of its syntax is not quite JavaScript's either.
     return false;
   }
 }

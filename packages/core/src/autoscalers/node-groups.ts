@@ -8,6 +8,8 @@ export interface NodeGroup {
   id: string;
   /** What a new node is like. */
   node: PricedNode;
+  /** Its nodes at the start. */
+  members?: PricedNode[];
   /** Shared between the groups of a pool that spans zones, which grows evenly over them. */
   limits: { minSize: number; maxSize: number };
 }

@@ -20,10 +20,16 @@ export interface DisruptionBudget {
 
 /** What the cluster tells us of its own Cluster Autoscaler. */
 export interface AutoscalerSettings {
+  /** 34 for 1.34. Some defaults and rules depend on it. */
+  minorVersion?: number;
   expanders?: string[];
+  maxNodesTotal?: number;
+  expendablePodsPriorityCutoff?: number;
   balanceSimilarNodeGroups?: boolean;
   scaleDownEnabled?: boolean;
   scaleDownUtilizationThreshold?: number;
+  scaleDownGpuUtilizationThreshold?: number;
+  ignoreDaemonSetsUtilization?: boolean;
   skipNodesWithLocalStorage?: boolean;
   skipNodesWithSystemPods?: boolean;
   /** Under the cloud's group ids, which usually contain the pool's name. */

@@ -1,7 +1,7 @@
 /** Cluster Autoscaler's settings, from its Deployment and its two ConfigMaps. What is unreadable stays unset. */
 import { load } from "js-yaml";
 import { z } from "zod";
-import { sortBy } from "../model/collections.ts";
+import { isDefined, sortBy } from "../model/collections.ts";
 import type { AutoscalerSettings } from "../model/snapshot.ts";
 import { valueAt } from "./objects.ts";
 
@@ -13,25 +13,34 @@ type RawObject = Record<string, unknown>;
 export function isAutoscalerObject(object: RawObject, kind: string): boolean {
   const name = valueAt(object, "metadata", "name");
   if (kind === "ConfigMap") return name === STATUS_CONFIG_MAP || name === PRIORITY_CONFIG_MAP;
-  return kind === "Deployment" && commandLineOf(object) !== undefined;
+  return kind === "Deployment" && containerOf(object) !== undefined;
 }
 
 export function autoscalerSettings(objects: RawObject[]): AutoscalerSettings | undefined {
   if (objects.length === 0) return undefined;
-  const words = objects.map(commandLineOf).find((line) => line !== undefined) ?? [];
+  const { image = "", command = [], args = [] } = objects.map(containerOf).find(isDefined) ?? {};
+  // Some manifests start it through a shell, with all flags in one string.
+  const words = [...command, ...args].flatMap((each) => each.replace(/["']/g, "").split(/\s+/));
   const flag = (name: string): string | undefined => flagValues(words, name).at(-1);
   const toggle = (name: string): boolean | undefined =>
-    flag(name) === undefined ? undefined : flag(name) !== "false";
+    flag(name) === undefined ? undefined : !/^(0|f|false)$/i.test(flag(name) ?? "");
+  const number = (name: string): number | undefined => finite(flag(name));
   const data = (name: string, key: string): string => {
     const configMap = objects.find((object) => valueAt(object, "metadata", "name") === name);
     return String(valueAt(configMap, "data", key) ?? "");
   };
   const reported = groupsInStatus(data(STATUS_CONFIG_MAP, "status"));
   return {
+    minorVersion: finite(/:v?1\.(\d+)\./.exec(image)?.[1]),
     expanders: flag("expander")?.split(","),
+    // 0 is no limit.
+    maxNodesTotal: number("max-nodes-total") || undefined,
+    expendablePodsPriorityCutoff: number("expendable-pods-priority-cutoff"),
     balanceSimilarNodeGroups: toggle("balance-similar-node-groups"),
     scaleDownEnabled: toggle("scale-down-enabled"),
-    scaleDownUtilizationThreshold: Number(flag("scale-down-utilization-threshold")) || undefined,
+    scaleDownUtilizationThreshold: number("scale-down-utilization-threshold"),
+    scaleDownGpuUtilizationThreshold: number("scale-down-gpu-utilization-threshold"),
+    ignoreDaemonSetsUtilization: toggle("ignore-daemonsets-utilization"),
     skipNodesWithLocalStorage: toggle("skip-nodes-with-local-storage"),
     skipNodesWithSystemPods: toggle("skip-nodes-with-system-pods"),
     nodeGroups: sortBy(reported.length > 0 ? reported : groupsInFlags(words), ({ name }) => name),
@@ -47,10 +56,13 @@ const containers = z.array(
   }),
 );
 
-function commandLineOf(object: RawObject): string[] | undefined {
+function containerOf(object: RawObject): z.infer<typeof containers>[number] | undefined {
   const parsed = containers.safeParse(valueAt(object, "spec", "template", "spec", "containers"));
-  const container = parsed.data?.find(({ image }) => /(^|\/)cluster-autoscaler(-\w+64)?([:@]|$)/.test(image));
-  return container && [...container.command, ...container.args];
+  return parsed.data?.find(({ image }) => /(^|\/)cluster-autoscaler(-\w+64)?([:@]|$)/.test(image));
+}
+
+function finite(text: string | undefined): number | undefined {
+  return text && Number.isFinite(Number(text)) ? Number(text) : undefined;
 }
 
 /** Values of `--name=value`, `--name value` and, as "true", a bare `--name`. */
@@ -73,7 +85,10 @@ function groupsInFlags(words: string[]): NodeGroups {
 
 const status = z.object({
   nodeGroups: z.array(
-    z.object({ name: z.string(), health: z.object({ minSize: z.int().default(0), maxSize: z.int() }) }),
+    z.object({
+      name: z.string(),
+      health: z.object({ minSize: z.int().default(0), maxSize: z.int().default(0) }),
+    }),
   ),
 });
 

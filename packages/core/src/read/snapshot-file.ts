@@ -117,10 +117,15 @@ const snapshot: z.ZodType<Snapshot> = z.object({
   ),
   clusterAutoscaler: z
     .object({
+      minorVersion: z.int().optional(),
       expanders: names.optional(),
+      maxNodesTotal: z.number().optional(),
+      expendablePodsPriorityCutoff: z.number().optional(),
       balanceSimilarNodeGroups: z.boolean().optional(),
       scaleDownEnabled: z.boolean().optional(),
       scaleDownUtilizationThreshold: z.number().optional(),
+      scaleDownGpuUtilizationThreshold: z.number().optional(),
+      ignoreDaemonSetsUtilization: z.boolean().optional(),
       skipNodesWithLocalStorage: z.boolean().optional(),
       skipNodesWithSystemPods: z.boolean().optional(),
       nodeGroups: z.array(z.object({ name: z.string(), minSize: z.int(), maxSize: z.int() })),

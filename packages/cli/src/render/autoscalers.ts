@@ -1,0 +1,84 @@
+/** What the advice says of autoscalers: the baselines, and the settings that keep the plan's cost. */
+import type { Autoscaling, Baseline, GroupSettings, NodePoolSettings, Plan, Settling } from "@nodemix/core";
+import { sumOf } from "@nodemix/core/model/collections";
+import { listOf, plural } from "@nodemix/core/model/text";
+import { monthly, styled } from "./text.ts";
+
+type Fact = [label: string, text: string];
+
+export const BASELINE_TITLES: Record<Baseline["name"], string> = {
+  "cluster-autoscaler": "Cluster Autoscaler",
+  karpenter: "Karpenter",
+};
+
+/** Why its cost cannot be taken as it stands. */
+export function caveatOf({ pendingPods, settled }: Settling): string | undefined {
+  if (pendingPods > 0) return `leaves ${pendingPods} Pending`;
+  return settled ? undefined : "not yet settled";
+}
+
+export function autoscalerFacts({ autoscaling }: Plan, baselines: Baseline[]): Fact[] {
+  const facts: Fact[] = [];
+  if (autoscaling) facts.push(["Scaling", scalingWords(autoscaling)]);
+  if (autoscaling?.migration) facts.push(["Migration", autoscaling.migration]);
+  return [...facts, ...baselines.map((baseline): Fact => ["Baseline", baselineWords(baseline)])];
+}
+
+export function settingsLines({ autoscaler, settings }: Autoscaling): string[] {
+  return [
+    styled("bold", `${BASELINE_TITLES[autoscaler].toUpperCase()} SETTINGS`),
+    ...(autoscaler === "karpenter" ? settings.flatMap(nodePoolLines) : groupLines(settings)),
+  ];
+}
+
+function baselineWords({ name, choices, expander, minimum }: Baseline): string {
+  const start = minimum
+    ? `from no nodes, and like the plan with at least ${plural(minimum.nodes, "node")}${minimum.zones.length > 1 ? ` in ${minimum.zones.length} zones` : ""}`
+    : "from today's nodes";
+  return `${BASELINE_TITLES[name]}, simulated on ${choices}${expander ? ` with the expander ${expander}` : ""}, ${start}.`;
+}
+
+function scalingWords({ autoscaler, settings, typesAlone, withSettings }: Autoscaling): string {
+  const cost = (settling: Settling): string =>
+    `${monthly(settling.hourlyCost)}${caveatOf(settling) ? ` (${caveatOf(settling)})` : ""}`;
+  const what =
+    autoscaler === "karpenter"
+      ? `NodePools limited to ${listOf([...new Set(settings.flatMap(({ requirements }) => requirements[0].values))], 4)}`
+      : `minimum sizes of ${plural(
+          sumOf(settings.minSizes, ({ minSize }) => minSize),
+          "node",
+        )} in all and the expander ${settings.expander}`;
+  const otherwise =
+    cost(typesAlone) === cost(withSettings) ? "" : `; on the plan's types alone, at ${cost(typesAlone)}`;
+  return `With ${what} (-o wide), ${BASELINE_TITLES[autoscaler]} settles at ${cost(withSettings)} a month${otherwise}.`;
+}
+
+function groupLines({ minSizes, expander, priorities, balanceSimilarNodeGroups }: GroupSettings): string[] {
+  const byZone = (zones: Record<string, number>): string => {
+    const parts = Object.entries(zones).map(([zone, size]) => `${size} in ${zone}`);
+    return parts.length > 1 ? ` (${parts.join(", ")})` : "";
+  };
+  return [
+    ...minSizes.map(({ pool, minSize, zones }) => `Minimum size of ${pool}: ${minSize}${byZone(zones)}`),
+    `Flags: --expander=${expander}${balanceSimilarNodeGroups ? " --balance-similar-node-groups" : ""}`,
+    ...(priorities
+      ? [
+          'ConfigMap cluster-autoscaler-priority-expander, key "priorities":',
+          ...priorities
+            .trimEnd()
+            .split("\n")
+            .map((line) => `  ${line}`),
+        ]
+      : []),
+  ];
+}
+
+function nodePoolLines({ nodePools, requirements }: NodePoolSettings): string[] {
+  return [
+    `spec.template.spec.requirements of NodePool ${nodePools.join(", ")}:`,
+    ...requirements.map(
+      ({ key, operator, values }) =>
+        `  - { key: ${key}, operator: ${operator}, values: [${values.map((value) => JSON.stringify(value)).join(", ")}] }`,
+    ),
+  ];
+}

@@ -1,0 +1,116 @@
+/** What every simulated autoscaler starts from, how much work it gets, and how its runs become one figure. */
+import type { Minimum, Outcome, Scenario } from "../../autoscalers/simulation.ts";
+import { groupBy, increment, isDefined, range, sortBy, sumOf, unique } from "../../model/collections.ts";
+import { zoneOf } from "../../model/node.ts";
+import type { PricedNode } from "../../model/priced-node.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
+import { type Placed, type Pods, podsOf } from "../../scheduling/cluster.ts";
+import type { Baseline, Settling } from "../advice.ts";
+import { fleetOf } from "../fleet-summary.ts";
+import { DEFAULT_MIN_NODES } from "../options.ts";
+import type { Task } from "../plan/task.ts";
+
+export interface Bench {
+  task: Task;
+  snapshot: Pick<Snapshot, "clusterAutoscaler" | "disruptionBudgets">;
+  isOutOfTime: () => boolean;
+}
+
+/** Where an autoscaler settles depends on chance, so a smaller cluster gets more runs. */
+const RUNS_BY_SIZE: [maxPods: number, runs: number][] = [
+  [1500, 5],
+  [5000, 3],
+];
+const BASE_STEPS = 4e7;
+const STEPS_PER_POD = 6000;
+
+/** From no nodes but those that the plan must keep, with at least the plan's minimum and its zones. */
+export function fromNoNodes(bench: Bench, planned: PricedNode[]): Scenario & { minimum: Minimum } {
+  const { task } = bench;
+  const minimum = {
+    nodes: task.market.options.minNodes ?? DEFAULT_MIN_NODES,
+    zones: unique(planned.map(zoneOf).filter(isDefined)).sort(),
+  };
+  return { ...scenarioOf(bench), start: task.kept, pending: steadyPods(task), minimum };
+}
+
+/** With the pods where they are. */
+export function fromToday(bench: Bench, today: Placed<PricedNode>[]): Scenario {
+  const pending = allPods(bench.task);
+  for (const [w, count] of podsOf(today)) increment(pending, w, -Math.min(count, pending.get(w) ?? 0));
+  return { ...scenarioOf(bench), start: today, pending };
+}
+
+export function podCountOf(task: Task): number {
+  return sumOf(allPods(task).values(), Number);
+}
+
+/** From the best to the worst. */
+export function runsOf({ task }: Bench, run: (seed: number) => Outcome): Outcome[] {
+  const podCount = podCountOf(task);
+  const runs = RUNS_BY_SIZE.find(([maxPods]) => podCount <= maxPods)?.[1] ?? 1;
+  return ranked(task, range(runs).map(run), (outcome) => outcome);
+}
+
+export function medianOf(runs: Outcome[]): Outcome {
+  return runs[runs.length >> 1];
+}
+
+/** The fewest Pending pods first, then the cheapest. Equals keep their order. */
+export function ranked<T>(task: Task, items: T[], outcomeOf: (item: T) => Outcome): T[] {
+  return sortBy(
+    sortBy(items, (item) => Number(costOf(task, outcomeOf(item).nodes).toFixed(6))),
+    (item) => sumOf(outcomeOf(item).pending.values(), Number),
+  );
+}
+
+export function costOf({ market }: Task, nodes: PricedNode[]): number {
+  return sumOf(nodes, (node) => market.costOf(node));
+}
+
+export function settlingOf(task: Task, { nodes, pending, isSettled }: Outcome): Settling {
+  const running = allPods(task);
+  for (const [w, count] of pending) increment(running, w, -count);
+  // Utilisation is a ratio of totals, so it does not matter which node has the pods.
+  const placement = nodes.map((node, n) => ({ node, pods: n === 0 ? running : new Map() }));
+  return {
+    ...fleetOf(task.market, placement),
+    pendingPods: sumOf(pending.values(), Number),
+    settled: isSettled,
+  };
+}
+
+export function reportOf(
+  task: Task,
+  { minimum }: Scenario,
+  outcome: Outcome,
+): Omit<Baseline, "name" | "expander" | "choices"> {
+  const byType = groupBy(outcome.firstScaleUp, ({ instanceType }) => instanceType);
+  return {
+    start: minimum ? "no-nodes" : "today",
+    minimum: minimum ?? null,
+    firstScaleUp: sortBy(
+      Array.from(byType, ([instanceType, { length }]) => ({ instanceType, count: length })),
+      ({ count }) => -count,
+    ),
+    ...settlingOf(task, outcome),
+  };
+}
+
+function scenarioOf({ task, snapshot, isOutOfTime }: Bench): Omit<Scenario, "start" | "pending"> {
+  return {
+    roster: task.market.roster,
+    disruptionBudgets: snapshot.disruptionBudgets,
+    maxSteps: BASE_STEPS + STEPS_PER_POD * podCountOf(task),
+    isOutOfTime,
+  };
+}
+
+/** Those for new nodes, without the extra ones of a rollout. */
+function steadyPods({ market, pods }: Task): Pods {
+  return new Map([...pods].filter(([w]) => !market.isSurge(w)));
+}
+
+function allPods(task: Task): Pods {
+  return podsOf([...task.kept, { pods: steadyPods(task) }]);
+}

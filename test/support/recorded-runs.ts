@@ -1,0 +1,57 @@
+/** Our simulated autoscalers, set up as the recorded runs of the real ones were. */
+import { readFileSync } from "node:fs";
+import { loadCatalog, readManifests } from "@nodemix/core";
+import { clusterAutoscalerBaseline } from "@nodemix/core/advise/baselines/cluster-autoscaler";
+import { karpenterBaseline } from "@nodemix/core/advise/baselines/karpenter";
+import { Market } from "@nodemix/core/advise/market/market";
+import { taskOf } from "@nodemix/core/advise/plan/task";
+import { scopeOf } from "@nodemix/core/advise/scope";
+import { groupBy } from "@nodemix/core/model/collections";
+import { shared } from "./shared.ts";
+
+/** How far outside the recorded range a settled cost may lie. */
+export const COST_TOLERANCE = 0.1;
+
+/** Nodes of m6a.4xlarge that the real Cluster Autoscaler asked for first, given the c6a, m6a and r6a pools. */
+const FIRST_SCALE_UPS = { "services-50": 3, "services-200": 15, "services-1000": 69, "services-3000": 192 };
+
+export function benchOf(snapshot, catalog, options = {}) {
+  const market = new Market(scopeOf(snapshot, catalog, options), catalog, options);
+  return { task: taskOf(market, []), snapshot, isOutOfTime: () => false };
+}
+
+/** One entry for each setup, with all of its runs. */
+export function recordedSetups() {
+  const runs = JSON.parse(readFileSync(shared("bench/recorded.json"), "utf8"));
+  const setups = groupBy(runs, (run) => JSON.stringify([run.case, run.pools, run.maxVcpu]));
+  return Array.from(setups.values(), (own) => {
+    const [{ case: name, pools, maxVcpu }] = own;
+    const costs = own.map((run) => run.cheapestHourlyCost);
+    return {
+      name,
+      pools,
+      maxVcpu,
+      autoscaler: pools ? "Cluster Autoscaler" : "Karpenter",
+      choices: pools?.join(", ") ?? (maxVcpu ? `at most ${maxVcpu} vCPUs` : "all types"),
+      least: Math.min(...costs),
+      most: Math.max(...costs),
+      isSettled: own.every((run) => run.settled),
+      firstScaleUp:
+        pools?.length === 3 ? { instanceType: "m6a.4xlarge", count: FIRST_SCALE_UPS[name] } : null,
+    };
+  });
+}
+
+export async function simulate({ name, pools, maxVcpu }) {
+  const snapshot = await readManifests([shared(`bench/${name}.json`)]);
+  const all = await loadCatalog({ files: [shared("bench/catalog.csv")] });
+  const catalog = { ...all, types: all.types.filter(({ vcpu }) => !maxVcpu || vcpu <= maxVcpu) };
+  const bench = benchOf(snapshot, catalog, { minNodes: 1, caPools: pools });
+  return (pools ? clusterAutoscalerBaseline : karpenterBaseline)(bench, [], []);
+}
+
+/** How far a cost lies outside the recorded range, as a share. A run that had not settled is an upper limit only. */
+export function deviation({ least, most, isSettled }, hourlyCost) {
+  if (hourlyCost > most) return hourlyCost / most - 1;
+  return isSettled && hourlyCost < least ? hourlyCost / least - 1 : 0;
+}
