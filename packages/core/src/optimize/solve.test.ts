@@ -1,15 +1,12 @@
 import fc from "fast-check";
-import { beforeAll, describe, expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { range } from "../model/collections.ts";
 import { seededRandom } from "../model/random.ts";
 import { loadSolver } from "./lp.ts";
 import { costOf } from "./problem.ts";
 import { lowerBoundOf, solve } from "./solve.ts";
 
-let context;
-beforeAll(async () => {
-  context = { highs: await loadSolver(), isOutOfTime: () => false };
-});
+const context = { highs: await loadSolver(), isOutOfTime: () => false };
 
 const shape = (size, extra = {}) => ({
   size,

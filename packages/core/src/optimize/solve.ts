@@ -16,7 +16,9 @@ import { firstTypes, searchTypeSets } from "./type-limit.ts";
 /** Up to this many nodes, whole fleets are few enough to list. */
 const MAX_LISTED_NODES = 60;
 const LISTING_STEPS = 10_000_000;
-const EXACT_STEPS = 200_000_000;
+const EXACT_STEPS = 20_000_000;
+/** Up to this many pods, the optimum is promised, and gets ten times the work if it needs it. */
+const MAX_PROMISED_PODS = 24;
 /** The costly stages are only worth their time above this gap. */
 const DEEP_GAP = 0.006;
 
@@ -60,7 +62,8 @@ export function solve(context: SearchContext, full: Problem): Solution {
     if (!Number.isFinite(maxTypes) || isExact)
       best.update(solveByPatterns(context, demand, bins, best.nodes, strongestCut()));
     else searchTypeSets(context, problem, best, DEEP_GAP);
-    listFleets(isExact ? EXACT_STEPS : LISTING_STEPS);
+    const isPromised = sumOf(demand.values(), Number) <= MAX_PROMISED_PODS;
+    listFleets(isExact ? EXACT_STEPS * (isPromised ? 10 : 1) : LISTING_STEPS);
   }
   if (isOpen(GAP_GOAL))
     best.update({ nodes: improve(context, problem, best.nodes, strongestCut(), best.lowerBound) });
