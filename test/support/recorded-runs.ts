@@ -1,12 +1,18 @@
 /** Our simulated autoscalers, set up as the recorded runs of the real ones were. */
 import { readFileSync } from "node:fs";
 import { loadCatalog, readManifests } from "@nodemix/core";
-import { clusterAutoscalerBaseline } from "@nodemix/core/advise/baselines/cluster-autoscaler";
-import { karpenterBaseline } from "@nodemix/core/advise/baselines/karpenter";
+import {
+  clusterAutoscalerBaseline,
+  unlimitedGroups,
+} from "@nodemix/core/advise/baselines/cluster-autoscaler";
+import { karpenterBaseline, nodePoolsOf } from "@nodemix/core/advise/baselines/karpenter";
+import { costOf, fromNoNodes } from "@nodemix/core/advise/baselines/runs";
 import { Market } from "@nodemix/core/advise/market/market";
 import { taskOf } from "@nodemix/core/advise/plan/task";
 import { scopeOf } from "@nodemix/core/advise/scope";
-import { groupBy } from "@nodemix/core/model/collections";
+import { runClusterAutoscaler } from "@nodemix/core/autoscalers/cluster-autoscaler";
+import { runKarpenter } from "@nodemix/core/autoscalers/karpenter";
+import { groupBy, range } from "@nodemix/core/model/collections";
 import { shared } from "./shared.ts";
 
 /** How far outside the recorded range a settled cost may lie. */
@@ -36,18 +42,42 @@ export function recordedSetups() {
       least: Math.min(...costs),
       most: Math.max(...costs),
       isSettled: own.every((run) => run.settled),
-      firstScaleUp:
-        pools?.length === 3 ? { instanceType: "m6a.4xlarge", count: FIRST_SCALE_UPS[name] } : null,
+      runs: own.length,
+      firstScaleUp: firstScaleUpOf(own[0]),
     };
   });
 }
 
-export async function simulate({ name, pools, maxVcpu }) {
+/** Karpenter's first launch is known only where it was of one type and bound every pod. */
+function firstScaleUpOf({ case: name, pools, allPodsBound }) {
+  if (pools) return pools.length === 3 ? { instanceType: "m6a.4xlarge", count: FIRST_SCALE_UPS[name] } : null;
+  const [[instanceType, count], ...others] = Object.entries(allPodsBound.nodes);
+  return others.length === 0 ? { instanceType, count } : null;
+}
+
+async function benchFor({ name, pools, maxVcpu }) {
   const snapshot = await readManifests([shared(`bench/${name}.json`)]);
   const all = await loadCatalog({ files: [shared("bench/catalog.csv")] });
   const catalog = { ...all, types: all.types.filter(({ vcpu }) => !maxVcpu || vcpu <= maxVcpu) };
-  const bench = benchOf(snapshot, catalog, { minNodes: 1, caPools: pools });
-  return (pools ? clusterAutoscalerBaseline : karpenterBaseline)(bench, [], []);
+  return benchOf(snapshot, catalog, { minNodes: 1, caPools: pools });
+}
+
+/** The baseline that `advise` reports. */
+export async function simulate(setup) {
+  return (setup.pools ? clusterAutoscalerBaseline : karpenterBaseline)(await benchFor(setup), [], []);
+}
+
+/** The settled cost under each of this many seeds. */
+export async function everyRun(setup, seeds) {
+  const bench = await benchFor(setup);
+  const { market } = bench.task;
+  const offers = market.offers.filter(({ instanceType }) => setup.pools?.includes(instanceType) ?? true);
+  const [run, choices] = setup.pools
+    ? [runClusterAutoscaler, { groups: unlimitedGroups(offers), expanders: ["least-waste"] }]
+    : [runKarpenter, nodePoolsOf(market, offers)];
+  return range(seeds).map((seed) =>
+    costOf(bench.task, run({ ...fromNoNodes(bench, []), ...choices }, seed).nodes),
+  );
 }
 
 /** How far a cost lies outside the recorded range, as a share. A run that had not settled is an upper limit only. */

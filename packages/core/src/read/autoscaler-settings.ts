@@ -20,7 +20,7 @@ export function autoscalerSettings(objects: RawObject[]): AutoscalerSettings | u
   if (objects.length === 0) return undefined;
   const { image = "", command = [], args = [] } = objects.map(containerOf).find(isDefined) ?? {};
   // Some manifests start it through a shell, with all flags in one string.
-  const words = [...command, ...args].flatMap((each) => each.replace(/["']/g, "").split(/\s+/));
+  const words = [...command, ...args].flatMap((each) => each.replace(/["'\\]/g, "").split(/\s+/));
   const flag = (name: string): string | undefined => flagValues(words, name).at(-1);
   const toggle = (name: string): boolean | undefined =>
     flag(name) === undefined ? undefined : !/^(0|f|false)$/i.test(flag(name) ?? "");

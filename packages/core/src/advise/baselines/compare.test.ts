@@ -1,0 +1,165 @@
+import { describe, expect, it } from "vitest";
+import { catalogOf, deployment, node, runningPod, snapshotOf } from "../../../../../test/support/objects.ts";
+import { benchOf } from "../../../../../test/support/recorded-runs.ts";
+import { repeat } from "../../model/collections.ts";
+import { autoscalerSettings } from "../../read/autoscaler-settings.ts";
+import { advise } from "../advise.ts";
+import { autoscalingOf } from "./autoscaling.ts";
+import { compare } from "./compare.ts";
+
+const catalog = catalogOf(["x.small", 2, 8, 0.1], ["x.medium", 4, 16, 0.19], ["x.large", 8, 32, 0.36]);
+const web = deployment("web", { replicas: 4, cpu: "900m", memory: "1Gi" });
+const BOTH = ["cluster-autoscaler", "karpenter"];
+const counts = ({ pools }) => Object.fromEntries(pools.map((pool) => [pool.instanceType, pool.count]));
+
+/** Four nearly empty large nodes, with one pod each. */
+const today = (labelsOf) => [
+  web,
+  ...[0, 1, 2, 3].flatMap((n) => [
+    node(`n${n}`, { type: "x.large", cpu: "8", memory: "32Gi", labels: labelsOf(n) }),
+    runningPod(web, n, `n${n}`),
+  ]),
+];
+const inPool = (name) => ({ "eks.amazonaws.com/nodegroup": name });
+const underKarpenter = () => ({ "karpenter.sh/nodepool": "default" });
+
+describe("baselines", () => {
+  it("from no nodes get the plan's minimum and zones, and say so", async () => {
+    const { plan, baselines } = await advise(snapshotOf(web), catalog, { baselines: BOTH, minNodes: 5 });
+    expect(baselines.map(({ name }) => name)).toEqual(BOTH);
+    for (const baseline of baselines) {
+      expect(counts(baseline)).toEqual({ "x.small": 5 });
+      expect(baseline).toMatchObject({
+        start: "no-nodes",
+        minimum: { nodes: 5, zones: plan.pools[0].zones },
+      });
+    }
+  });
+
+  it("report the first scale-up on the named pools", async () => {
+    const { baselines } = await advise(snapshotOf(web), catalog, { caPools: ["x.medium"], minNodes: 1 });
+    expect(baselines).toMatchObject([
+      { firstScaleUp: [{ instanceType: "x.medium", count: 1 }], hourlyCost: 0.19 },
+    ]);
+  });
+
+  it("include Karpenter where its nodes are, from today's", async () => {
+    const { baselines } = await advise(snapshotOf(today(underKarpenter)), catalog);
+    expect(baselines.map((each) => [each.name, each.start, counts(each)])).toEqual([
+      ["cluster-autoscaler", "today", { "x.large": 1 }],
+      ["karpenter", "today", { "x.medium": 1 }],
+    ]);
+  });
+
+  it("give each of today's pools its own group's limits, and leave an unlisted pool alone", async () => {
+    const snapshot = snapshotOf(today((n) => inPool(["web", "web-spot", "web-spot", "fixed"][n])));
+    const nodeGroups = [
+      { name: "eks-web-1a2b", minSize: 0, maxSize: 9 },
+      { name: "eks-web-spot-3c4d", minSize: 2, maxSize: 9 },
+    ];
+    snapshot.clusterAutoscaler = { minorVersion: 32, nodeGroups, priorities: [] };
+    const [{ pools, expander }] = (await advise(snapshot, catalog)).baselines;
+    expect(Object.fromEntries(pools.map(({ name, count }) => [name, count]))).toEqual({
+      "web-spot": 2,
+      fixed: 1,
+    });
+    expect(expander).toBe("random");
+  });
+
+  it("keep Karpenter's pods to their opt-ins", async () => {
+    const withArm = catalogOf(["x.small", 2, 8, 0.1], ["arm.large", 8, 32, 0.01, { arch: "arm64" }]);
+    const onArm = deployment("arm", { nodeSelector: { "kubernetes.io/arch": "arm64" } });
+    const { baselines } = await advise(snapshotOf(web, onArm), withArm, { baselines: ["karpenter"] });
+    expect(counts(baselines[0])).toEqual({ "x.small": 2, "arm.large": 1 });
+  });
+
+  it("are skipped, with the settings, when none is asked for", async () => {
+    const { plan, baselines } = await advise(snapshotOf(web), catalog, { baselines: [] });
+    expect([baselines, plan.autoscaling]).toEqual([[], null]);
+  });
+
+  it("are dropped with a warning when time runs out in mid-run", () => {
+    const bench = benchOf(snapshotOf(web), catalog);
+    let looks = 0;
+    const plan = [{ node: bench.task.market.offers[0], pods: new Map() }];
+    expect(compare({ ...bench, isOutOfTime: () => ++looks > 2 }, [], plan)).toMatchObject({
+      baselines: [],
+      autoscaling: null,
+      warnings: [{ code: "baselines-skipped" }],
+    });
+  });
+});
+
+describe("autoscaling", () => {
+  const fleetOf = ({ task }, byType) =>
+    Object.entries(byType).flatMap(([name, count]) =>
+      repeat(
+        task.market.offers.find(({ instanceType }) => instanceType === name),
+        count,
+      ),
+    );
+  /** The dear type fits the pods' shape better, so least-waste prefers it. */
+  const tempting = catalogOf(["roomy", 8, 64, 0.3], ["snug", 8, 16, 0.5]);
+  const pods = deployment("web", { replicas: 40, cpu: "1", memory: "2Gi" });
+
+  it("finds the minimum sizes and priorities that keep Cluster Autoscaler off the dear pool", () => {
+    const bench = benchOf(snapshotOf(pods), tempting);
+    const { typesAlone, withSettings, settings, migration } = autoscalingOf(
+      bench,
+      fleetOf(bench, { roomy: 4, snug: 1 }),
+    );
+    expect([counts(typesAlone), counts(withSettings)]).toEqual([{ snug: 5 }, { roomy: 4, snug: 1 }]);
+    expect(settings).toMatchObject({
+      expander: "priority,least-waste",
+      minSizes: [
+        { pool: "roomy", minSize: 4 },
+        { pool: "snug", minSize: 1 },
+      ],
+    });
+    const configMap = {
+      metadata: { name: "cluster-autoscaler-priority-expander" },
+      data: { priorities: settings.priorities },
+    };
+    expect(autoscalerSettings([configMap]).priorities.at(-1)).toEqual({
+      priority: 20,
+      patterns: [".*roomy.*"],
+    });
+    expect(migration).toBeNull();
+  });
+
+  it("lowers the minimums where the load varies, unless spare room was asked for", () => {
+    const scaler = {
+      apiVersion: "autoscaling/v2",
+      kind: "HorizontalPodAutoscaler",
+      metadata: { name: "web", namespace: "default" },
+      spec: { scaleTargetRef: { kind: "Deployment", name: "web" }, minReplicas: 2, maxReplicas: 50 },
+    };
+    const minSizes = (options) => {
+      const bench = benchOf(snapshotOf(pods, scaler), tempting, options);
+      return autoscalingOf(bench, fleetOf(bench, { roomy: 5 })).settings.minSizes.map(
+        ({ minSize }) => minSize,
+      );
+    };
+    expect(minSizes({})).toEqual([3]);
+    expect(minSizes({ survive: "node" })).toEqual([5]);
+    expect(minSizes({ minNodes: 4 })).toEqual([4]);
+  });
+
+  it("gives Karpenter the smaller sizes where they trim its fleet", () => {
+    const more = deployment("more", { replicas: 6, cpu: "1" });
+    const bench = benchOf(snapshotOf(today(underKarpenter), more), catalog);
+    const result = autoscalingOf(bench, fleetOf(bench, { "x.large": 2 }));
+    expect([result.typesAlone.hourlyCost, result.withSettings.hourlyCost]).toEqual([0.72, 0.46]);
+    expect(result.settings).toMatchObject([{ nodePools: ["default"] }]);
+    expect(result.settings[0].requirements[0].values).toEqual(["x.large", "x.medium", "x.small"]);
+    expect(result.migration).toMatch(/before you drain/);
+  });
+
+  it("is part of the plan, under the plan's pool names", async () => {
+    const { plan } = await advise(snapshotOf(today(() => inPool("web"))), catalog);
+    expect(plan.autoscaling.withSettings.hourlyCost).toBe(plan.hourlyCost);
+    expect(plan.autoscaling.settings.minSizes).toMatchObject(
+      plan.pools.map(({ name, count }) => ({ pool: name, minSize: count })),
+    );
+  });
+});
