@@ -50,6 +50,7 @@ export async function advise(
   let timedOut = false;
   const context: SearchContext = {
     highs: await loadSolver(),
+    effort: 1,
     isOutOfTime: () => (timedOut ||= hooks.isOutOfTime?.() === true),
   };
   const market = new Market(scope, catalog, options);

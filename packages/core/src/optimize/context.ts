@@ -3,6 +3,8 @@ import type { Highs } from "./lp.ts";
 /** What every stage of a search shares. Stages budget their own work; only `isOutOfTime` looks at a clock. */
 export interface SearchContext {
   highs: Highs;
+  /** Scales every stage's budget. 1 where the packing is the answer, less where it is only a start. */
+  effort: number;
   /** Once true, stages return the best that they have. */
   isOutOfTime: () => boolean;
 }

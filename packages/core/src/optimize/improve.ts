@@ -1,13 +1,13 @@
 /** Local search: take a few nodes with room to spare, and look for a cheaper fleet for their pods. */
 import { getOrCreate, maxOf, sortBy } from "../model/collections.ts";
-import { type Random, seededRandom } from "../model/random.ts";
+import { pick, type Random, seededRandom } from "../model/random.ts";
 import { Budget, meetsGoal, type SearchContext } from "./context.ts";
 import { boundOf, type Cut, resourceCuts, shapeCuts } from "./cuts.ts";
 import { searchFleets } from "./fleet-search.ts";
 import { binsOf, costOf, loadOf, type PackedNode, type Problem, typesOf, valueOfLoad } from "./problem.ts";
 import { pruneBins } from "./prune.ts";
 
-const TOTAL_STEPS = 30_000_000;
+const TOTAL_STEPS = 24_000_000;
 const STEPS_PER_MOVE = 600_000;
 const MAX_FAILURES_IN_A_ROW = 40;
 const MAX_NODES_PER_MOVE = 6;
@@ -21,7 +21,7 @@ export function improve(
   lowerBound: number,
 ): PackedNode[] {
   const random = seededRandom(1);
-  const budget = new Budget(TOTAL_STEPS);
+  const budget = new Budget(TOTAL_STEPS * context.effort);
   const wastes = new Map<PackedNode, number>();
   const wasteOf = (node: PackedNode): number =>
     getOrCreate(wastes, node, () => node.bin.price - valueOfLoad(node.load, cut.values));
@@ -41,8 +41,12 @@ export function improve(
   return nodes;
 }
 
-/** Mostly from the wasteful end. */
+/** Mostly from the wasteful end; now and then every node of one type, which frees its place under the type limit. */
 function choose(wastefulFirst: PackedNode[], random: Random): PackedNode[] {
+  const { type } = pick(wastefulFirst, random).bin;
+  const ofType = wastefulFirst.filter(({ bin }) => bin.type === type);
+  if (random() < 0.2 && ofType.length <= 2 * MAX_NODES_PER_MOVE) return ofType;
+
   const size = Math.min(wastefulFirst.length - 1, 2 + Math.floor(random() * (MAX_NODES_PER_MOVE - 1)));
   const pool = [...wastefulFirst];
   return Array.from(

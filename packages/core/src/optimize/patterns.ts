@@ -46,10 +46,12 @@ export function solveByPatterns(
       master.add({ bin, load: new Map([[shape, copiesIn(bin)]]) });
     }
     const pricer = new Pricer(context, master, bins, center);
-    pricer.generate(demand, new Budget(ROOT_STEPS), Number.POSITIVE_INFINITY);
+    pricer.generate(demand, new Budget(ROOT_STEPS * context.effort), Number.POSITIVE_INFINITY);
     const cut = pricer.prove(
       demand,
-      new Budget(Math.min(MAX_PROOF_STEPS, PROOF_STEPS_PER_NODE * start.length + MIN_PROOF_STEPS)),
+      new Budget(
+        Math.min(MAX_PROOF_STEPS, PROOF_STEPS_PER_NODE * start.length + MIN_PROOF_STEPS) * context.effort,
+      ),
     );
     const nodes = dive(pricer, master, demand, context);
     const rest = new Map(demand);
@@ -66,7 +68,7 @@ export function solveByPatterns(
 function dive(pricer: Pricer, master: Master, demand: Load, context: SearchContext): PackedNode[] {
   const waiting = new Map(demand);
   const nodes: PackedNode[] = [];
-  const budget = new Budget(DIVE_STEPS);
+  const budget = new Budget(DIVE_STEPS * context.effort);
   const fix = ({ bin, load }: PackedNode): void => {
     const needed = trimmed(load, waiting);
     if (needed.size > 0) nodes.push({ bin, load: needed });

@@ -6,7 +6,7 @@ import { loadSolver } from "./lp.ts";
 import { costOf } from "./problem.ts";
 import { lowerBoundOf, solve } from "./solve.ts";
 
-const context = { highs: await loadSolver(), isOutOfTime: () => false };
+const context = { highs: await loadSolver(), effort: 1, isOutOfTime: () => false };
 
 const shape = (size, extra = {}) => ({
   size,
@@ -159,7 +159,7 @@ const anyProblem = (maxPods, maxBins) =>
             fc.integer({ min: 2, max: 8 }),
           ),
           premium: fc.integer({ min: 0, max: 60 }),
-          admits: fc.tuple(fc.constant(true), fc.boolean()),
+          admits: fc.constantFrom([true, true], [true, false], [true, false], [false, true]),
           type: fc.constantFrom("a", "b", "c", "d", "e"),
         }),
         { minLength: 1, maxLength: maxBins, size: "max" },

@@ -24,11 +24,15 @@ const MAX_PROPOSALS = 16;
 const MAX_PACKINGS = 6;
 const SEARCH_STEPS_PER_BIN = 20_000;
 
-/** The bins of the types on which the flow spends most. They are often good and sometimes far off, so only a start. */
-export function firstTypes(highs: Highs, { demand, bins, maxTypes }: Problem, flow: Flow): Bin[] {
-  const total = sumOf(flow.shares, ({ bin, count }) => bin.price * count);
+/** The bins of the types on which a fleet spends most. They are often good and sometimes far off, so only a start. */
+export function mostSpentBins(
+  highs: Highs,
+  { demand, bins, maxTypes }: Problem,
+  fleet: { bin: Bin; count: number }[],
+): Bin[] {
+  const total = sumOf(fleet, ({ bin, count }) => bin.price * count);
   const shares = new Map<string, number>();
-  for (const { bin, count } of flow.shares) increment(shares, bin.type, (bin.price * count) / total);
+  for (const { bin, count } of fleet) increment(shares, bin.type, (bin.price * count) / total);
   const required = fewestTypes(highs, typeNeeds(demand, bins), shares);
   const bySpend = sortBy(shares, ([, share]) => -share).map(([type]) => type);
   const types = unique([...required, ...bySpend]).slice(0, Math.max(maxTypes, required.length));
@@ -47,7 +51,7 @@ export function searchTypeSets(context: SearchContext, problem: Problem, best: I
     best.update({ nodes });
     if (meetsGoal(costOf(nodes), set.flow.lowerBound, gap)) return;
     const patterns = solveByPatterns(
-      context,
+      { ...context, effort: context.effort / 2 },
       demand,
       set.bins,
       nodes,
@@ -61,7 +65,7 @@ export function searchTypeSets(context: SearchContext, problem: Problem, best: I
     !best.isWithin(gap) &&
     !context.isOutOfTime() &&
     sumOf(relaxed.values(), ({ isPacked }) => Number(isPacked)) < MAX_PACKINGS;
-  for (let round = 0; round < MAX_PROPOSALS && isOpen(); round++) {
+  for (let round = 0; round < MAX_PROPOSALS * Math.sqrt(context.effort) && isOpen(); round++) {
     const { types, lowerBound } = propose(context.highs, problem, best.cuts, needs, best.cost);
     best.update({ lowerBound });
     const known = relaxed.get(String(types));

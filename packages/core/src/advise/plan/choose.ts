@@ -24,6 +24,9 @@ export interface Choice {
   warnings: Warning[];
 }
 
+/** For the other fits, the packing only gives the bound and a start. */
+const STARTING_EFFORT = 0.3;
+
 /** `onInterim` gets the packed plan while a better-fitting one is still being searched for. */
 export function choose(
   context: SearchContext,
@@ -52,7 +55,10 @@ export function choose(
     };
   };
 
-  const packing = pack(context, task);
+  const packing = pack(
+    { ...context, effort: context.effort * (fit === "packed" ? 1 : STARTING_EFFORT) },
+    task,
+  );
   const arranged = fit === "packed" || !packing.holds ? arrange(context, task, packing) : packing.nodes;
   const placement = [...kept, ...arranged];
   const packed: Choice = {

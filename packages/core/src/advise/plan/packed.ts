@@ -1,7 +1,8 @@
 /** `--fit packed`: the optimizer's answer, and the lower bound that every fit reports. */
-import { sumOf } from "../../model/collections.ts";
+import { isDefined, minBy, sumOf } from "../../model/collections.ts";
 import { zoneOf } from "../../model/node.ts";
-import { meetsGoal, type SearchContext } from "../../optimize/context.ts";
+import { Budget, meetsGoal, type SearchContext } from "../../optimize/context.ts";
+import { deal } from "../../optimize/deal.ts";
 import { copiesOn } from "../../optimize/problem.ts";
 import { lowerBoundOf, solve } from "../../optimize/solve.ts";
 import { checkPlacement } from "../../scheduling/checker.ts";
@@ -12,8 +13,8 @@ import { Compilation } from "./compile.ts";
 import type { Share } from "./domains.ts";
 import { type NodeRules, nodeRulesOf, placeholders } from "./node-rules.ts";
 import type { Task } from "./task.ts";
-import { unitsOf } from "./units.ts";
-import { spreadOverZones } from "./zoning.ts";
+import { type Units, unitsOf } from "./units.ts";
+import { spreadOverZones, zoneNeedsOf } from "./zoning.ts";
 
 export interface Packing {
   /** The new nodes. Their pods may break a rule that the optimizer has no exact constraint for, unless `holds`. */
@@ -27,59 +28,149 @@ export interface Packing {
 }
 
 const CAUTION_GAP = 0.02;
+const REDEAL_STEPS_PER_NODE = 200_000;
 
+/**
+ * First without zones and cautious constraints, which gives the bound and often a fleet that serves as it is.
+ * Only otherwise with them: each zone multiplies the bins, and adds nothing but symmetry for most pods.
+ */
 export function pack(context: SearchContext, task: Task): Packing {
   const { market } = task;
+  const packer = new Packer(task, nodeRulesOf(context, task));
+  const { rules } = packer;
   const constraints = market.roster.derived(constraintsOf);
-  const loose = [...task.pods].map(([workload, count]): Share => ({ workload, count, domain: [] }));
-  const rules = nodeRulesOf(context, task);
-  const compile = (shares: Share[], isCautious: boolean, isZonal: boolean): Compilation<Offer> => {
-    const units = [
-      ...unitsOf(shares, market.roster, constraints, isCautious),
-      ...placeholders(rules, isZonal),
-    ];
-    return new Compilation(
-      market,
-      units,
-      isZonal ? market.offers.flatMap((offer) => offer.inZones) : market.offers,
-    );
-  };
-  const attempt = (isCautious: boolean, isZonal: boolean): Omit<Packing, "rules"> | undefined => {
-    const compilation = compile(task.shares, isCautious, isZonal);
-    const { demand, bins } = compilation;
-    if ([...demand.keys()].some((shape) => !bins.some((bin) => copiesOn(shape, bin) > 0))) return undefined;
-    const solution = solve(context, { demand, bins, ...rules });
-    const packed = compilation.placement(solution.nodes);
-    const zoned = isZonal
-      ? packed.map(({ node }) => node)
-      : spreadOverZones(
-          packed.map(({ node }) => node),
-          [],
-        );
-    if (!isZonal && !rules.zones.every((zone) => zoned.some((node) => zoneOf(node) === zone)))
-      return attempt(isCautious, true);
-    const nodes = packed.map(({ pods }, n) => ({ node: zoned[n], pods }));
-    return { nodes, holds: passesChecker(task, nodes), lowerBound: solution.lowerBound };
-  };
+  const mayNeedMore = market.isZonal || constraints.isCautious;
+  const half = { ...context, effort: context.effort / 2 };
 
-  const cautious = attempt(true, market.isZonal);
-  if (cautious && !constraints.isCautious) return { ...cautious, rules };
-  const { demand, bins } = compile(loose, false, market.isZonal);
-  const lowerBound = lowerBoundOf(context, { demand, bins, ...rules });
-  const costOf = ({ nodes }: Pick<Packing, "nodes">): number =>
-    sumOf(nodes, ({ node }) => market.costOf(node));
-  if (cautious?.holds && (!constraints.bindsHosts || meetsGoal(costOf(cautious), lowerBound, CAUTION_GAP)))
-    return { ...cautious, lowerBound, rules };
+  const loose = packer.solveLoosely(mayNeedMore ? half : context);
+  const served = packer.holds(loose.nodes) ? loose.nodes : packer.redeal(loose.nodes);
+  if (served) return { nodes: served, holds: true, lowerBound: loose.lowerBound, rules };
 
-  const bold = attempt(false, market.isZonal);
-  if (!bold) throw new Error("A pod that some node accepts fits no bin");
-  const best = cautious?.holds && (!bold.holds || costOf(cautious) <= costOf(bold)) ? cautious : bold;
-  return { ...best, lowerBound, rules, isOvercautious: best !== bold && !bold.holds };
+  const cautious = packer.solveInZones(half, true);
+  const zonalBound = constraints.isCautious ? packer.boundInZones(context) : (cautious?.lowerBound ?? 0);
+  const lowerBound = Math.max(loose.lowerBound, zonalBound);
+  const costOf = (nodes: Placed<Offer>[]): number => sumOf(nodes, ({ node }) => market.costOf(node));
+  const isGoodEnough =
+    cautious &&
+    packer.holds(cautious.nodes) &&
+    (!constraints.bindsHosts || meetsGoal(costOf(cautious.nodes), lowerBound, CAUTION_GAP));
+  if (isGoodEnough) return { nodes: cautious.nodes, holds: true, lowerBound, rules };
+
+  const bold =
+    (market.isZonal || constraints.domainKeys.size > 0 ? packer.solveInZones(half, false) : undefined) ??
+    loose;
+  const best = minBy(
+    [cautious?.nodes, bold.nodes].filter(isDefined).filter((nodes) => packer.holds(nodes)),
+    costOf,
+  );
+  return {
+    nodes: best ?? bold.nodes,
+    holds: best !== undefined,
+    lowerBound,
+    rules,
+    isOvercautious: best !== undefined && best !== bold.nodes,
+  };
 }
 
-function passesChecker({ market, kept, pods }: Task, nodes: Placed[]): boolean {
-  const expected = podsOf([...kept, { pods }]);
-  return (
-    checkPlacement(market.cautious, [...kept, ...nodes], { expected, untouched: kept.length }).length === 0
-  );
+interface Solved {
+  nodes: Placed<Offer>[];
+  lowerBound: number;
+}
+
+class Packer {
+  readonly #loose: Share[];
+
+  constructor(
+    private readonly task: Task,
+    readonly rules: NodeRules,
+  ) {
+    this.#loose = Array.from(task.pods, ([workload, count]) => ({ workload, count, domain: [] }));
+  }
+
+  /** A node may hold whatever it could in any zone. */
+  solveLoosely(context: SearchContext): Solved {
+    const { market } = this.task;
+    const compilation = new Compilation(
+      market,
+      this.#units(this.#loose, false, false),
+      market.offers,
+      (offer) => market.variantsOf(offer),
+    );
+    const solved = this.#solve(context, compilation);
+    if (!solved) throw new Error("A pod that some node accepts fits no bin");
+    const zoned = spreadOverZones(
+      solved.nodes.map(({ node }) => node),
+      zoneNeedsOf(this.task),
+    );
+    return { ...solved, nodes: solved.nodes.map(({ pods }, n) => ({ node: zoned[n], pods })) };
+  }
+
+  /** The same nodes, with the pods dealt again under every constraint. */
+  redeal(placement: Placed<Offer>[]): Placed<Offer>[] | undefined {
+    const compilation = new Compilation(
+      this.task.market,
+      this.#units(this.task.shares, true, false),
+      placement.map(({ node }) => node),
+    );
+    const budget = new Budget(REDEAL_STEPS_PER_NODE * Math.min(200, 10 + placement.length));
+    const nodes = compilation.placement(deal(compilation.bins, compilation.demand, budget).nodes);
+    return this.holds(nodes) ? nodes : undefined;
+  }
+
+  /** Undefined if some pods that must share a node fit none. */
+  solveInZones(context: SearchContext, isCautious: boolean): Solved | undefined {
+    const { market, shares } = this.task;
+    const solveWith = (isZonal: boolean): Solved | undefined =>
+      this.#solve(context, this.#compile(shares, isCautious, isZonal));
+    const solved = solveWith(market.isZonal);
+    if (!solved || market.isZonal) return solved;
+    const zoned = spreadOverZones(
+      solved.nodes.map(({ node }) => node),
+      [],
+    );
+    const nodes = solved.nodes.map(({ pods }, n) => ({ node: zoned[n], pods }));
+    // The chosen types may not be sold in one of today's zones.
+    return this.#coversZones(nodes) ? { ...solved, nodes } : solveWith(true);
+  }
+
+  boundInZones(context: SearchContext): number {
+    const { demand, bins } = this.#compile(this.#loose, false, this.task.market.isZonal);
+    return lowerBoundOf(context, { demand, bins, ...this.rules });
+  }
+
+  holds(nodes: Placed[]): boolean {
+    const { market, kept, pods } = this.task;
+    const options = { expected: podsOf([...kept, { pods }]), untouched: kept.length };
+    return (
+      this.#coversZones(nodes) && checkPlacement(market.cautious, [...kept, ...nodes], options).length === 0
+    );
+  }
+
+  #coversZones(nodes: Placed[]): boolean {
+    return this.rules.zones.every((zone) => nodes.some(({ node }) => zoneOf(node) === zone));
+  }
+
+  #units(shares: Share[], isCautious: boolean, isZonal: boolean): Units[] {
+    const { roster } = this.task.market;
+    return [
+      ...unitsOf(shares, roster, roster.derived(constraintsOf), isCautious),
+      ...placeholders(this.rules, isZonal),
+    ];
+  }
+
+  #compile(shares: Share[], isCautious: boolean, isZonal: boolean): Compilation<Offer> {
+    const { market } = this.task;
+    return new Compilation(
+      market,
+      this.#units(shares, isCautious, isZonal),
+      isZonal ? market.offers.flatMap(({ inZones }) => inZones) : market.offers,
+    );
+  }
+
+  #solve(context: SearchContext, compilation: Compilation<Offer>): Solved | undefined {
+    const { demand, bins } = compilation;
+    if ([...demand.keys()].some((shape) => !bins.some((bin) => copiesOn(shape, bin) > 0))) return undefined;
+    const { nodes, lowerBound } = solve(context, { demand, bins, ...this.rules });
+    return { nodes: compilation.placement(nodes), lowerBound };
+  }
 }
