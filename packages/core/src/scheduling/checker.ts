@@ -1,7 +1,9 @@
 /** Tests a finished placement against the pods' own rules. It shares nothing with the optimizer and trusts none of its work. */
+import { sortBy } from "../model/collections.ts";
 import { Cluster, type Placed, podsOf } from "./cluster.ts";
 import type { Roster } from "./roster.ts";
 import { NODE_RULES } from "./rules/index.ts";
+import { podAffinity } from "./rules/pod-affinity.ts";
 
 export interface Violation {
   /** The index in the placement, unless the fault is in the totals. */
@@ -15,9 +17,12 @@ export interface CheckOptions {
   expected?: Map<number, number>;
   /** This many nodes at the start run as they are. Rules bind when a pod is placed, so their pods are not tested. */
   untouched?: number;
+  /** Whether affinity and spread were tested as each pod arrived. Later pods and evictions may have upset them since. */
+  wasScheduled?: boolean;
 }
 
 export function checkPlacement(roster: Roster, placement: Placed[], options: CheckOptions = {}): Violation[] {
+  const { untouched = 0, wasScheduled = false } = options;
   const placed = podsOf(placement);
   const violations = roster.regular.flatMap((w): Violation[] => {
     const { id, replicas } = roster.workloads[w];
@@ -29,20 +34,50 @@ export function checkPlacement(roster: Roster, placement: Placed[], options: Che
   });
 
   const cluster = new Cluster(roster, placement);
-  for (let n = options.untouched ?? 0; n < placement.length; n++) {
+  for (let n = untouched; n < placement.length; n++) {
     for (const w of placement[n].pods.keys()) {
       // Every pod must be one that the scheduler could have placed last.
       cluster.place(w, n, -1);
-      const problem = refusal(cluster, w, n);
+      const problem = refusal(cluster, w, n, wasScheduled);
       cluster.place(w, n, 1);
       if (problem) violations.push({ node: n, workload: roster.workloads[w].id, problem });
     }
   }
-  return violations;
+  return violations.length > 0 || wasScheduled ? violations : deadlocks(roster, placement, untouched);
 }
 
-/** Why one more pod of the workload cannot go on the node, to follow the workload's name. */
-export function refusal(cluster: Cluster, workload: number, n: number): string | undefined {
+/** Pods that stand beside their partners, but could never have got there: each would have to come after the other. */
+function deadlocks(roster: Roster, placement: Placed[], untouched: number): Violation[] {
+  const affinities = roster.filters.map((filters) => filters.filter(({ rule }) => rule === podAffinity.name));
+  if (affinities.every(({ length }) => length === 0)) return [];
+  const cluster = new Cluster(
+    roster,
+    placement.map(({ node, pods }, n) => ({ node, pods: n < untouched ? pods : new Map() })),
+  );
+  // Pods with affinity go first, since one of them may have to be the first of its kind.
+  let waiting = sortBy(
+    placement.flatMap(({ pods }, n) => (n < untouched ? [] : Array.from(pods.keys(), (w) => ({ w, n })))),
+    ({ w }) => -affinities[w].length,
+  );
+  for (let before = -1; waiting.length !== before; ) {
+    before = waiting.length;
+    waiting = waiting.filter(({ w, n }) => {
+      const mayGo = affinities[w].every(({ filter }) => filter.prepare(cluster)(n));
+      if (mayGo) cluster.place(w, n);
+      return !mayGo;
+    });
+  }
+  const problem = "has pod affinity to pods that cannot be placed before it";
+  return waiting.map(({ w, n }) => ({ node: n, workload: roster.workloads[w].id, problem }));
+}
+
+/** Why one more pod of the workload cannot go on the node, to follow the workload's name. `lastingOnly` skips rules that further pods could satisfy. */
+export function refusal(
+  cluster: Cluster,
+  workload: number,
+  n: number,
+  lastingOnly = false,
+): string | undefined {
   const { roster } = cluster;
   const { pod } = roster.workloads[workload];
   const node = cluster.nodes[n];
@@ -53,6 +88,8 @@ export function refusal(cluster: Cluster, workload: number, n: number): string |
   const short = size.findIndex((amount, r) => amount > 0 && amount > cluster.free[n * size.length + r]);
   if (short >= 0) return `does not fit for lack of ${roster.resources[short]}`;
 
-  const failed = roster.filters[workload].find(({ filter }) => !filter.prepare(cluster)(n));
+  const failed = roster.filters[workload].find(
+    ({ filter }) => !(lastingOnly && filter.canOpen) && !filter.prepare(cluster)(n),
+  );
   return failed && `is kept off by ${failed.rule} on ${failed.filter.topologyKey}`;
 }
