@@ -56,6 +56,14 @@ export function apiClient(server, certificate, token) {
       return items.map((item) => ({ apiVersion, kind, ...item }));
     },
     remove: async (object) => request("DELETE", `${await pathOf(object)}?gracePeriodSeconds=0`),
+    /** Every object of a kind, in all namespaces. */
+    async removeAll(apiVersion, kind) {
+      const { items } = await request("GET", await collectionPath(apiVersion, kind));
+      for (const namespace of new Set(items.map(({ metadata }) => metadata.namespace))) {
+        const path = await collectionPath(apiVersion, kind, namespace);
+        await request("DELETE", `${path}?gracePeriodSeconds=0`);
+      }
+    },
     close: () => agent.destroy(),
   };
 }

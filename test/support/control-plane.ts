@@ -42,8 +42,8 @@ export async function startControlPlane({ users = [], scheduler = false, control
   try {
     await rig.startApiServer(etcdPorts);
     await Promise.all([
-      scheduler && rig.startScheduler(scheduler === true ? {} : scheduler),
-      controllers && rig.startControllers(controllers === true ? WORKLOAD_CONTROLLERS : controllers),
+      scheduler && rig.startScheduler(scheduler === true ? undefined : scheduler),
+      controllers && rig.startControllers(controllers === true ? undefined : controllers),
     ]);
   } catch (error) {
     await rig.stop();
@@ -150,7 +150,7 @@ class Rig {
     );
   }
 
-  async startScheduler({ args = {}, config = {} }) {
+  async startScheduler({ args = {}, config = {} } = {}) {
     const file = this.#write("scheduler.json", {
       apiVersion: "kubescheduler.config.k8s.io/v1",
       kind: "KubeSchedulerConfiguration",
@@ -170,7 +170,7 @@ class Rig {
     await this.api.remove(probe);
   }
 
-  async startControllers(names) {
+  async startControllers(names = WORKLOAD_CONTROLLERS) {
     this.#launch("kube-controller-manager", {
       kubeconfig: this.kubeconfig,
       controllers: [...names, "serviceaccount"].join(","),

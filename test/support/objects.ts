@@ -2,12 +2,19 @@
 import { parseManifests } from "@nodemix/core/read/manifests";
 
 /** Options other than these go into the pod spec as they are. */
-export function podSpec({ cpu = "100m", memory = "128Mi", requests = {}, ports = undefined, ...spec } = {}) {
+export function podSpec({
+  cpu = "100m",
+  memory = "128Mi",
+  requests = {},
+  limits = undefined,
+  ports = undefined,
+  ...spec
+} = {}) {
   const container = {
     name: "app",
     image: "app:1",
     ports,
-    resources: { requests: { cpu, memory, ...requests } },
+    resources: { requests: { cpu, memory, ...requests }, limits },
   };
   return { terminationGracePeriodSeconds: 0, containers: [container], ...spec };
 }

@@ -1,0 +1,86 @@
+/**
+ * Do plans hold on the real scheduler? Advises on each benchmark case, tries the plan on a real control plane
+ * in several arrival orders, and prints a Markdown table. docs/scheduling.md has the method and the options.
+ */
+import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { parseArgs } from "node:util";
+import { nodeObjects } from "@nodemix/core";
+import { groupBy, maxOf, sumOf } from "@nodemix/core/model/collections";
+import { runOnRealScheduler } from "../support/real-run.ts";
+import { hasShared, ROOT, shared } from "../support/shared.ts";
+
+const { values: options } = parseArgs({
+  options: {
+    cases: { type: "string", default: "services-50,services-200,services-1000,services-3000" },
+    fits: { type: "string", default: "scheduler,steered" },
+    runs: { type: "string", default: "5" },
+    seed: { type: "string", default: "1" },
+  },
+});
+const [runCount, firstSeed] = [Number(options.runs), Number(options.seed)];
+if (!(Number.isInteger(runCount) && runCount > 0 && Number.isInteger(firstSeed)))
+  throw new Error("--runs and --seed take whole numbers, and --runs one above 0");
+if (!hasShared) throw new Error(`The benchmark cases are not in ${shared("bench")}`);
+
+function planFor(file, fit) {
+  const flags = ["--catalog", shared("bench/catalog.csv"), "--min-nodes", "1", "--baselines", "none"];
+  const command = [join(ROOT, "packages/cli/dist/kubectl-nodemix.js"), "advise", "-f", file, "--fit", fit];
+  const output = execFileSync(process.execPath, [...command, ...flags, "-o", "json"], { maxBuffer: 2 ** 28 });
+  return JSON.parse(output).plan;
+}
+
+function describeRun({ pods, pending, preempted }) {
+  const byApp = groupBy(pending, ({ metadata }) => metadata.labels.app);
+  const stranded = Array.from(byApp, ([app, [{ spec }, ...more]]) => {
+    const { cpu, memory } = spec.containers[0].resources.requests;
+    return `; ${1 + more.length} of ${app} (${cpu} CPU, ${memory})`;
+  });
+  return `${pods.length} pods, ${preempted} preempted, ${pending.length} Pending${stranded.join("")}`;
+}
+
+const printRow = (...cells) => console.log(`| ${cells.join(" | ")} |`);
+const hasHeld = ({ pending }) => pending === 0;
+const columns = [
+  "Case",
+  "Fit",
+  "USD per hour",
+  "Nodes",
+  "Held in the model",
+  "Held for real",
+  "Most Pending",
+  "Mean preempted",
+];
+printRow(...columns);
+printRow(...columns.map((_, index) => (index < 2 ? "---" : "---:")));
+
+const allRuns = [];
+for (const name of options.cases.split(",")) {
+  const file = shared("bench", `${name}.json`);
+  const { items: objects } = JSON.parse(readFileSync(file, "utf8"));
+  for (const fit of options.fits.split(",")) {
+    const plan = planFor(file, fit);
+    const { items: nodes } = nodeObjects(plan);
+    const runs = [];
+    for (let seed = firstSeed; runs.length < runCount; seed++) {
+      const start = Date.now();
+      const run = await runOnRealScheduler({ objects, nodes, patches: plan.patches, seed });
+      const seconds = Math.round((Date.now() - start) / 1000);
+      console.error(`${name} ${fit}, order ${seed}, ${seconds} s: ${describeRun(run)}`);
+      runs.push({ pending: run.pending.length, preempted: run.preempted });
+    }
+    printRow(
+      name,
+      `\`${fit}\``,
+      plan.hourlyCost.toFixed(3),
+      nodes.length,
+      plan.orders ? `${plan.orders.held} of ${plan.orders.tried}` : "not tried",
+      `${runs.filter(hasHeld).length} of ${runs.length}`,
+      maxOf(runs, ({ pending }) => pending),
+      (sumOf(runs, ({ preempted }) => preempted) / runs.length).toFixed(1),
+    );
+    allRuns.push(...runs);
+  }
+}
+console.log(`\nNo pod was left Pending in ${allRuns.filter(hasHeld).length} of ${allRuns.length} runs.`);
