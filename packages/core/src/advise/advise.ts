@@ -147,7 +147,9 @@ function planOf(task: Task, choice: Choice, timedOut: boolean): Omit<Plan, "auto
   const { market, kept } = task;
   const { placement, keepsToday, confirmation } = choice;
   const untouched = keepsToday ? placement.length : kept.length;
-  const [violation] = checkPlacement(market.roster, placement, { expected: podsOf(placement), untouched });
+  // A packing has passed the full check already; every other placement comes from the scheduler model.
+  const check = { expected: podsOf(placement), untouched, wasScheduled: true };
+  const [violation] = checkPlacement(market.roster, placement, check);
   if (violation) throw new Error(`The plan failed its check: ${violation.workload} ${violation.problem}`);
 
   const { nodes, hourlyCost, ...fleet } = summarize(market, placement);
