@@ -1,14 +1,18 @@
 import type { Snapshot } from "@nodemix/core";
+import type { ManifestOptions } from "@nodemix/core/read/manifests";
 import type { Interfaces } from "@oclif/core";
 import type { inputFlags } from "./flags.ts";
 import { Progress } from "./progress.ts";
 
 /** Each reader loads on demand: the Kubernetes client alone takes longer to load than a small run takes. */
-export async function readInput(flags: Interfaces.InferredFlags<typeof inputFlags>): Promise<Snapshot> {
+export async function readInput(
+  flags: Interfaces.InferredFlags<typeof inputFlags>,
+  onPoolFile?: ManifestOptions["onPoolFile"],
+): Promise<Snapshot> {
   const { filename, namespace } = flags;
   if (filename) {
     const { readManifests } = await import("@nodemix/core/read/manifests");
-    return readManifests(filename, { namespace });
+    return readManifests(filename, { namespace, onPoolFile });
   }
   const { readCluster } = await import("@nodemix/core/read/cluster/cluster");
   const progress = new Progress();

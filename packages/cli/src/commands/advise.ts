@@ -1,6 +1,7 @@
-import type { Advice, AdviseOptions } from "@nodemix/core";
+import type { Advice, AdviseOptions, Catalog } from "@nodemix/core";
 import { BASELINES, FITS, OPT_INS, REPLICA_CHOICES, SURVIVALS } from "@nodemix/core/advise/options";
 import { EXPANDER_NAMES } from "@nodemix/core/autoscalers/expanders";
+import type { PoolFile } from "@nodemix/core/pools/text/source";
 import { Command, Flags, type Interfaces } from "@oclif/core";
 import { EXIT_FINDINGS } from "../failure.ts";
 import { decimal, inputFlags, LIST, priceFlags } from "../flags.ts";
@@ -11,13 +12,14 @@ import { monthly, printWarnings } from "../render/text.ts";
 import { Solver } from "../solver.ts";
 
 const plan = { helpGroup: "PLAN" };
+const pools = { helpGroup: "POOL FILE" };
 const baseline = { helpGroup: "BASELINE" };
 
 export class Advise extends Command {
   static override summary =
     "Find the cheapest nodes for a cluster, and compare them with today's and an autoscaler's";
   static override description =
-    "Reads the live cluster, or manifests with -f, and changes nothing. Exits with 1 if some pod fits no node.";
+    "Reads the live cluster, or manifests with -f, and changes nothing without --write. Exits with 1 if some pod fits no node.";
   static override examples = [
     { description: "The current context", command: "<%= config.bin %> advise" },
     {
@@ -27,6 +29,10 @@ export class Advise extends Command {
     {
       description: "With arm64, and room to lose a node",
       command: "<%= config.bin %> advise --allow arm64 --survive node -o wide",
+    },
+    {
+      description: "A patch for an eksctl file, from the live cluster's pods",
+      command: "<%= config.bin %> snapshot | <%= config.bin %> advise -f - -f cluster.yaml -o diff",
     },
   ];
   static override flags = {
@@ -108,29 +114,47 @@ export class Advise extends Command {
       ...baseline,
       summary: "Its chain of expanders. Default: the cluster's own, else least-waste",
     }),
-    output: Flags.option({ options: ADVICE_FORMATS })({
+    output: Flags.option({ options: [...ADVICE_FORMATS, "diff"] as const })({
       char: "o",
       default: "table",
-      summary: "nodes prints the plan as Node objects",
+      summary: "nodes prints the plan as Node objects, and diff as a patch for the pool files given to -f",
+    }),
+    write: Flags.boolean({
+      ...pools,
+      dependsOn: ["filename"],
+      summary: "Edit the pool files given to -f to match the plan",
+    }),
+    force: Flags.boolean({
+      ...pools,
+      summary: "Edit them even for a plan that is partial, unfinished or leaves pods out",
     }),
   };
 
   async run(): Promise<void> {
     const { flags } = await this.parse(Advise);
-    const advice = await adviseWith(flags);
+    const poolFiles: PoolFile[] = [];
+    const { advice, catalog } = await adviseWith(flags, poolFiles);
     printWarnings(advice.warnings);
-    process.stdout.write(await renderAdvice(advice, flags.output));
+    const { output, write, force } = flags;
+    if (output !== "diff") process.stdout.write(await renderAdvice(advice, output));
+    if (output === "diff" || write) {
+      const { changePoolFiles } = await import("../pool-output.ts");
+      changePoolFiles(poolFiles, advice, catalog, { diff: output === "diff", write, force });
+    }
     if (advice.unschedulable.length > 0) process.exitCode = EXIT_FINDINGS;
   }
 }
 
 type AdviseFlags = Interfaces.InferredFlags<typeof Advise.flags>;
 
-async function adviseWith(flags: AdviseFlags): Promise<Advice> {
+async function adviseWith(
+  flags: AdviseFlags,
+  poolFiles: PoolFile[],
+): Promise<{ advice: Advice; catalog: Catalog }> {
   const solver = new Solver();
   const progress = new Progress();
   try {
-    const snapshot = await readInput(flags);
+    const snapshot = await readInput(flags, (file) => poolFiles.push(file));
     const { loadCatalog } = await import("@nodemix/core/catalog/load");
     const catalog = await loadCatalog({
       files: flags.catalog,
@@ -144,11 +168,12 @@ async function adviseWith(flags: AdviseFlags): Promise<Advice> {
       progress.show(
         `So far: ${plan.nodes.length} nodes for ${monthly(plan.hourlyCost)} a month (${plan.fit}). Refining…`,
       );
-    return await solver.advise(
+    const advice = await solver.advise(
       { snapshot, catalog, options: optionsOf(flags) },
       flags["time-limit"],
       process.stderr.isTTY ? showInterim : undefined,
     );
+    return { advice, catalog };
   } finally {
     progress.clear();
     solver.close();

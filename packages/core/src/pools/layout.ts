@@ -113,6 +113,7 @@ export function spotShare(base: Field, onDemandPercent: Field, defaultPercent = 
 
 export const EKS_NAME_LABEL = "eks.amazonaws.com/nodegroup";
 export const GKE_NAME_LABEL = "cloud.google.com/gke-nodepool";
+export const GARDENER_NAME_LABEL = "worker.gardener.cloud/pool";
 export const AKS_NAME_LABELS = ["kubernetes.azure.com/agentpool", "agentpool"];
 export const EKS_DEFAULT_TYPE = "t3.medium";
 export const GKE_DEFAULT_TYPE = "e2-medium";

@@ -1,8 +1,6 @@
-import type { Adapter, Layout } from "../layout.ts";
+import { type Adapter, GARDENER_NAME_LABEL, type Layout } from "../layout.ts";
 import { nameOf } from "../objects.ts";
 import { stated } from "../text/field.ts";
-
-export const GARDENER_NAME_LABEL = "worker.gardener.cloud/pool";
 
 export const gardener: Adapter = (objects) =>
   objects.ofKind(/^core\.gardener\.cloud\/\w+ Shoot$/).flatMap((shoot) =>

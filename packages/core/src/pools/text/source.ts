@@ -96,6 +96,10 @@ export class SourceDocument {
     return documents.slice(0, documents.indexOf(this)).reduce((sum, { text }) => sum + text.length, 0);
   }
 
+  get isJson(): boolean {
+    return /^(\s*#.*|\s*---.*)*\s*[[{]\s*[{"]/.test(this.text);
+  }
+
   isInString(offset: number): boolean {
     let isInside = false;
     visit(this.tree ?? null, {

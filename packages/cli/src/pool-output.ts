@@ -1,0 +1,44 @@
+/** The plan as a change to pool files, or as new ones. */
+import type { Advice, Catalog } from "@nodemix/core";
+import { InputError } from "@nodemix/core/model/errors";
+import { fileChanges, patchOf, writeChanges } from "@nodemix/core/pools/disk";
+import { planEdits } from "@nodemix/core/pools/plan-edits";
+import type { PoolFile } from "@nodemix/core/pools/text/source";
+import { headlineOf } from "./render/advice-words.ts";
+import { printable } from "./render/text.ts";
+
+export interface PoolOutput {
+  diff: boolean;
+  write?: boolean;
+  force?: boolean;
+}
+
+export function changePoolFiles(
+  files: PoolFile[],
+  advice: Advice,
+  catalog: Catalog,
+  { diff, write, force }: PoolOutput,
+): void {
+  const { edits, notes, refusal } = planEdits(files, advice, catalog, { force });
+  if (refusal) throw new InputError(`No file was edited. ${refusal}`);
+  const changes = fileChanges(files, edits);
+  const { patch = "", folder } = diff && changes.length > 0 ? patchOf(changes, process.cwd()) : {};
+  if (write) writeChanges(changes);
+
+  // A patch must reach git byte for byte, and a terminal without control characters.
+  process.stdout.write(process.stdout.isTTY ? patch.replace(/[^\t\r\n]+/g, printable) : patch);
+  const outcome = write
+    ? changes.map(({ name }) => `Edited ${name}.`)
+    : folder
+      ? [`Apply this patch in ${folder}.`]
+      : [];
+  printNotes([
+    ...(diff ? [headlineOf(advice)] : []),
+    ...notes,
+    ...(changes.length === 0 ? ["The pool files need no change."] : outcome),
+  ]);
+}
+
+function printNotes(notes: string[]): void {
+  for (const note of notes) process.stderr.write(`note: ${printable(note)}\n`);
+}

@@ -1,0 +1,120 @@
+/** Takes edits to the disk, as a patch or in place. */
+import { randomUUID } from "node:crypto";
+import fs from "node:fs";
+import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
+import { InputError, messageOf } from "../model/errors.ts";
+import { decodeText } from "../read/text-file.ts";
+import { applyEdits, gitPatch, type TextEdit } from "./text/changes.ts";
+import type { PoolFile } from "./text/source.ts";
+
+export interface FileChange {
+  name: string;
+  /** With symbolic links resolved, so that they stay links. */
+  path: string;
+  before: Buffer;
+  after: Buffer;
+}
+
+const ENCODERS = [
+  (text: string): Buffer => Buffer.from(text, "utf8"),
+  (text: string): Buffer => Buffer.from(text, "utf16le"),
+  (text: string): Buffer => Buffer.from(text, "utf16le").swap16(),
+].flatMap((encode) => [encode, (text: string): Buffer => encode(`\ufeff${text}`)]);
+
+/** The new bytes of each edited file, in its own encoding. */
+export function fileChanges(files: PoolFile[], edits: TextEdit[]): FileChange[] {
+  const edited = files.filter(({ name }) => edits.some(({ file }) => file === name));
+  return applyEdits(edited, edits).map(({ name, text }, index) => {
+    if (name === "stdin" || !fs.statSync(name, { throwIfNoEntry: false })?.isFile())
+      throw new InputError(`${name} is not a file that can be edited. Name the pool file itself with -f.`);
+    const path = fs.realpathSync(name);
+    const before = fs.readFileSync(path);
+    if (decodeText(before, name) !== edited[index].text) throw changedMeanwhile(name);
+    const encode = ENCODERS.find((each) => each(edited[index].text).equals(before));
+    if (!encode)
+      throw new InputError(
+        `${name}: has bytes that are not UTF-8 or UTF-16, which an edit would lose. Save it as UTF-8.`,
+      );
+    return { name, path, before, after: encode(text) };
+  });
+}
+
+function changedMeanwhile(name: string): InputError {
+  return new InputError(
+    `${name} changed while the plan was being made, so no file was edited. Run the command again.`,
+  );
+}
+
+/** Its paths start at `folder`: the working directory if it holds the files, else their repository or common folder. */
+export function patchOf(changes: FileChange[], workingDirectory: string): { patch: string; folder?: string } {
+  const holds = (folder: string): boolean =>
+    changes.every(
+      ({ path }) => relative(folder, path).split(sep)[0] !== ".." && !isAbsolute(relative(folder, path)),
+    );
+  const here = fs.realpathSync(workingDirectory);
+  const above = holds(here) ? [here] : foldersAbove(changes[0].path).filter(holds);
+  const root = above.find((folder) => fs.existsSync(join(folder, ".git"))) ?? above[0];
+  const patches = changes.map(({ name, path, before, after }) => {
+    if (before.includes(0))
+      throw new InputError(`${name}: git cannot patch UTF-16. Use --write, or save the file as UTF-8.`);
+    return gitPatch(relative(root, path).replaceAll(sep, "/"), before.toString(), after.toString());
+  });
+  return { patch: patches.join(""), folder: root === here ? undefined : root };
+}
+
+function foldersAbove(path: string): string[] {
+  return dirname(path) === path ? [] : [dirname(path), ...foldersAbove(dirname(path))];
+}
+
+/** All files or none. It is synchronous, so that no signal handler runs between two renames. */
+export function writeChanges(changes: FileChange[]): void {
+  const temporaries: string[] = [];
+  const replaced: { path: string; backup: string }[] = [];
+  let [current] = changes;
+  try {
+    const staged = changes.map((change) => {
+      current = change;
+      fs.accessSync(change.path, fs.constants.W_OK);
+      return {
+        change,
+        fresh: stage(change.path, change.after, temporaries),
+        backup: stage(change.path, change.before, temporaries),
+      };
+    });
+    for (const { name, path, before } of changes)
+      if (!fs.readFileSync(path).equals(before)) throw changedMeanwhile(name);
+    for (const { change, fresh, backup } of staged) {
+      current = change;
+      fs.renameSync(fresh, change.path);
+      replaced.push({ path: change.path, backup });
+    }
+  } catch (error) {
+    for (const { path, backup } of replaced) fs.renameSync(backup, path);
+    throw error instanceof InputError
+      ? error
+      : new InputError(`${current.name} cannot be written, so no file was edited: ${messageOf(error)}`);
+  } finally {
+    for (const temporary of temporaries) fs.rmSync(temporary, { force: true });
+  }
+}
+
+/** A file beside the original, since only there a rename is atomic, with the same mode and owner. */
+function stage(path: string, bytes: Buffer, temporaries: string[]): string {
+  const { mode, uid, gid } = fs.statSync(path);
+  const temporary = join(dirname(path), `.${basename(path).slice(0, 40)}.${randomUUID()}`);
+  const descriptor = fs.openSync(temporary, "wx", 0o600);
+  temporaries.push(temporary);
+  try {
+    fs.writeFileSync(descriptor, bytes);
+    try {
+      fs.fchownSync(descriptor, uid, gid);
+    } catch {
+      // Only root may give a file away. For others it becomes their own, as when an editor saves it.
+    }
+    fs.fchmodSync(descriptor, mode);
+    fs.fsyncSync(descriptor);
+  } finally {
+    fs.closeSync(descriptor);
+  }
+  return temporary;
+}

@@ -1,0 +1,67 @@
+/** Differences between texts, as edits for an editor and as a patch for git. */
+import { diffLines, structuredPatch } from "diff";
+import type { PoolFile, SourceRange } from "./source.ts";
+
+export interface TextEdit extends SourceRange {
+  text: string;
+}
+
+export interface EditResult {
+  /** In order, and never overlapping. */
+  edits: TextEdit[];
+  /** What the user should know before applying them. */
+  notes: string[];
+  /** Why there are no edits, although something should change. */
+  refusal?: string;
+}
+
+/** An edit that cannot be made safely. The message names the place and the cause. */
+export class Refusal extends Error {}
+
+/** Each edit replaces whole lines. */
+export function editsBetween(file: string, before: string, after: string): TextEdit[] {
+  const edits: TextEdit[] = [];
+  let offset = 0;
+  for (const { added, removed, value } of diffLines(before, after)) {
+    const end = added ? offset : offset + value.length;
+    if (added || removed) {
+      const last = edits.at(-1);
+      const text = added ? value : "";
+      if (last?.end === offset) Object.assign(last, { end, text: last.text + text });
+      else edits.push({ file, start: offset, end, text });
+    }
+    offset = end;
+  }
+  return edits;
+}
+
+export function applyEdits(files: PoolFile[], edits: TextEdit[]): PoolFile[] {
+  return files.map(({ name, text }) => ({
+    name,
+    text: edits
+      .filter(({ file }) => file === name)
+      .reduceRight((result, edit) => result.slice(0, edit.start) + edit.text + result.slice(edit.end), text),
+  }));
+}
+
+/** Without a `diff --git` line, which would make git look for the path from the repository's root instead of from here. */
+export function gitPatch(path: string, before: string, after: string): string {
+  const { hunks } = structuredPatch("", "", before, after, "", "", { context: 3 });
+  const [from, to] = ["a", "b"].map((side) => quoted(`${side}/${path}`));
+  // A tab ends a name with spaces.
+  const end = path.includes(" ") && !from.startsWith('"') ? "\t" : "";
+  const lines = hunks.flatMap(({ oldStart, oldLines, newStart, newLines, lines }) => [
+    `@@ -${oldStart},${oldLines} +${newStart},${newLines} @@`,
+    ...lines,
+  ]);
+  return [`--- ${from}${end}`, `+++ ${to}${end}`, ...lines, ""].join("\n");
+}
+
+function quoted(path: string): string {
+  const escaped = path.replace(/["\\\p{Cc}]/gu, (character) =>
+    Array.from(new TextEncoder().encode(character), (byte) => `\\${byte.toString(8).padStart(3, "0")}`).join(
+      "",
+    ),
+  );
+  return escaped === path ? path : `"${escaped}"`;
+}
