@@ -68,7 +68,10 @@ export interface Plan extends Fleet {
   /** Whether the plan may fail if its nodes are spread over its zones in another way. */
   zonesMatter: boolean;
   nodes: PlanNode[];
+  /** For `steered`: new objects, and strategic-merge patches. */
   patches: object[];
+  /** What the patches cost in operation. `preemptions` are the evictions while every pod is created anew. */
+  steering: { patchedWorkloads: number; preemptions: number } | null;
   /** Null under `--baselines none`, and where the plan has no new node. */
   autoscaling: Autoscaling | null;
 }

@@ -16,6 +16,7 @@ import { type Placed, podsOf } from "../scheduling/cluster.ts";
 import { Scheduler } from "../scheduling/scheduler.ts";
 import type { Advice, Plan, Unschedulable } from "./advice.ts";
 import { type Comparison, compare, NO_COMPARISON } from "./baselines/compare.ts";
+import { patchesFor } from "./fit/priorities.ts";
 import { fleetOf, summarize } from "./fleet-summary.ts";
 import { Market } from "./market/market.ts";
 import { assumptionsOf, warningsOf } from "./notes.ts";
@@ -145,7 +146,7 @@ function describe({ task, snapshot, today, choice, comparison, timedOut }: Findi
 
 function planOf(task: Task, choice: Choice, timedOut: boolean): Omit<Plan, "autoscaling"> {
   const { market, kept } = task;
-  const { placement, keepsToday, confirmation } = choice;
+  const { placement, keepsToday, confirmation, priorities } = choice;
   const untouched = keepsToday ? placement.length : kept.length;
   // A packing has passed the full check already; every other placement comes from the scheduler model.
   const check = { expected: podsOf(placement), untouched, wasScheduled: true };
@@ -166,7 +167,10 @@ function planOf(task: Task, choice: Choice, timedOut: boolean): Omit<Plan, "auto
     zoneKeys: market.factory.zoneKeys,
     zonesMatter: market.isZonal || market.options.zones !== undefined || market.options.survive === "zone",
     nodes,
-    patches: [],
+    patches: priorities ? patchesFor(market.roster, priorities) : [],
+    steering: priorities?.size
+      ? { patchedWorkloads: priorities.size, preemptions: Math.round(confirmation?.preemptions ?? 0) }
+      : null,
   };
 }
 

@@ -1,7 +1,7 @@
 /** Finds a first fleet that holds, by adding nodes for the pods that a failed order left Pending. */
 import { increment, maxOf, minBy, sumOf, unique } from "../../model/collections.ts";
 import { type Bin, typesOf } from "../../optimize/problem.ts";
-import type { Counts, FleetSpace } from "./fleet-space.ts";
+import { type Counts, type FleetSpace, priceOfCounts } from "./fleet-space.ts";
 import type { Judge } from "./judge.ts";
 import type { Outcome } from "./trial.ts";
 
@@ -10,15 +10,16 @@ const MAX_ROUNDS = 40;
 const ACCELERATION = 1.35;
 const FIRST_GROWTH = 0.01;
 
-/** Undefined if more nodes of these types do not help. */
+/** Undefined if more nodes of these types do not help, or cost too much. */
 export function grow(
   space: FleetSpace,
   judge: Judge,
   start: Counts,
   orderCount?: number,
+  ceiling = Number.POSITIVE_INFINITY,
 ): Counts | undefined {
   const counts = new Map(start);
-  for (let round = 0; round < MAX_ROUNDS && counts.size > 0; round++) {
+  for (let round = 0; round < MAX_ROUNDS && counts.size > 0 && priceOfCounts(counts) < ceiling; round++) {
     const fleet = space.nodesOf(counts);
     if (!fleet) {
       // Too few nodes, or one too large beside the others.

@@ -1,12 +1,14 @@
 /** Decides from sampled orders whether a fleet holds. */
 import { range } from "../../model/collections.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
-import type { Outcome, Trial } from "./trial.ts";
+import { LARGEST_LAST, type Outcome, type Trial } from "./trial.ts";
 
 /** The promise of `--fit scheduler` and `--fit steered`. */
-export const PROMISED_SHARE = 0.98;
+const PROMISED_SHARE = 0.98;
 /** A search picks the luckiest of many fleets, so it asks more than is promised. */
-const ORDERS_PER_ALLOWED_FAILURE = 120;
+const ORDERS_PER_ALLOWED_FAILURE = 150;
+/** With fewer sampled orders than this, rare failures go unseen, so the fleet must also pass the most awkward order. */
+const ENOUGH_ORDERS = 60;
 const FIRST_FRESH_SEED = 1_000_000;
 
 export interface Confirmation {
@@ -14,7 +16,6 @@ export interface Confirmation {
   held: number;
   /** In an average order. */
   preemptions: number;
-  failure?: Outcome;
 }
 
 export class Judge {
@@ -22,13 +23,13 @@ export class Judge {
   readonly #seeds: number[];
   #nextFreshSeed = FIRST_FRESH_SEED;
 
-  /** `witness` must hold too, in one order. It adds the limits that the real scheduler does not know of. */
   constructor(
     readonly trial: Trial,
     readonly orderCount: number,
-    readonly witness?: Trial,
+    private readonly witness?: Trial,
   ) {
-    this.#seeds = range(orderCount);
+    const isSparse = trial.ordering === "sampled" && orderCount < ENOUGH_ORDERS;
+    this.#seeds = isSparse ? [LARGEST_LAST, ...range(orderCount - 1)] : range(orderCount);
   }
 
   get steps(): number {
@@ -48,23 +49,29 @@ export class Judge {
     return outcome?.pending.length ? outcome : undefined;
   }
 
-  /** On orders that no earlier test has seen. Stops as soon as the promise is out of reach. */
-  confirm(fleet: PricedNode[], orderCount: number, isOutOfTime: () => boolean): Confirmation {
-    const result: Confirmation = { tried: 0, held: 0, preemptions: 0 };
-    let lastFailure: Outcome | undefined;
-    while (result.tried < orderCount && !(result.tried > 0 && isOutOfTime())) {
+  /** On orders that no earlier test has seen. There is a `failure` only if the promise is broken. */
+  confirm(
+    fleet: PricedNode[],
+    orderCount: number,
+    isOutOfTime: () => boolean,
+  ): Confirmation & { success?: Outcome; failure?: Outcome } {
+    let [tried, held, preemptions] = [0, 0, 0];
+    let success: Outcome | undefined;
+    let failure: Outcome | undefined;
+    const isBroken = (outOf: number): boolean => tried - held > (1 - PROMISED_SHARE) * outOf + 1e-9;
+    while (tried < orderCount && !isBroken(orderCount) && !(tried > 0 && isOutOfTime())) {
       const outcome = this.trial.run(fleet, this.#nextFreshSeed++);
-      result.tried++;
-      result.preemptions += outcome.preemptions;
-      if (outcome.pending.length === 0) result.held++;
-      else lastFailure = outcome;
-      if (result.tried - result.held > (1 - PROMISED_SHARE) * orderCount + 1e-9) break;
+      tried++;
+      preemptions += outcome.preemptions;
+      if (outcome.pending.length > 0) failure = outcome;
+      else [held, success] = [held + 1, outcome];
     }
-    const isKept = result.held >= PROMISED_SHARE * result.tried - 1e-9;
     return {
-      ...result,
-      preemptions: result.preemptions / result.tried,
-      failure: isKept ? undefined : lastFailure,
+      tried,
+      held,
+      preemptions: preemptions / (tried || 1),
+      success,
+      failure: isBroken(tried) ? failure : undefined,
     };
   }
 }

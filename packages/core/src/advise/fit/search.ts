@@ -1,6 +1,8 @@
 /** The cheapest fleet that a judge passes: grow one that holds, then trade its nodes for cheaper ones while it still does. */
-import { isDefined, minBy, sortBy } from "../../model/collections.ts";
+import { sortBy } from "../../model/collections.ts";
 import type { SearchContext } from "../../optimize/context.ts";
+import { isCheaper } from "../../optimize/problem.ts";
+import type { Effort } from "./effort.ts";
 import { type Counts, type FleetSpace, priceOfCounts } from "./fleet-space.ts";
 import { grow } from "./grow.ts";
 import type { Judge } from "./judge.ts";
@@ -9,91 +11,102 @@ import { type Refill, refillsOf, releasesOf } from "./refills.ts";
 export interface FitSearch {
   space: FleetSpace;
   judge: Judge;
-  /** The scheduler steps that it may spend. */
-  steps: number;
-  /** No fleet that holds costs less. */
+  effort: Effort;
+  /** The search ends at this cost. */
   floor: number;
 }
 
 /** A fleet must pass this many orders to be worth the full test. */
 const SCREENING_ORDERS = 24;
-/** The work of listing the refills of one release. */
-const LISTING_STEPS = 150_000;
+/** In scheduler steps, the work of listing the refills of one release. */
+const LISTING_STEPS = 200_000;
 const SMALLEST_STEP = 0.002;
+const MAX_BROADENING = 16;
+/** The shares of the budget that are left when further starts are given up, and when the careful descent begins. */
+const RESERVE = { starts: 0.85, careful: 0.55 };
 
 /** Every fleet that passed, the cheapest first. Empty if none did. */
 export function searchFit(context: SearchContext, search: FitSearch, starts: Counts[]): Counts[] {
   const { space, judge, floor } = search;
+  const descent = new Descent(context, search);
   const screening = Math.min(SCREENING_ORDERS, Math.ceil(judge.orderCount / 4));
-  const first = minBy(
-    starts.map((start) => grow(space, judge, start, screening)).filter(isDefined),
-    priceOfCounts,
-  );
+  let first: Counts | undefined;
+  for (const start of starts) {
+    if (first && !descent.hasLeft(RESERVE.starts)) break;
+    first = grow(space, judge, start, screening, first && priceOfCounts(first)) ?? first;
+  }
   if (!first) return [];
 
-  const limit = judge.steps + search.steps;
-  let listingSteps = 0;
-  const remaining = (): number => (context.isOutOfTime() ? 0 : limit - judge.steps - listingSteps);
-  const tried = new Set<string>();
-  const stepsPerOrder = measureOrder(search, first);
+  // A quick descent overshoots. Its lowest rung that passes the full test is where the careful one starts.
+  const quick = descent.run(first, screening, RESERVE.careful, (1 - floor / priceOfCounts(first)) / 3);
+  if (context.isOutOfTime()) return quick;
+  const rung = quick.slice(0, 3).find((counts) => !judge.failure(space.nodesOf(counts) ?? []));
+  const sound = rung ?? grow(space, judge, quick[0]);
+  return sound ? descent.run(sound, judge.orderCount, 0, 0.01) : [];
+}
+
+class Descent {
+  readonly #failed = new Set<string>();
+  readonly #stepsBefore: number;
+  #listingSteps = 0;
+
+  constructor(
+    private readonly context: SearchContext,
+    private readonly search: FitSearch,
+  ) {
+    this.#stepsBefore = search.judge.steps;
+  }
+
+  hasLeft(share: number): boolean {
+    const { judge, effort } = this.search;
+    const spent = judge.steps - this.#stepsBefore + this.#listingSteps;
+    return spent < (1 - share) * effort.searchSteps && !this.context.isOutOfTime();
+  }
+
+  /** Takes large steps while they succeed, and smaller and broader ones when they fail. */
+  run(start: Counts, orderCount: number, reserve: number, firstStep: number): Counts[] {
+    const { effort, floor } = this.search;
+    const breadth = Math.min(100, Math.max(2, effort.searchSteps / effort.stepsPerOrder / 100));
+    const ladder = [start];
+    for (let step = firstStep, broadening = 1; this.hasLeft(reserve) && broadening <= MAX_BROADENING; ) {
+      const cost = priceOfCounts(ladder[0]);
+      if (!isCheaper(floor, cost)) break;
+      const ceiling = Math.min(cost, Math.max(floor * (1 + 1e-6), cost * (1 - step)));
+      const better = this.#improve(ladder[0], ceiling, Math.ceil(broadening * breadth), orderCount, reserve);
+      if (better) ladder.unshift(better);
+      else if (step > 0) step = step / 2 < SMALLEST_STEP ? 0 : step / 2;
+      else [step, broadening] = [4 * SMALLEST_STEP * broadening, 4 * broadening];
+    }
+    return ladder;
+  }
 
   /** The first of the roomiest fleets under the ceiling that passes. */
-  const improve = (
+  #improve(
     counts: Counts,
     ceiling: number,
     breadth: number,
     orderCount: number,
-  ): Counts | undefined => {
-    const releases = releasesOf(space, counts);
-    listingSteps += LISTING_STEPS * releases.length;
-    const lists = releases.map((release) =>
-      refillsOf(space, counts, release, ceiling, 4 * breadth).filter(
-        (each) => !tried.has(space.keyOf(each.counts)),
-      ),
+    reserve: number,
+  ): Counts | undefined {
+    const { space, judge } = this.search;
+    const isNew = (refill: Refill): boolean => !this.#failed.has(space.keyOf(refill.counts));
+    const lists = releasesOf(space, counts).map((release) =>
+      refillsOf(space, counts, release, ceiling, 3 * breadth).filter(isNew),
     );
+    this.#listingSteps += LISTING_STEPS * lists.length;
     for (const refill of inTurns(lists).slice(0, breadth)) {
-      const key = space.keyOf(refill.counts);
-      const fleet = remaining() > 0 && !tried.has(key) ? space.nodesOf(refill.counts) : undefined;
-      if (!fleet) continue;
-      if (!judge.failure(fleet, orderCount)) return refill.counts;
-      tried.add(key);
+      if (!this.hasLeft(reserve)) break;
+      const fleet = isNew(refill) ? space.nodesOf(refill.counts) : undefined;
+      if (fleet && !judge.failure(fleet, orderCount)) return refill.counts;
+      this.#failed.add(space.keyOf(refill.counts));
     }
     return undefined;
-  };
-  /** Takes large steps while they succeed, and smaller and broader ones when they fail. */
-  const descend = (start: Counts, orderCount: number, reserve: number, firstStep: number): Counts[] => {
-    const ladder = [start];
-    for (let step = firstStep, broadening = 1; remaining() > reserve && broadening <= 16; ) {
-      const cost = priceOfCounts(ladder[0]);
-      const breadth = Math.ceil(broadening * Math.min(100, Math.max(3, search.steps / stepsPerOrder / 150)));
-      const better = improve(ladder[0], Math.max(floor * (1 + 1e-6), cost * (1 - step)), breadth, orderCount);
-      if (better && priceOfCounts(better) < cost) ladder.unshift(better);
-      else if (step > 0) step = step / 2 < SMALLEST_STEP ? 0 : step / 2;
-      else [step, broadening] = [4 * SMALLEST_STEP * broadening, broadening * 4];
-      if (cost <= floor * (1 + 1e-6)) break;
-    }
-    return ladder;
-  };
-
-  // A quick descent overshoots. Its lowest rung that passes the full test is where the careful one starts.
-  const quick = descend(first, screening, search.steps * 0.6, (1 - floor / priceOfCounts(first)) / 3);
-  const sound =
-    quick.slice(0, 3).find((counts) => !judge.failure(space.nodesOf(counts) ?? [])) ??
-    grow(space, judge, quick[0]);
-  return sound ? descend(sound, judge.orderCount, 0, 0.01) : [];
-}
-
-function measureOrder({ space, judge }: FitSearch, counts: Counts): number {
-  const before = judge.trial.steps;
-  judge.trial.run(space.nodesOf(counts) ?? [], 0);
-  return judge.trial.steps - before;
+  }
 }
 
 /** The best of each list, then the second best of each, and so on; the roomiest first within each turn. */
 function inTurns(lists: Refill[][]): Refill[] {
   const ranked = lists.flatMap((list) => list.map((refill, rank) => ({ refill, rank })));
-  return sortBy(
-    sortBy(ranked, ({ refill }) => -refill.roominess),
-    ({ rank }) => rank,
-  ).map(({ refill }) => refill);
+  const roomiestFirst = sortBy(ranked, ({ refill }) => -refill.roominess);
+  return sortBy(roomiestFirst, ({ rank }) => rank).map(({ refill }) => refill);
 }

@@ -1,10 +1,10 @@
 /** One test of a fleet: the pods arrive in some order, and then whatever the user wants to withstand happens. */
-import { groupBy, sortBy, unique } from "../../model/collections.ts";
+import { groupBy, sortBy, sumOf, unique } from "../../model/collections.ts";
 import { zoneOf } from "../../model/node.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
 import { type Random, seededRandom } from "../../model/random.ts";
 import { hardestFirst, shuffledBursts, shuffledPods } from "../../scheduling/arrivals.ts";
-import { type Cluster, type Pods, podsOf } from "../../scheduling/cluster.ts";
+import { type Cluster, type Pods, podList, podsOf } from "../../scheduling/cluster.ts";
 import type { Roster } from "../../scheduling/roster.ts";
 import { Scheduler } from "../../scheduling/scheduler.ts";
 import { isOffer } from "../market/offers.ts";
@@ -22,6 +22,12 @@ export interface Outcome {
 
 /** `arranged` is the order that an operator would choose; `sampled` is the order that chance does. */
 export type Ordering = "arranged" | "sampled";
+
+/** Not a seed, but the most awkward order: the largest pods come when every node is nearly full. */
+export const LARGEST_LAST = -1;
+
+/** The work of building a cluster, for each node and each workload. */
+const SETUP_STEPS = 60;
 
 export class Trial {
   /** The scheduler's work so far. */
@@ -70,6 +76,7 @@ export class Trial {
 
   #order(pods: Pods, seed: number, random: Random): number[] {
     if (this.ordering === "arranged") return hardestFirst(this.roster, pods);
+    if (seed === LARGEST_LAST) return largestLast(this.roster, pods);
     return seed % 2 === 0 ? shuffledBursts(pods, random) : shuffledPods(pods, random);
   }
 
@@ -119,5 +126,7 @@ export class Trial {
   }
 }
 
-/** The work of building a cluster, for each node and each workload. */
-const SETUP_STEPS = 60;
+function largestLast({ sizes }: Roster, pods: Pods): number[] {
+  const [cpu, memory] = [0, 1].map((r) => sumOf(pods, ([w, count]) => count * sizes[w][r]) || 1);
+  return podList(new Map(sortBy(pods, ([w]) => Math.max(sizes[w][0] / cpu, sizes[w][1] / memory))));
+}

@@ -5,8 +5,10 @@ import type { Warning } from "../../model/snapshot.ts";
 import type { SearchContext } from "../../optimize/context.ts";
 import { isCheaper } from "../../optimize/problem.ts";
 import type { Placed } from "../../scheduling/cluster.ts";
-import { fitFleet } from "../fit/fit.ts";
+import { type Fitted, Fitter } from "../fit/fit.ts";
 import type { Confirmation } from "../fit/judge.ts";
+import type { Priorities } from "../fit/priorities.ts";
+import { NEARLY_PACKED, type Steered, steer } from "../fit/steer.ts";
 import { Trial } from "../fit/trial.ts";
 import { DEFAULT_FIT, type Fit } from "../options.ts";
 import { keepToday } from "./keep-today.ts";
@@ -21,11 +23,19 @@ export interface Choice {
   packedCost: number;
   keepsToday: boolean;
   confirmation?: Confirmation;
+  /** The patches of a steered plan. */
+  priorities?: Priorities;
   warnings: Warning[];
 }
 
 /** For the other fits, the packing only gives the bound and a start. */
 const STARTING_EFFORT = 0.3;
+
+const FIT_NOT_REACHED: Warning = {
+  code: "fit-not-reached",
+  message:
+    "No fleet was found on which the scheduler places every pod in nearly every order, so this plan is only packed: pods may stay Pending on it.",
+};
 
 /** `onInterim` gets the packed plan while a better-fitting one is still being searched for. */
 export function choose(
@@ -36,60 +46,90 @@ export function choose(
 ): Choice {
   const { market, kept } = task;
   const { fit = DEFAULT_FIT } = market.options;
-  const costOf = (placement: Placed<PricedNode>[]): number =>
-    sumOf(placement, ({ node }) => market.costOf(node));
-  const orToday = (choice: Choice): Choice => {
-    const isPriced = today.length > 0 && today.every(({ node }) => node.hourlyPrice !== null);
-    const asItIs =
-      isPriced && !isCheaper(costOf(choice.placement), costOf(today))
-        ? keepToday(context, task, today, choice.fit)
-        : undefined;
-    if (!asItIs) return choice;
-    const cost = costOf(today);
-    return {
-      ...choice,
-      ...asItIs,
-      keepsToday: true,
-      lowerBound: Math.min(choice.lowerBound, cost),
-      packedCost: Math.min(choice.packedCost, cost),
-    };
-  };
+  const orToday = (choice: Choice): Choice => preferToday(context, task, today, choice);
 
   const packing = pack(
     { ...context, effort: context.effort * (fit === "packed" ? 1 : STARTING_EFFORT) },
     task,
   );
-  const arranged = fit === "packed" || !packing.holds ? arrange(context, task, packing) : packing.nodes;
-  const placement = [...kept, ...arranged];
+  const placement = [
+    ...kept,
+    ...(fit === "packed" || !packing.holds ? arrange(context, task, packing) : packing.nodes),
+  ];
+  const packedCost = costOf(task, placement);
   const packed: Choice = {
     fit: "packed",
     placement,
-    lowerBound: packing.lowerBound + costOf(kept),
-    packedCost: costOf(placement),
+    lowerBound: packing.lowerBound + costOf(task, kept),
+    packedCost,
     keepsToday: false,
     warnings: [],
   };
-  if (fit === "packed") return orToday(packed);
-  if (task.pods.size === 0) return orToday({ ...packed, fit });
+  if (fit === "packed" || task.pods.size === 0) return orToday({ ...packed, fit });
   onInterim?.(orToday(packed));
 
-  const trial = new Trial(task, market.roster, "sampled");
-  const witness = needsWitness(task) ? new Trial(task, market.cautious, "arranged") : undefined;
-  const fitted = fitFleet(context, trial, packing, witness);
-  const nodes = fitted && placementOn(fitted.nodes, witness ?? trial);
-  if (!nodes) {
-    const message =
-      "No fleet was found on which the scheduler places every pod in nearly every order, so this plan is only packed: pods may stay Pending on it.";
-    return orToday({ ...packed, warnings: [{ code: "fit-not-reached", message }] });
-  }
-  const fittedPlacement = [...kept, ...nodes];
+  const fitted = fitToScheduler(context, task, packing, fit);
+  if (!fitted) return orToday({ ...packed, warnings: [FIT_NOT_REACHED] });
+  const { nodes, ...evidence } = fitted;
+  const fleet = [...kept, ...nodes];
   return orToday({
     ...packed,
+    ...evidence,
     fit,
-    placement: fittedPlacement,
-    packedCost: Math.min(packed.packedCost, costOf(fittedPlacement)),
-    confirmation: fitted.confirmation,
+    placement: fleet,
+    packedCost: Math.min(packedCost, costOf(task, fleet)),
   });
+}
+
+function costOf({ market }: Task, placement: Placed<PricedNode>[]): number {
+  return sumOf(placement, ({ node }) => market.costOf(node));
+}
+
+function preferToday(
+  context: SearchContext,
+  task: Task,
+  today: Placed<PricedNode>[],
+  choice: Choice,
+): Choice {
+  const cost = costOf(task, today);
+  const isPriced = today.length > 0 && today.every(({ node }) => node.hourlyPrice !== null);
+  const asItIs =
+    isPriced && !isCheaper(costOf(task, choice.placement), cost)
+      ? keepToday(context, task, today, choice.fit)
+      : undefined;
+  if (!asItIs) return choice;
+  return {
+    ...choice,
+    ...asItIs,
+    keepsToday: true,
+    priorities: undefined,
+    lowerBound: Math.min(choice.lowerBound, cost),
+    packedCost: Math.min(choice.packedCost, cost),
+  };
+}
+
+function fitToScheduler(
+  context: SearchContext,
+  task: Task,
+  packing: Packing,
+  fit: Fit,
+): Fitted | Steered | undefined {
+  const { market } = task;
+  const trial = new Trial(task, market.roster, "sampled");
+  const fitter = new Fitter(
+    context,
+    packing,
+    trial,
+    needsWitness(task) ? new Trial(task, market.cautious, "arranged") : undefined,
+  );
+  const steered = fit === "steered" ? steer(fitter, task) : undefined;
+  if (steered && costOf(task, steered.nodes) <= NEARLY_PACKED ** 2 * costOf(task, packing.nodes))
+    return steered;
+  // Patches are only worth having if they beat the plan without them.
+  const plain = fitter.fit(trial);
+  return steered && (!plain || isCheaper(costOf(task, steered.nodes), costOf(task, plain.nodes)))
+    ? steered
+    : plain;
 }
 
 /** Where the optimizer's constraints are not the whole story, fleets are tried with the pods in a favourable order. */
@@ -99,19 +139,13 @@ function arrange(context: SearchContext, task: Task, packing: Packing): Placed<P
   if (packing.holds && !packing.isOvercautious && !mustSurvive) return packing.nodes;
 
   const trial = new Trial(task, market.cautious, "arranged");
-  const fitted = fitFleet(context, trial, packing);
-  const found = fitted && placementOn(fitted.nodes, trial);
-  const costOf = (nodes: Placed<PricedNode>[]): number => sumOf(nodes, ({ node }) => market.costOf(node));
-  if (found && (mustSurvive || !packing.holds || costOf(found) < costOf(packing.nodes))) return found;
+  const found = new Fitter(context, packing, trial).fit(trial)?.nodes;
+  if (found && (mustSurvive || !packing.holds || costOf(task, found) < costOf(task, packing.nodes)))
+    return found;
   if (packing.holds) return packing.nodes;
   // The pods that are missing from this placement are reported as unschedulable.
-  return trial
-    .run(
-      packing.nodes.map(({ node }) => node),
-      0,
-    )
-    .cluster.placement()
-    .slice(task.kept.length);
+  const fleet = packing.nodes.map(({ node }) => node);
+  return trial.run(fleet, 0).cluster.placement().slice(task.kept.length);
 }
 
 /** Whether the user's limits on the plan go beyond what the scheduler enforces. */
@@ -122,14 +156,4 @@ function needsWitness({ market, pods }: Task): boolean {
     examples.some((w) => roster.admits(w, offer) && !cautious.admits(w, offer)),
   );
   return isOffLimits || Boolean(market.options.headroomPercent);
-}
-
-/** A placement from an order that held. */
-function placementOn(fleet: PricedNode[], trial: Trial): Placed<PricedNode>[] | undefined {
-  const { task } = trial;
-  for (let seed = 0; seed < 20; seed++) {
-    const { pending, cluster } = trial.run(fleet, seed);
-    if (pending.length === 0) return cluster.placement().slice(task.kept.length);
-  }
-  return undefined;
 }

@@ -12,7 +12,7 @@ import { checkPlacement } from "../../scheduling/checker.ts";
 import { type Placed, type Pods, podsOf } from "../../scheduling/cluster.ts";
 import { constraintsOf } from "../../scheduling/constraints.ts";
 import { Scheduler } from "../../scheduling/scheduler.ts";
-import { effortFor } from "../fit/fit.ts";
+import { effortFor } from "../fit/effort.ts";
 import { type Confirmation, Judge } from "../fit/judge.ts";
 import { Trial } from "../fit/trial.ts";
 import type { Market } from "../market/market.ts";
@@ -47,8 +47,12 @@ export function keepToday(
   }
   const trial = new Trial(fromScratch, market.cautious, fit === "packed" ? "arranged" : "sampled");
   const orderCount = fit === "packed" ? 1 : effortFor(trial, nodes).confirmationOrders;
-  const confirmation = new Judge(trial, 0).confirm(nodes, orderCount, context.isOutOfTime);
-  const placement = confirmation.failure ? undefined : (running ?? repacked(fromScratch, nodes));
+  const {
+    failure,
+    success: _success,
+    ...confirmation
+  } = new Judge(trial, 1).confirm(nodes, orderCount, context.isOutOfTime);
+  const placement = failure ? undefined : (running ?? repacked(fromScratch, nodes));
   return placement && { placement, confirmation: fit === "packed" ? undefined : confirmation };
 }
 
