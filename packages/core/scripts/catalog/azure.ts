@@ -16,6 +16,7 @@ const REGION = "eastus";
 const PLAIN_SIZE = /^Standard_[A-Z]+\d+[a-z]*(_[A-Z]\w+?)?(_v\d)?$/;
 /** AKS takes no A series, and confidential, HPC and FPGA sizes need node images of their own. */
 const NOT_FOR_NODES = /^Standard_(A|DC|EC|H|NP|PB)|Promo/;
+const LEAST_AKS_VCPU = 2;
 
 /** The price list's memory figures are often wrong, so a size must follow from its name or have two witnesses. */
 export function azureCatalog(files: {
@@ -55,7 +56,7 @@ export function azureCatalog(files: {
           .toLowerCase()
           .replace(/^(nvidia|amd) (tesla )?/, "")
           .replaceAll(" ", "-") || undefined;
-      if (!size || (name.startsWith("Standard_N") && !gpuModel)) return undefined;
+      if (!size || size.vcpu < LEAST_AKS_VCPU || (name.startsWith("Standard_N") && !gpuModel)) return undefined;
       return {
         name,
         ...size,
