@@ -20,7 +20,11 @@ const ARCH_ALIASES = new Map(
 );
 
 export function parseCatalogCsv(text: string, file: string): CatalogRow[] {
-  return parseCsv(text, file, REQUIRED_COLUMNS).map((row) => {
+  // A spreadsheet's sums would pass for one very large type.
+  const rows = parseCsv(text, file, REQUIRED_COLUMNS).filter(
+    (row) => !/^(grand |sub)?totals?:?$/i.test(row.text("name") ?? ""),
+  );
+  return rows.map((row) => {
     const date = row.text("date");
     if (date && !/^\d{4}-\d\d-\d\d$/.test(date)) throw row.error("date", "is not a date. Write YYYY-MM-DD");
     return { type: typeOf(row), region: row.text("region"), date, place: row.place };

@@ -99,6 +99,7 @@ describe("a CSV catalog", () => {
 
   test.each([
     ["semicolons and decimal commas", "name;vcpu;memory_gib;price_on_demand\r\nsmall;2;7,5;0,096\r\n"],
+    ["a row of totals", `${HEADER}\nsmall,2,7.5,0.096\nTotal,2,7.5,0.096`],
     ["tabs and a byte-order mark", "\ufeffname\tvcpu\tmemory_gib\tprice_on_demand\nsmall\t2\t7.5\t0.096"],
     [
       "a title, empty rows and dollar signs",
@@ -110,9 +111,9 @@ describe("a CSV catalog", () => {
     ]);
   });
 
-  test("an empty or zero price is unknown", async () => {
-    const { types } = await load(`${HEADER}\na,2,4,\nb,2,4,0`);
-    expect(types.map(({ hourlyPrice }) => hourlyPrice)).toEqual([null, null]);
+  test("a price that is empty, zero or n/a is unknown", async () => {
+    const { types } = await load(`${HEADER}\na,2,4,\nb,2,4,0\nc,2,4,N/A`);
+    expect(types.map(({ hourlyPrice }) => hourlyPrice)).toEqual([null, null, null]);
   });
 
   test("without a date column, it is as old as its file", async () => {
@@ -128,6 +129,8 @@ describe("a CSV catalog", () => {
     [`${HEADER}\na,0,4,1`, /prices.csv:2: vcpu "0" must be a number above 0/],
     [`${HEADER}\na,2,4,-1`, /prices.csv:2: price_on_demand "-1" is not a number of 0 or more/],
     [`${HEADER}\na,2,"1,024",1`, /prices.csv:2: memory_gib "1,024" is ambiguous/],
+    ["name;vcpu;memory_gib;price_on_demand\na;2;1.024;0,5", /prices.csv:2: memory_gib "1.024" is ambiguous/],
+    ["name|vcpu|memory_gib|price_on_demand\na|2|1,024|0.5", /prices.csv:2: memory_gib "1,024" is ambiguous/],
     [`${HEADER}\na,2,4,0,5`, /prices.csv:2: 5 cells under 4 columns/],
     [`${HEADER}\n"a,2,4,1`, /prices.csv:2: not valid CSV/],
     [`${HEADER}\na,2,4,1\na,2,4,2`, /prices.csv:3: a is also listed, differently, at .*prices.csv:2/],

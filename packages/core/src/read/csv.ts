@@ -2,10 +2,14 @@
 import { parse } from "csv-parse/sync";
 import { minBy } from "../model/collections.ts";
 import { InputError, messageOf } from "../model/errors.ts";
+import { plural } from "../model/text.ts";
 import { valueAt } from "./objects.ts";
 
 const SEPARATORS = [",", ";", "\t", "|"];
 const MAX_TITLE_LINES = 20;
+const NO_VALUE = /^(-|n\/?a|null|unknown)$/i;
+/** "1,024" and "1.024" are each about a thousand in one country and about one in another. */
+const MAYBE_THOUSANDS = /^\$?\s*[1-9]\d{0,2}[.,]\d{3}$/;
 
 export class CsvRow {
   constructor(
@@ -13,7 +17,7 @@ export class CsvRow {
     readonly place: string,
     readonly columns: string[],
     private readonly cells: string[],
-    private readonly separator: string,
+    private readonly decimalMark: string,
   ) {}
 
   text(column: string): string | undefined {
@@ -23,10 +27,12 @@ export class CsvRow {
   /** Never negative. */
   number(column: string): number | undefined {
     const text = this.text(column);
-    if (text === undefined) return undefined;
-    // Where commas separate cells, "1,024" could be one thousand or one.
-    if (this.separator === "," && /^[1-9]\d{0,2},\d{3}$/.test(text)) {
-      throw this.error(column, "is ambiguous. Write it with a decimal point and no thousands separator");
+    if (text === undefined || NO_VALUE.test(text)) return undefined;
+    if (MAYBE_THOUSANDS.test(text) && !text.includes(this.decimalMark)) {
+      throw this.error(
+        column,
+        `is ambiguous. Write it with "${this.decimalMark}" before any decimals and no thousands separator`,
+      );
     }
     const digits = text.replace(/^\$\s*/, "").replace(",", ".");
     if (!/^\+?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,2})?$/i.test(digits)) {
@@ -69,17 +75,27 @@ export function parseCsv(content: string, file: string, required: string[]): Csv
   if (repeated)
     throw new InputError(`${file}:${index + 1}: the column ${repeated} appears twice. Remove one.`);
 
+  const decimalMark = decimalMarkOf(
+    records.flatMap(({ cells }) => cells),
+    separator,
+  );
   return records
     .filter(({ cells }) => cells.some((cell) => cell.trim() !== ""))
     .map(({ cells, line }) => {
       const isShort = required.some((column) => columns.indexOf(column) >= cells.length);
       if (isShort || cells.slice(columns.length).some((cell) => cell.trim() !== "")) {
         throw new InputError(
-          `${file}:${line}: ${cells.length} cells under ${columns.length} columns. Give each column one cell, and quote a cell that holds "${separator}".`,
+          `${file}:${line}: ${plural(cells.length, "cell")} under ${columns.length} columns. Give each column one cell, and quote a cell that holds "${separator}".`,
         );
       }
-      return new CsvRow(`${file}:${line}`, columns, cells, separator);
+      return new CsvRow(`${file}:${line}`, columns, cells, decimalMark);
     });
+}
+
+/** That of the first number that leaves no doubt. Failing that, semicolons go with decimal commas. */
+function decimalMarkOf(cells: string[], separator: string): string {
+  const telling = cells.find((cell) => /^\$?\s*\d+[.,]\d+$/.test(cell) && !MAYBE_THOUSANDS.test(cell));
+  return (telling?.includes(",") ?? separator === ";") ? "," : ".";
 }
 
 function columnName(cell: string): string {

@@ -70,6 +70,8 @@ export class Inventory {
         throw new InvalidObject("this object has no kind", path);
       return 0;
     }
+    // Other tools' files have a `kind` too.
+    if (!("apiVersion" in value) && !listKind && !isKind(kind) && !("metadata" in value)) return 0;
     this.#addObject(value, kind, path);
     return 1;
   }
@@ -96,7 +98,8 @@ export class Inventory {
     }
     if (isAutoscalerObject(object, kind)) this.autoscalerObjects.push({ ...object, kind });
     if (!isKind(kind)) {
-      if (createsPods(object, kind) && kind !== "PodTemplate") throw unknownKind(kind, path);
+      const isMistyped = !/^[A-Z]\w*$/.test(kind) || (createsPods(object, kind) && kind !== "PodTemplate");
+      if (isMistyped) throw unknownKind(kind, path);
       return;
     }
     const parse = <T>(schema: z.ZodType<T>, value: unknown): T => {

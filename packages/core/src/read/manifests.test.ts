@@ -120,8 +120,16 @@ describe("errors name the file, the line and the cause", () => {
     );
   });
 
+  test("in the kind of an object that has no pods", () => {
+    expect(() => parse("apiVersion: v1\nkind: limitrange")).toThrow(
+      /^app.yaml:2: .*Did you mean "LimitRange"/,
+    );
+  });
+
   test("in a file of something else", () => {
-    expect(() => parse("NAME READY\nweb 1/1\n")).toThrow(/^app.yaml:1: holds no Kubernetes object/);
+    for (const text of ["NAME READY\nweb 1/1\n", "kind: Recipe"]) {
+      expect(() => parse(text)).toThrow(/^app.yaml:1: holds no Kubernetes object/);
+    }
   });
 });
 
@@ -157,6 +165,10 @@ describe("files and folders", () => {
   test.each(["utf8", "utf16le"])("reads %s with a byte-order mark and CRLF", async (encoding) => {
     const folder = tempFolder({ "web.yaml": Buffer.from(`\ufeff${WEB.replaceAll("\n", "\r\n")}`, encoding) });
     expect(await readManifests([folder])).toEqual(parse(WEB));
+  });
+
+  test("an empty file is named in a warning", () => {
+    expect(parse("").warnings).toMatchObject([{ code: "skipped-files", subjects: ["app.yaml"] }]);
   });
 
   test("a missing path is named", async () => {

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { POOL_FORMATS, UNKNOWN_FIELDS } from "../model/pool.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { count, countOrPercent, requirement, taintEffect } from "./fields.ts";
-import { describePath, InvalidObject } from "./inventory.ts";
+import { describePath, InvalidObject, type Path } from "./inventory.ts";
 import { valueAt } from "./objects.ts";
 import { toleration } from "./pod-spec.ts";
 
@@ -146,15 +146,20 @@ export function isSnapshotDocument(document: unknown): boolean {
 
 export function parseSnapshotDocument(document: unknown): Snapshot {
   const version = valueAt(document, "schemaVersion");
-  if (version !== SCHEMA_VERSION) {
+  if (typeof version === "number" && version > SCHEMA_VERSION) {
     const message = `this snapshot has version ${version}, and this nodemix reads version ${SCHEMA_VERSION}. Upgrade nodemix`;
     throw new InvalidObject(message, ["schemaVersion"]);
   }
+  if (version !== SCHEMA_VERSION) throw damaged(["schemaVersion"], "expected a version number");
   const parsed = snapshot.safeParse(document);
   if (parsed.success) return parsed.data;
   const [{ path, message }] = parsed.error.issues;
-  throw new InvalidObject(
-    `the snapshot is damaged at ${describePath(path)} (${message}). Take it again`,
+  throw damaged(path, message);
+}
+
+function damaged(path: Path, cause: string): InvalidObject {
+  return new InvalidObject(
+    `the snapshot is damaged at ${describePath(path)} (${cause}). Take it again`,
     path,
   );
 }
