@@ -23,7 +23,17 @@ function unpackNpm(spec: string): string {
 
 function unpackConda(...specs: string[]): string {
   const folder = join(work, "conda");
-  execFileSync("micromamba", ["create", "-qy", "--no-deps", "--override-channels", "-c", "conda-forge", "-p", folder, ...specs]);
+  execFileSync("micromamba", [
+    "create",
+    "-qy",
+    "--no-deps",
+    "--override-channels",
+    "-c",
+    "conda-forge",
+    "-p",
+    folder,
+    ...specs,
+  ]);
   return folder;
 }
 

@@ -56,7 +56,8 @@ export function azureCatalog(files: {
           .toLowerCase()
           .replace(/^(nvidia|amd) (tesla )?/, "")
           .replaceAll(" ", "-") || undefined;
-      if (!size || size.vcpu < LEAST_AKS_VCPU || (name.startsWith("Standard_N") && !gpuModel)) return undefined;
+      if (!size || size.vcpu < LEAST_AKS_VCPU || (name.startsWith("Standard_N") && !gpuModel))
+        return undefined;
       return {
         name,
         ...size,

@@ -77,10 +77,11 @@ class ManifestReader {
       const isBrokenManifest = /^[\s{]*"?(apiVersion|kind)"?:/m.test(text) && !isTemplate(text);
       if (!(error instanceof InputError) || !isIncidental || isBrokenManifest) throw error;
     }
-    if (isIncidental) this.#skipped.push(name);
-    else if (holdsContent(text)) {
+    if (!isIncidental && holdsContent(text)) {
       throw new InputError(`${name}:1: holds no Kubernetes object. Each needs an apiVersion and a kind.`);
     }
+    // Even an empty one is worth a warning: it is what a failed `helm template` leaves.
+    this.#skipped.push(name);
   }
 
   finish(): Snapshot {
