@@ -23,7 +23,7 @@ const FIRST_SCALE_UPS = { "services-50": 3, "services-200": 15, "services-1000":
 
 export function benchOf(snapshot, catalog, options = {}) {
   const market = new Market(scopeOf(snapshot, catalog, options), catalog, options);
-  return { task: taskOf(market, []), snapshot, isOutOfTime: () => false };
+  return { task: taskOf(market, []), isOutOfTime: () => false };
 }
 
 /** One entry for each setup, with all of its runs. */

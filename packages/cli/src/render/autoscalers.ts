@@ -35,7 +35,7 @@ function baselineWords({ name, choices, expander, minimum }: Baseline): string {
   const start = minimum
     ? `from no nodes, and like the plan with at least ${plural(minimum.nodes, "node")}${minimum.zones.length > 1 ? ` in ${minimum.zones.length} zones` : ""}`
     : "from today's nodes";
-  return `${BASELINE_TITLES[name]}, simulated on ${choices}${expander ? ` with the expander ${expander}` : ""}, ${start}.`;
+  return `${BASELINE_TITLES[name]}, simulated on ${choices}${expander ? ` with the expander ${expander}` : ""}, ${start}.${name === "karpenter" ? " It has no limit on the number of types or on a node's share." : ""}`;
 }
 
 function scalingWords({ autoscaler, settings, typesAlone, withSettings }: Autoscaling): string {

@@ -67,7 +67,7 @@ export async function advise(
     today,
     hooks.onInterim && ((interim) => hooks.onInterim?.(adviceFor(interim))),
   );
-  const bench = { task, snapshot, isOutOfTime: () => hooks.isOutOfTime?.() === true };
+  const bench = { task, isOutOfTime: () => hooks.isOutOfTime?.() === true };
   return adviceFor(
     choice,
     compare(bench, today, choice.placement, () => hooks.onInterim?.(adviceFor(choice))),

@@ -10,7 +10,11 @@ import { nodeAffinity } from "../scheduling/rules/node-affinity.ts";
 import type { AdviseOptions } from "./options.ts";
 import { largestSurges } from "./rollouts.ts";
 
-export interface Scope extends Pick<Snapshot, "workloads" | "daemons" | "namespaces"> {
+export interface Scope
+  extends Pick<
+    Snapshot,
+    "workloads" | "daemons" | "namespaces" | "disruptionBudgets" | "clusterAutoscaler" | "pools"
+  > {
   workers: Node[];
   /** The workers, and one of each kind of node that the pool files could add. */
   models: Node[];
@@ -61,6 +65,9 @@ export function scopeOf(snapshot: Snapshot, catalog: Catalog, options: AdviseOpt
     surges: new Set(surges),
     daemons: systemPods ? [...daemons, systemPods] : daemons,
     namespaces: snapshot.namespaces,
+    disruptionBudgets: snapshot.disruptionBudgets,
+    clusterAutoscaler: snapshot.clusterAutoscaler,
+    pools: snapshot.pools,
     workers,
     models,
     seesAllWorkers: declared.isWhole,

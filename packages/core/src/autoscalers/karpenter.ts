@@ -41,8 +41,8 @@ class Karpenter {
   readonly #blockers: Set<number>;
   /** Karpenter tries nodes by name, and names are random. */
   #byName: number[];
-  /** The nodes that single-node consolidation has tried in this sweep. */
-  readonly #tried = new Set<number>();
+  /** The candidates that single-node consolidation has yet to try in this sweep, the next one last. */
+  #sweep: number[] = [];
   #singlesBeforeMulti = 0;
   #firstScaleUp: PricedNode[] | undefined;
 
@@ -67,7 +67,7 @@ class Karpenter {
     const firstScaleUp = this.#firstScaleUp ?? [];
     let best = this.#state();
     for (let stale = 0; stale < PATIENCE + best.nodes.length && !simulation.mustStop; stale++) {
-      const command = this.#emptyNodes() ?? this.#multiNode() ?? this.#singleNode() ?? this.#lastLook();
+      const command = this.#emptyNodes() ?? this.#multiNode() ?? this.#singleNode() ?? this.#newSweep();
       if (!command) break;
       this.#execute(command);
       const state = this.#state();
@@ -111,6 +111,7 @@ class Karpenter {
     for (const node of replacements) this.#name(cluster.addNode(node));
     const evicted = podsOf(candidates.map((n) => ({ pods: cluster.removeNode(n) })));
     this.#byName = this.#byName.filter((n) => !candidates.includes(n));
+    this.#sweep = this.#sweep.filter((n) => !candidates.includes(n));
     simulation.schedule(evicted);
     this.#provision();
   }
@@ -145,18 +146,16 @@ class Karpenter {
 
   /** Goes on where it left off. The real one starts over each time, and mostly meets the same refusals. */
   #singleNode(): Command | undefined {
-    for (const n of this.#candidates()) {
-      if (this.#tried.has(n) || this.#simulation.mustStop) continue;
-      this.#tried.add(n);
-      const command = this.#consolidation([n]);
+    for (let n = this.#sweep.pop(); n !== undefined && !this.#simulation.mustStop; n = this.#sweep.pop()) {
+      const command = this.#isDisruptable(n) && this.#consolidation([n]);
       if (command) return command;
     }
     return undefined;
   }
 
-  /** It has only settled if nothing is left to do with no short cut taken. */
-  #lastLook(): Command | undefined {
-    this.#tried.clear();
+  /** It has settled once a whole sweep, with no short cut, finds nothing to do. */
+  #newSweep(): Command | undefined {
+    this.#sweep = this.#candidates().reverse();
     this.#singlesBeforeMulti = 0;
     return this.#multiNode() ?? this.#singleNode();
   }

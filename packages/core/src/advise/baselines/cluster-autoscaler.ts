@@ -4,10 +4,8 @@ import { type ExpanderName, isExpanderName } from "../../autoscalers/expanders.t
 import type { NodeGroup } from "../../autoscalers/node-groups.ts";
 import { isOlderThan } from "../../autoscalers/scale-down.ts";
 import { typeNamed } from "../../catalog/candidates.ts";
-import { groupBy, isDefined, minBy, sumOf, unique } from "../../model/collections.ts";
+import { isDefined, unique } from "../../model/collections.ts";
 import { InputError } from "../../model/errors.ts";
-import { filterLabels, NODE_NAME } from "../../model/labels.ts";
-import { lastingTaints, zoneOf } from "../../model/node.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
 import type { AutoscalerSettings } from "../../model/snapshot.ts";
 import { listOf } from "../../model/text.ts";
@@ -15,7 +13,8 @@ import type { Placed } from "../../scheduling/cluster.ts";
 import type { Baseline } from "../advice.ts";
 import type { Market } from "../market/market.ts";
 import type { Offer } from "../market/offers.ts";
-import { type Bench, fromNoNodes, fromToday, reportOf, runsOf } from "./runs.ts";
+import { type Bench, bestRun, fromNoNodes, fromToday, reportOf } from "./runs.ts";
+import { todaysGroups } from "./todays-groups.ts";
 import { usualPools } from "./usual-pools.ts";
 
 export function clusterAutoscalerBaseline(
@@ -23,18 +22,18 @@ export function clusterAutoscalerBaseline(
   today: Placed<PricedNode>[],
   planned: PricedNode[],
 ): Baseline {
-  const { task, snapshot } = bench;
+  const { task } = bench;
   const { market } = task;
-  const isOnTodaysPools = today.length > 0 && !market.options.caPools;
+  const own = market.options.caPools ? [] : todaysGroups(market, today);
+  const isOnTodaysPools = own.length > 0;
   const setup: ClusterAutoscalerSetup = {
-    ...settingsOf(bench),
-    ...(isOnTodaysPools ? fromToday(bench, today) : fromNoNodes(bench, planned)),
+    ...settingsOf(market),
+    ...(isOnTodaysPools && today.length > 0 ? fromToday(bench, today) : fromNoNodes(bench, planned)),
     groups: isOnTodaysPools
-      ? todaysGroups(today, snapshot.clusterAutoscaler?.nodeGroups ?? [])
+      ? own
       : unlimitedGroups(market.options.caPools ? namedPools(market) : usualPools(task)),
   };
-  // Nodes that arrive strictly one by one are its hardest case, so it gets its luckiest run.
-  const [best] = runsOf(bench, (seed) => runClusterAutoscaler(setup, seed));
+  const best = bestRun(bench, (seed) => runClusterAutoscaler(setup, seed));
   const types = unique(setup.groups.map(({ node }) => node.instanceType)).sort();
   return {
     name: "cluster-autoscaler",
@@ -46,11 +45,11 @@ export function clusterAutoscalerBaseline(
 
 /** The cluster's own, as far as it tells them. */
 export function settingsOf({
-  task,
-  snapshot,
-}: Bench): Pick<ClusterAutoscalerSetup, "expanders" | "settings"> {
-  const { options, catalog } = task.market;
-  const settings: Partial<AutoscalerSettings> = { ...snapshot.clusterAutoscaler };
+  options,
+  catalog,
+  scope,
+}: Market): Pick<ClusterAutoscalerSetup, "expanders" | "settings"> {
+  const settings: Partial<AutoscalerSettings> = { ...scope.clusterAutoscaler };
   // AKS runs the autoscaler out of sight, with this rule off.
   if (catalog.provider === "azure" && !settings.minorVersion) settings.skipNodesWithLocalStorage ??= false;
   const configured = settings.expanders?.filter(isExpanderName) ?? [];
@@ -80,49 +79,4 @@ function namedPools(market: Market): Offer[] {
       );
     return offers;
   });
-}
-
-function todaysGroups(today: Placed<PricedNode>[], reported: AutoscalerSettings["nodeGroups"]): NodeGroup[] {
-  const pools = groupBy(
-    today.map(({ node }) => node),
-    ({ pool }) => pool,
-  );
-  const reportedByPool = groupBy(reported, ({ name }) => poolOfGroup(name, [...pools.keys()]));
-  const isKnownToManage = [...reportedByPool.keys()].some(isDefined);
-  return [...pools].flatMap(([pool, nodes]) => {
-    // A regional pool has one group in each zone.
-    const own = reportedByPool.get(pool) ?? [];
-    // Where the autoscaler lists its groups, a pool that is not among them keeps its size.
-    if (own.length === 0 && isKnownToManage) return [];
-    const limits = {
-      minSize: sumOf(own, ({ minSize }) => minSize),
-      maxSize: own.length > 0 ? sumOf(own, ({ maxSize }) => maxSize) : Number.POSITIVE_INFINITY,
-    };
-    const alike = groupBy(nodes, (node) =>
-      JSON.stringify([node.instanceType, node.capacityType, zoneOf(node)]),
-    );
-    return Array.from(alike.values(), (members) => ({
-      id: own[0]?.name ?? pool,
-      node: newNodeLike(members[0]),
-      members,
-      limits,
-    }));
-  });
-}
-
-/** The cloud's group ids contain the pool's name. The longest name wins, so `web` does not claim `web-spot`. */
-function poolOfGroup(id: string, pools: string[]): string | undefined {
-  const words = (text: string): string => `-${text.toLowerCase().replace(/[^a-z0-9]+/g, "-")}-`;
-  return minBy(
-    pools.filter((pool) => words(id).includes(words(pool))),
-    ({ length }) => -length,
-  );
-}
-
-function newNodeLike({ name: _name, scaleDownDisabled: _disabled, ...node }: PricedNode): PricedNode {
-  return {
-    ...node,
-    taints: lastingTaints(node),
-    labels: filterLabels(node.labels, (key) => key !== NODE_NAME),
-  };
 }

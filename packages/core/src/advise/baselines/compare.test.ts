@@ -1,11 +1,14 @@
 import { describe, expect, it } from "vitest";
+import { countsOf } from "../../../../../test/support/autoscalers.ts";
 import { catalogOf, deployment, node, runningPod, snapshotOf } from "../../../../../test/support/objects.ts";
 import { benchOf } from "../../../../../test/support/recorded-runs.ts";
 import { repeat } from "../../model/collections.ts";
+import { withPoolFiles } from "../../pools/read.ts";
 import { autoscalerSettings } from "../../read/autoscaler-settings.ts";
 import { advise } from "../advise.ts";
 import { autoscalingOf } from "./autoscaling.ts";
 import { compare } from "./compare.ts";
+import { cheaperToSettle } from "./rivals.ts";
 
 const catalog = catalogOf(["x.small", 2, 8, 0.1], ["x.medium", 4, 16, 0.19], ["x.large", 8, 32, 0.36]);
 const web = deployment("web", { replicas: 4, cpu: "900m", memory: "1Gi" });
@@ -64,6 +67,23 @@ describe("baselines", () => {
       fixed: 1,
     });
     expect(expander).toBe("random");
+  });
+
+  it("take limits and empty pools from the pool files", async () => {
+    const file = {
+      apiVersion: "eksctl.io/v1alpha5",
+      kind: "ClusterConfig",
+      metadata: { name: "shop", region: "us-east-1" },
+      managedNodeGroups: [
+        { name: "web", instanceType: "x.small", desiredCapacity: 6, minSize: 4, maxSize: 9 },
+        { name: "big", instanceType: "x.large", desiredCapacity: 0, minSize: 0, maxSize: 2 },
+      ],
+    };
+    const snapshot = withPoolFiles(snapshotOf(web, deployment("db", { cpu: "6" })), [
+      { name: "pools.yaml", text: JSON.stringify(file) },
+    ]);
+    const [baseline] = (await advise(snapshot, catalog)).baselines;
+    expect(counts(baseline)).toEqual({ "x.small": 4, "x.large": 1 });
   });
 
   it("keep Karpenter's pods to their opt-ins", async () => {
@@ -153,6 +173,22 @@ describe("autoscaling", () => {
     expect(result.settings).toMatchObject([{ nodePools: ["default"] }]);
     expect(result.settings[0].requirements[0].values).toEqual(["x.large", "x.medium", "x.small"]);
     expect(result.migration).toMatch(/before you drain/);
+  });
+
+  it("prefers a slightly dearer fleet only where Karpenter settles cheaper on its types", () => {
+    // One vast node and four tiny ones hold the pods, but Karpenter puts those four on a second vast node.
+    const types = catalogOf(["vast", 16, 64, 0.6], ["tiny", 1, 4, 0.05], ["mid", 10, 40, 0.42]);
+    const rivalsUnder = (labels, options = {}) => {
+      const many = deployment("web", { replicas: 20, cpu: "1" });
+      const bench = benchOf(snapshotOf(many, node("n", { labels })), types, options);
+      const dearer = [{ mid: 2 }, { mid: 3 }, { vast: 1, tiny: 5 }].map((each) => fleetOf(bench, each));
+      return cheaperToSettle(bench, fleetOf(bench, { vast: 1, tiny: 4 }), dearer).map((nodes) =>
+        countsOf(nodes),
+      );
+    };
+    expect(rivalsUnder(underKarpenter())).toEqual([{ mid: 2 }]);
+    expect(rivalsUnder(underKarpenter(), { baselines: [] })).toEqual([]);
+    expect(rivalsUnder(inPool("web"))).toEqual([]);
   });
 
   it("is part of the plan, under the plan's pool names", async () => {

@@ -56,7 +56,7 @@ export function compare(
   };
 }
 
-export function wantedBaselines(market: Market): BaselineName[] {
+function wantedBaselines(market: Market): BaselineName[] {
   return unique(
     market.options.baselines ?? [
       "cluster-autoscaler",

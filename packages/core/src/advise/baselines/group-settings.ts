@@ -32,7 +32,7 @@ export function settleClusterAutoscaler(
   const { task } = bench;
   const pools = sortBy(groupBy(fleet, ({ inZones }) => inZones).values(), (nodes) => -costOf(task, nodes));
   const isLarge = podCountOf(task) > MAX_PODS_FOR_SEARCH;
-  const base = { ...settingsOf(bench), ...fromNoNodes(bench, fleet) };
+  const base = { ...settingsOf(task.market), ...fromNoNodes(bench, fleet) };
   const run = (setup: ClusterAutoscalerSetup): Outcome[] =>
     runsOf(bench, (seed) => runClusterAutoscaler(setup, seed));
   const unlimited = unlimitedGroups(pools.map(([offer]) => offer));

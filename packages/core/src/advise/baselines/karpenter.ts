@@ -10,7 +10,7 @@ import { Roster } from "../../scheduling/roster.ts";
 import type { Baseline } from "../advice.ts";
 import type { Market } from "../market/market.ts";
 import type { Offer } from "../market/offers.ts";
-import { type Bench, fromNoNodes, fromToday, medianOf, reportOf, runsOf } from "./runs.ts";
+import { type Bench, bestRun, fromNoNodes, fromToday, reportOf } from "./runs.ts";
 
 export function karpenterBaseline(
   bench: Bench,
@@ -21,7 +21,7 @@ export function karpenterBaseline(
   const isInUse = usesKarpenter(market);
   const offers = market.offers.filter((offer) => !isInUse || isKarpenters(offer));
   const setup: KarpenterSetup = {
-    ...(isInUse ? fromToday(bench, today) : fromNoNodes(bench, planned)),
+    ...(isInUse && today.length > 0 ? fromToday(bench, today) : fromNoNodes(bench, planned)),
     ...nodePoolsOf(market, offers),
     managed: new Set(today.map(({ node }) => node).filter(isKarpenterNode)),
   };
@@ -30,13 +30,16 @@ export function karpenterBaseline(
     name: "karpenter",
     expander: null,
     choices: `the plan's ${plural(types.length, "candidate type")}`,
-    // Each run already counts at its cheapest moment.
-    ...reportOf(bench.task, setup, medianOf(runsOf(bench, (seed) => runKarpenter(setup, seed)))),
+    ...reportOf(
+      bench.task,
+      setup,
+      bestRun(bench, (seed) => runKarpenter(setup, seed)),
+    ),
   };
 }
 
 export function usesKarpenter({ scope }: Market): boolean {
-  return scope.workers.some(isKarpenterNode);
+  return scope.models.some(isKarpenterNode);
 }
 
 /** Whether Karpenter launches nodes with these labels and taints today. */

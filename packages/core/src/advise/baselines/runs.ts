@@ -3,7 +3,6 @@ import type { Minimum, Outcome, Scenario } from "../../autoscalers/simulation.ts
 import { groupBy, increment, isDefined, range, sortBy, sumOf, unique } from "../../model/collections.ts";
 import { zoneOf } from "../../model/node.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
-import type { Snapshot } from "../../model/snapshot.ts";
 import { type Placed, type Pods, podsOf } from "../../scheduling/cluster.ts";
 import type { Baseline, Settling } from "../advice.ts";
 import { fleetOf } from "../fleet-summary.ts";
@@ -12,7 +11,6 @@ import type { Task } from "../plan/task.ts";
 
 export interface Bench {
   task: Task;
-  snapshot: Pick<Snapshot, "clusterAutoscaler" | "disruptionBudgets">;
   isOutOfTime: () => boolean;
 }
 
@@ -50,6 +48,11 @@ export function runsOf({ task }: Bench, run: (seed: number) => Outcome): Outcome
   const podCount = podCountOf(task);
   const runs = RUNS_BY_SIZE.find(([maxPods]) => podCount <= maxPods)?.[1] ?? 1;
   return ranked(task, range(runs).map(run), (outcome) => outcome);
+}
+
+/** Nodes that arrive strictly one by one are an autoscaler's hardest case, so as the plan's rival it gets its best run. */
+export function bestRun(bench: Bench, run: (seed: number) => Outcome): Outcome {
+  return runsOf(bench, run)[0];
 }
 
 export function medianOf(runs: Outcome[]): Outcome {
@@ -97,10 +100,10 @@ export function reportOf(
   };
 }
 
-function scenarioOf({ task, snapshot, isOutOfTime }: Bench): Omit<Scenario, "start" | "pending"> {
+function scenarioOf({ task, isOutOfTime }: Bench): Omit<Scenario, "start" | "pending"> {
   return {
     roster: task.market.roster,
-    disruptionBudgets: snapshot.disruptionBudgets,
+    disruptionBudgets: task.market.scope.disruptionBudgets,
     maxSteps: BASE_STEPS + STEPS_PER_POD * podCountOf(task),
     isOutOfTime,
   };
