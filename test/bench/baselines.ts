@@ -1,6 +1,11 @@
-/** Prints the simulated autoscalers beside the recorded runs of the real ones, as a Markdown table. */
-import { deviation, everyRun, recordedSetups, simulate } from "../support/recorded-runs.ts";
+/** Prints two Markdown tables: the simulated autoscalers beside the recorded real runs, and their speed. */
+import { loadCatalog } from "@nodemix/core";
+import { clusterAutoscalerBaseline } from "@nodemix/core/advise/baselines/cluster-autoscaler";
+import { karpenterBaseline } from "@nodemix/core/advise/baselines/karpenter";
+import { snapshotOf } from "../support/objects.ts";
+import { benchOf, deviation, everyRun, recordedSetups, simulate } from "../support/recorded-runs.ts";
 import { hasShared } from "../support/shared.ts";
+import { services } from "./cases.ts";
 
 const row = (...cells) => console.log(`| ${cells.join(" | ")} |`);
 const nodes = (list) => list.map(({ count, instanceType }) => `${count} ${instanceType}`).join(", ");
@@ -16,14 +21,11 @@ if (hasShared) {
     "Ours",
     "Outside the range",
     "Ours, 21 seeds",
-    "CPU time",
   );
-  row("---", "---", "---", "---", "---", "--:", "--:", "--:", "--:", "--:");
+  row("---", "---", "---", "---", "---", "--:", "--:", "--:", "--:");
   for (const setup of recordedSetups()) {
     const { name, autoscaler, choices, least, most, isSettled, runs, firstScaleUp } = setup;
-    const before = process.cpuUsage();
     const ours = await simulate(setup);
-    const { user, system } = process.cpuUsage(before);
     const range = least === most ? least.toFixed(2) : `${least.toFixed(2)} to ${most.toFixed(2)}`;
     const costs = await everyRun(setup, 21);
     const off = 100 * deviation(setup, ours.hourlyCost);
@@ -37,7 +39,25 @@ if (hasShared) {
       `${ours.settled ? "" : "at most "}${ours.hourlyCost.toFixed(2)}`,
       Math.abs(off) < 0.05 ? "" : `${off > 0 ? "+" : ""}${off.toFixed(1)}%`,
       `${Math.min(...costs).toFixed(2)} to ${Math.max(...costs).toFixed(2)}`,
-      `${((user + system) / 1e6).toFixed(1)} s`,
     );
   }
 } else console.log("Skipped: the recorded runs in ../shared/bench are absent.");
+
+console.log();
+row("Pods", "Workloads", "Cluster Autoscaler", "Karpenter");
+row("--:", "--:", "--:", "--:");
+const catalog = await loadCatalog({ provider: "aws" });
+for (const [pods, workloads] of [
+  [1000, 100],
+  [10_000, 400],
+  [150_000, 2000],
+]) {
+  const bench = benchOf(snapshotOf(services({ pods, workloads })), catalog);
+  const times = [clusterAutoscalerBaseline, karpenterBaseline].map((baselineOf) => {
+    const before = process.cpuUsage();
+    const { settled } = baselineOf(bench, [], []);
+    const { user, system } = process.cpuUsage(before);
+    return `${((user + system) / 1e6).toFixed(1)} s${settled ? "" : ", not yet settled"}`;
+  });
+  row(pods.toLocaleString("en-US"), workloads.toLocaleString("en-US"), ...times);
+}
