@@ -74,7 +74,7 @@ export async function everyRun(setup, seeds) {
   const offers = market.offers.filter(({ instanceType }) => setup.pools?.includes(instanceType) ?? true);
   const [run, choices] = setup.pools
     ? [runClusterAutoscaler, { groups: unlimitedGroups(offers), expanders: ["least-waste"] }]
-    : [runKarpenter, nodePoolsOf(market, offers)];
+    : [runKarpenter, nodePoolsOf(bench, offers)];
   return range(seeds).map((seed) =>
     costOf(bench.task, run({ ...fromNoNodes(bench, []), ...choices }, seed).nodes),
   );

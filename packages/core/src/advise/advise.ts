@@ -16,7 +16,8 @@ import { type Placed, podsOf } from "../scheduling/cluster.ts";
 import { Scheduler } from "../scheduling/scheduler.ts";
 import type { Advice, Plan, Unschedulable } from "./advice.ts";
 import { type Comparison, compare, NO_COMPARISON } from "./baselines/compare.ts";
-import { patchesFor } from "./fit/priorities.ts";
+import type { Bench } from "./baselines/runs.ts";
+import { patchesFor, withPriorities } from "./fit/priorities.ts";
 import { fleetOf, summarize } from "./fleet-summary.ts";
 import { Market } from "./market/market.ts";
 import { assumptionsOf, warningsOf } from "./notes.ts";
@@ -67,7 +68,12 @@ export async function advise(
     today,
     hooks.onInterim && ((interim) => hooks.onInterim?.(adviceFor(interim))),
   );
-  const bench = { task, isOutOfTime: () => hooks.isOutOfTime?.() === true };
+  const { priorities } = choice;
+  const bench: Bench = {
+    task,
+    isOutOfTime: () => hooks.isOutOfTime?.() === true,
+    steer: priorities && ((roster) => withPriorities(roster, priorities)),
+  };
   return adviceFor(
     choice,
     compare(bench, today, choice.placement, () => hooks.onInterim?.(adviceFor(choice))),

@@ -5,6 +5,7 @@ import { benchOf } from "../../../../../test/support/recorded-runs.ts";
 import { repeat } from "../../model/collections.ts";
 import { withPoolFiles } from "../../pools/read.ts";
 import { autoscalerSettings } from "../../read/autoscaler-settings.ts";
+import { Roster } from "../../scheduling/roster.ts";
 import { advise } from "../advise.ts";
 import { autoscalingOf } from "./autoscaling.ts";
 import { compare } from "./compare.ts";
@@ -178,17 +179,28 @@ describe("autoscaling", () => {
   it("prefers a slightly dearer fleet only where Karpenter settles cheaper on its types", () => {
     // One vast node and four tiny ones hold the pods, but Karpenter puts those four on a second vast node.
     const types = catalogOf(["vast", 16, 64, 0.6], ["tiny", 1, 4, 0.05], ["mid", 10, 40, 0.42]);
-    const rivalsUnder = (labels, options = {}) => {
+    const rivalUnder = (labels, options = {}) => {
       const many = deployment("web", { replicas: 20, cpu: "1" });
       const bench = benchOf(snapshotOf(many, node("n", { labels })), types, options);
       const dearer = [{ mid: 2 }, { mid: 3 }, { vast: 1, tiny: 5 }].map((each) => fleetOf(bench, each));
-      return cheaperToSettle(bench, fleetOf(bench, { vast: 1, tiny: 4 }), dearer).map((nodes) =>
-        countsOf(nodes),
-      );
+      const rival = cheaperToSettle(bench, fleetOf(bench, { vast: 1, tiny: 4 }), () => dearer);
+      return rival && countsOf(rival);
     };
-    expect(rivalsUnder(underKarpenter())).toEqual([{ mid: 2 }]);
-    expect(rivalsUnder(underKarpenter(), { baselines: [] })).toEqual([]);
-    expect(rivalsUnder(inPool("web"))).toEqual([]);
+    expect(rivalUnder(underKarpenter())).toEqual({ mid: 2 });
+    expect(rivalUnder(underKarpenter(), { baselines: [] })).toBeUndefined();
+    expect(rivalUnder(inPool("web"))).toBeUndefined();
+  });
+
+  it("simulates a steered plan with its patches, and the baselines without", () => {
+    const bench = benchOf(snapshotOf(web), catalog, { minNodes: 1 });
+    const expendable = ({ source }) =>
+      new Roster({
+        ...source,
+        workloads: source.workloads.map((each) => ({ ...each, pod: { ...each.pod, priority: -20 } })),
+      });
+    const plan = fleetOf(bench, { "x.small": 1 }).map((offer) => ({ node: offer, pods: new Map() }));
+    const { baselines, autoscaling } = compare({ ...bench, steer: expendable }, [], plan);
+    expect([baselines[0].pendingPods, autoscaling.withSettings.pendingPods]).toEqual([0, 2]);
   });
 
   it("is part of the plan, under the plan's pool names", async () => {

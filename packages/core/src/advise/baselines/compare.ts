@@ -42,8 +42,9 @@ export function compare(
     return undefined;
   };
   const planned = plan.map(({ node }) => node);
+  const unsteered = { ...bench, steer: undefined };
   const baselines = wanted
-    .map((name) => inTime(`the ${name} baseline`, () => BASELINE_OF[name](bench, today, planned)))
+    .map((name) => inTime(`the ${name} baseline`, () => BASELINE_OF[name](unsteered, today, planned)))
     .filter(isDefined);
   const fleet = planned.filter(isOffer);
   const autoscaling =

@@ -22,7 +22,7 @@ export function karpenterBaseline(
   const offers = market.offers.filter((offer) => !isInUse || isKarpenters(offer));
   const setup: KarpenterSetup = {
     ...(isInUse && today.length > 0 ? fromToday(bench, today) : fromNoNodes(bench, planned)),
-    ...nodePoolsOf(market, offers),
+    ...nodePoolsOf(bench, offers),
     managed: new Set(today.map(({ node }) => node).filter(isKarpenterNode)),
   };
   const types = unique(offers.map(({ instanceType }) => instanceType));
@@ -48,8 +48,12 @@ export function isKarpenters({ template }: Offer): boolean {
 }
 
 /** One NodePool for each template. Pods keep to their opt-ins, or it would move every one to spot or arm64. */
-export function nodePoolsOf(market: Market, offers: Offer[]): Pick<KarpenterSetup, "roster" | "shelves"> {
-  const roster = market.cautious.derived(withoutHeadroom);
+export function nodePoolsOf(
+  { task, steer }: Bench,
+  offers: Offer[],
+): Pick<KarpenterSetup, "roster" | "shelves"> {
+  const plain = task.market.cautious.derived(withoutHeadroom);
+  const roster = steer?.(plain) ?? plain;
   const nodePools = Array.from(groupBy(offers, ({ template }) => template).values(), (own) =>
     own.flatMap(({ inZones }) => inZones),
   );

@@ -38,7 +38,7 @@ function settleOn(bench: Bench, fleet: Offer[], offers: Offer[]): Outcome {
   const fixed = fleet.filter((offer) => !isKarpenters(offer)).map((node) => ({ node, pods: new Map() }));
   const setup = {
     ...scenario,
-    ...nodePoolsOf(bench.task.market, offers),
+    ...nodePoolsOf(bench, offers),
     start: [...scenario.start, ...fixed],
     disruptionShare: DISRUPTION_SHARE,
   };

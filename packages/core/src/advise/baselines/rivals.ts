@@ -1,6 +1,6 @@
 /** Prefers pools on which the autoscaler settles cheaply to pools that are only cheap at the planned counts. */
 import type { Outcome } from "../../autoscalers/simulation.ts";
-import { sortBy, unique } from "../../model/collections.ts";
+import { minBy, sortBy, unique } from "../../model/collections.ts";
 import type { Offer } from "../market/offers.ts";
 import { isKarpenters } from "./karpenter.ts";
 import { settleKarpenter } from "./node-pool-settings.ts";
@@ -13,29 +13,29 @@ const MAX_RIVALS = 4;
 const MAX_PODS = 20_000;
 
 /**
- * Those of the slightly dearer fleets on whose types the autoscaler settles cheaper than on this one's, the best first.
+ * The slightly dearer fleet on whose types the autoscaler settles cheapest, if that is cheaper than on this one's.
  * Only Karpenter can have any: minimum sizes hold Cluster Autoscaler to every fleet on which the scheduler holds.
  */
-export function cheaperToSettle(bench: Bench, fleet: Offer[], dearer: Offer[][]): Offer[][] {
+export function cheaperToSettle(bench: Bench, fleet: Offer[], dearer: () => Offer[][]): Offer[] | undefined {
   const { task } = bench;
   if (task.market.options.baselines?.length === 0 || podCountOf(task) > MAX_PODS || !fleet.some(isKarpenters))
-    return [];
+    return undefined;
   const kept = task.kept.map(({ node }) => node);
   const usableCost = ({ nodes, pending }: Outcome): number =>
     pending.size > 0 ? Number.POSITIVE_INFINITY : costOf(task, nodes) - costOf(task, kept);
   const settledCost = (nodes: Offer[]): number => usableCost(settleKarpenter(bench, nodes).withSettings);
   const price = costOf(task, fleet);
   const toBeat = settledCost(fleet) / (1 + MARGIN);
-  if (toBeat <= price) return [];
+  if (toBeat <= price) return undefined;
 
   // Karpenter ignores the counts, so one fleet of each set of types is enough.
   const typesOf = (nodes: Offer[]): string => String(unique(nodes.map(({ pool }) => pool)).sort());
   const seen = new Set([typesOf(fleet)]);
-  const rivals = sortBy(dearer, (nodes) => costOf(task, nodes))
+  const rivals = sortBy(dearer(), (nodes) => costOf(task, nodes))
     .filter((nodes) => costOf(task, nodes) <= (1 + MAX_EXTRA_PRICE) * price)
     .filter((nodes) => !seen.has(typesOf(nodes)) && seen.add(typesOf(nodes)))
     .slice(0, MAX_RIVALS)
     .map((nodes) => ({ nodes, cost: settledCost(nodes) }))
     .filter(({ cost }) => cost < toBeat);
-  return bench.isOutOfTime() ? [] : sortBy(rivals, ({ cost }) => cost).map(({ nodes }) => nodes);
+  return bench.isOutOfTime() ? undefined : minBy(rivals, ({ cost }) => cost)?.nodes;
 }

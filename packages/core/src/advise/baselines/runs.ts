@@ -4,6 +4,7 @@ import { groupBy, increment, isDefined, range, sortBy, sumOf, unique } from "../
 import { zoneOf } from "../../model/node.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
 import { type Placed, type Pods, podsOf } from "../../scheduling/cluster.ts";
+import type { Roster } from "../../scheduling/roster.ts";
 import type { Baseline, Settling } from "../advice.ts";
 import { fleetOf } from "../fleet-summary.ts";
 import { DEFAULT_MIN_NODES } from "../options.ts";
@@ -12,6 +13,8 @@ import type { Task } from "../plan/task.ts";
 export interface Bench {
   task: Task;
   isOutOfTime: () => boolean;
+  /** Applies a steered plan's patches to the workloads. */
+  steer?: (roster: Roster) => Roster;
 }
 
 /** Where an autoscaler settles depends on chance, so a smaller cluster gets more runs. */
@@ -100,9 +103,9 @@ export function reportOf(
   };
 }
 
-function scenarioOf({ task, isOutOfTime }: Bench): Omit<Scenario, "start" | "pending"> {
+function scenarioOf({ task, isOutOfTime, steer }: Bench): Omit<Scenario, "start" | "pending"> {
   return {
-    roster: task.market.roster,
+    roster: steer?.(task.market.roster) ?? task.market.roster,
     disruptionBudgets: task.market.scope.disruptionBudgets,
     maxSteps: BASE_STEPS + STEPS_PER_POD * podCountOf(task),
     isOutOfTime,

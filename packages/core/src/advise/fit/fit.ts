@@ -1,8 +1,10 @@
 /** Finds the cheapest fleet that holds in a trial, and confirms it on fresh orders. */
+import { isDefined } from "../../model/collections.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
 import type { SearchContext } from "../../optimize/context.ts";
 import type { Placed } from "../../scheduling/cluster.ts";
-import type { Offer } from "../market/offers.ts";
+import { cheaperToSettle } from "../baselines/rivals.ts";
+import { isOffer, type Offer } from "../market/offers.ts";
 import type { Packing } from "../plan/packed.ts";
 import { type Effort, effortFor } from "./effort.ts";
 import { type Counts, FleetSpace, priceOfCounts } from "./fleet-space.ts";
@@ -44,7 +46,16 @@ export class Fitter {
   /** Undefined if no fleet was found that keeps the promise. */
   fit(trial: Trial): Fitted | undefined {
     const judge = this.judgeOf(trial);
-    return this.confirm(judge, this.search(judge, this.packing.lowerBound));
+    const ladder = this.search(judge, this.packing.lowerBound);
+    const fitted = this.confirm(judge, ladder);
+    if (!fitted || trial.ordering === "arranged") return fitted;
+    // Autoscalers decide the counts, so a dearer fleet wins if its types settle cheaper.
+    const rival = cheaperToSettle(
+      { task: trial.task, isOutOfTime: this.context.isOutOfTime },
+      fitted.nodes.map(({ node }) => node).filter(isOffer),
+      () => ladder.map((counts) => this.space.nodesOf(counts)).filter(isDefined),
+    );
+    return (rival && this.confirm(judge, [this.space.countsOf(rival)])) ?? fitted;
   }
 
   /** The fleets that passed, the cheapest first. The search ends once one costs no more than `enough`. */
