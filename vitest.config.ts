@@ -1,4 +1,8 @@
 import { defineConfig } from "vitest/config";
+import { hasShared } from "./test/support/shared.ts";
+
+if (!hasShared)
+  console.warn("Skipping the tests on third-party data: there is no ../shared beside the checkout.");
 
 export default defineConfig({
   test: {

@@ -2,11 +2,14 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { connect } from "node:net";
+import { join } from "node:path";
+import { load } from "js-yaml";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { nodemix, tempFolder } from "../support/cli.ts";
 import { programPath, skipsControlPlane, startControlPlane } from "../support/control-plane.ts";
 import { daemonSet, deployment, node, podSpec } from "../support/objects.ts";
 import { kubeconfigOf, loginHelper, serve } from "../support/servers.ts";
+import { ROOT } from "../support/shared.ts";
 
 const WEB_PODS = 520;
 const WORKERS = 10;
@@ -36,7 +39,7 @@ describe.skipIf(skipsControlPlane())("a live cluster", () => {
   const idsIn = (result) => result.json().workloads.map(({ id }) => id);
 
   beforeAll(async () => {
-    rig = await startControlPlane({ users: ["developer", "auditor", "nobody"] });
+    rig = await startControlPlane({ users: ["developer", "auditor", "documented", "nobody"] });
     cluster = { server: rig.server, "certificate-authority": rig.certificateFile };
     admin = { token: rig.tokens.admin };
     await rig.api.createAll(["shop", "jobs"].map((name) => object("v1", "Namespace", { name })));
@@ -175,6 +178,16 @@ describe.skipIf(skipsControlPlane())("a live cluster", () => {
     expect(advice.partial.join()).toMatch(
       /all namespaces is forbidden.*only namespace "jobs".*nodes is forbidden/,
     );
+  });
+
+  test("the role in the docs is enough for the whole picture", async () => {
+    const role = load(/```yaml\n(.*?)```/s.exec(readFileSync(join(ROOT, "docs/input.md"), "utf8"))[1]);
+    const subjects = [{ kind: "User", name: "documented" }];
+    await rig.api.create(role);
+    await rig.api.create(
+      rbac("ClusterRoleBinding", role.metadata, { roleRef: { kind: role.kind, ...role.metadata }, subjects }),
+    );
+    expect(await run(["snapshot"], rig.kubeconfigFor("documented"))).toMatchObject({ status: 0, stderr: "" });
   });
 
   test("--as reads with another user's rights", async () => {
