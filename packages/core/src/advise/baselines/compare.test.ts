@@ -1,5 +1,4 @@
 import { describe, expect, it } from "vitest";
-import { countsOf } from "../../../../../test/support/autoscalers.ts";
 import { catalogOf, deployment, node, runningPod, snapshotOf } from "../../../../../test/support/objects.ts";
 import { benchOf } from "../../../../../test/support/recorded-runs.ts";
 import { repeat } from "../../model/collections.ts";
@@ -9,7 +8,6 @@ import { Roster } from "../../scheduling/roster.ts";
 import { advise } from "../advise.ts";
 import { autoscalingOf } from "./autoscaling.ts";
 import { compare } from "./compare.ts";
-import { cheaperToSettle } from "./rivals.ts";
 
 const catalog = catalogOf(["x.small", 2, 8, 0.1], ["x.medium", 4, 16, 0.19], ["x.large", 8, 32, 0.36]);
 const web = deployment("web", { replicas: 4, cpu: "900m", memory: "1Gi" });
@@ -176,19 +174,17 @@ describe("autoscaling", () => {
     expect(result.migration).toMatch(/before you drain/);
   });
 
-  it("prefers a slightly dearer fleet only where Karpenter settles cheaper on its types", () => {
+  it("prefers a slightly dearer fleet only where Karpenter settles cheaper on its types", async () => {
     // One vast node and four tiny ones hold the pods, but Karpenter puts those four on a second vast node.
     const types = catalogOf(["vast", 16, 64, 0.6], ["tiny", 1, 4, 0.05], ["mid", 10, 40, 0.42]);
-    const rivalUnder = (labels, options = {}) => {
-      const many = deployment("web", { replicas: 20, cpu: "1" });
-      const bench = benchOf(snapshotOf(many, node("n", { labels })), types, options);
-      const dearer = [{ mid: 2 }, { mid: 3 }, { vast: 1, tiny: 5 }].map((each) => fleetOf(bench, each));
-      const rival = cheaperToSettle(bench, fleetOf(bench, { vast: 1, tiny: 4 }), () => dearer);
-      return rival && countsOf(rival);
+    const many = deployment("web", { replicas: 20, cpu: "1" });
+    const planUnder = async (labels, options = {}) => {
+      const snapshot = snapshotOf(many, node("n", { labels }));
+      return counts((await advise(snapshot, types, { minNodes: 1, rollouts: 0, ...options })).plan);
     };
-    expect(rivalUnder(underKarpenter())).toEqual({ mid: 2 });
-    expect(rivalUnder(underKarpenter(), { baselines: [] })).toBeUndefined();
-    expect(rivalUnder(inPool("web"))).toBeUndefined();
+    expect(await planUnder(underKarpenter())).toEqual({ mid: 2 });
+    expect(await planUnder(underKarpenter(), { baselines: [] })).toEqual({ vast: 1, tiny: 4 });
+    expect(await planUnder(inPool("web"))).toEqual({ vast: 1, tiny: 4 });
   });
 
   it("simulates a steered plan with its patches, and the baselines without", () => {

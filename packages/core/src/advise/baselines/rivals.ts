@@ -16,7 +16,11 @@ const MAX_PODS = 20_000;
  * The slightly dearer fleet on whose types the autoscaler settles cheapest, if that is cheaper than on this one's.
  * Only Karpenter can have any: minimum sizes hold Cluster Autoscaler to every fleet on which the scheduler holds.
  */
-export function cheaperToSettle(bench: Bench, fleet: Offer[], dearer: () => Offer[][]): Offer[] | undefined {
+export function cheaperToSettle(
+  bench: Bench,
+  fleet: Offer[],
+  holdingUnder: (price: number) => Offer[][],
+): Offer[] | undefined {
   const { task } = bench;
   if (task.market.options.baselines?.length === 0 || podCountOf(task) > MAX_PODS || !fleet.some(isKarpenters))
     return undefined;
@@ -31,8 +35,7 @@ export function cheaperToSettle(bench: Bench, fleet: Offer[], dearer: () => Offe
   // Karpenter ignores the counts, so one fleet of each set of types is enough.
   const typesOf = (nodes: Offer[]): string => String(unique(nodes.map(({ pool }) => pool)).sort());
   const seen = new Set([typesOf(fleet)]);
-  const rivals = sortBy(dearer(), (nodes) => costOf(task, nodes))
-    .filter((nodes) => costOf(task, nodes) <= (1 + MAX_EXTRA_PRICE) * price)
+  const rivals = sortBy(holdingUnder((1 + MAX_EXTRA_PRICE) * price), (nodes) => costOf(task, nodes))
     .filter((nodes) => !seen.has(typesOf(nodes)) && seen.add(typesOf(nodes)))
     .slice(0, MAX_RIVALS)
     .map((nodes) => ({ nodes, cost: settledCost(nodes) }))

@@ -10,6 +10,7 @@ import { type Effort, effortFor } from "./effort.ts";
 import { type Counts, FleetSpace, priceOfCounts } from "./fleet-space.ts";
 import { addNodesFor } from "./grow.ts";
 import { type Confirmation, Judge } from "./judge.ts";
+import { refillsOf } from "./refills.ts";
 import { searchFit } from "./search.ts";
 import { roomyStarts } from "./starts.ts";
 import type { Trial } from "./trial.ts";
@@ -21,6 +22,7 @@ export interface Fitted {
 }
 
 const MAX_CONFIRMATIONS = 12;
+const OTHER_FLEETS = 8;
 
 export class Fitter {
   readonly space: FleetSpace;
@@ -53,9 +55,19 @@ export class Fitter {
     const rival = cheaperToSettle(
       { task: trial.task, isOutOfTime: this.context.isOutOfTime },
       fitted.nodes.map(({ node }) => node).filter(isOffer),
-      () => ladder.map((counts) => this.space.nodesOf(counts)).filter(isDefined),
+      (ceiling) => this.#holdingUnder(ceiling, judge, ladder),
     );
     return (rival && this.confirm(judge, [this.space.countsOf(rival)])) ?? fitted;
+  }
+
+  /** The ladder is short where the packed fleet holds at once, so the roomiest fleets of other types join it. */
+  #holdingUnder(ceiling: number, judge: Judge, ladder: Counts[]): Offer[][] {
+    const { space } = this;
+    const others = refillsOf(space, ladder[0], ladder[0], ceiling, OTHER_FLEETS).map(({ counts }) => counts);
+    return [...ladder.filter((counts) => priceOfCounts(counts) <= ceiling), ...others]
+      .map((counts) => space.nodesOf(counts))
+      .filter(isDefined)
+      .filter((fleet) => !judge.failure(fleet));
   }
 
   /** The fleets that passed, the cheapest first. The search ends once one costs no more than `enough`. */
