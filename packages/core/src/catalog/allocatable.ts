@@ -1,6 +1,6 @@
 import type { InstanceType } from "../model/catalog.ts";
 import { MIB } from "../model/quantity.ts";
-import { minResources, type Resources } from "../model/resources.ts";
+import { ATTACHED_VOLUMES, minResources, type Resources } from "../model/resources.ts";
 import { type NodeSettings, providerNamed } from "./providers.ts";
 
 /**
@@ -22,6 +22,7 @@ export function allocatableOf(
   if (type.allocatableMemoryMib !== undefined)
     allocatable.memoryBytes = Math.floor(type.allocatableMemoryMib * MIB);
   if (statesAllocatable(type) && observed.length === 0) allocatable.pods = type.maxPods ?? allocatable.pods;
+  if (type.maxVolumes !== undefined) allocatable[ATTACHED_VOLUMES] ??= type.maxVolumes;
   return allocatable;
 }
 
