@@ -1,11 +1,12 @@
 import { hasAccelerator } from "../../model/catalog.ts";
 import { groupBy, minBy, unique } from "../../model/collections.ts";
-import { ZONE } from "../../model/labels.ts";
+import { ZONE, ZONE_KEYS } from "../../model/labels.ts";
 import { zoneOf } from "../../model/node.ts";
 import type { SearchContext } from "../../optimize/context.ts";
 import { type Bin, copiesOn, type FleetRules, type Shape } from "../../optimize/problem.ts";
 import { fewestTypes, typeNeeds } from "../../optimize/type-limit.ts";
 import { constraintsOf } from "../../scheduling/constraints.ts";
+import { spreadConstraints } from "../../scheduling/rules/topology-spread.ts";
 import { DEFAULT_MAX_TYPES, DEFAULT_MIN_NODES } from "../options.ts";
 import { Compilation } from "./compile.ts";
 import type { Task } from "./task.ts";
@@ -24,7 +25,7 @@ export function nodeRulesOf(context: SearchContext, task: Task): NodeRules {
   const minNodes = options.minNodes ?? DEFAULT_MIN_NODES;
   const isSold = (zone: string): boolean =>
     market.offers.some(({ inZones }) => inZones.some((offer) => zoneOf(offer) === zone));
-  const zones = market.zones.required.filter(
+  const zones = unique([...market.zones.required, ...spreadZones(task)]).filter(
     (zone) => isSold(zone) && !kept.some(({ node }) => zoneOf(node) === zone),
   );
   if (pods.size === 0) return { maxTypes: Number.POSITIVE_INFINITY, balanced: false, minNodes: 0, zones: [] };
@@ -35,6 +36,16 @@ export function nodeRulesOf(context: SearchContext, task: Task): NodeRules {
     minNodes: Math.max(minNodes - kept.length, zones.length),
     zones,
   };
+}
+
+/** One zone satisfies any skew, but a plan that saves by undoing a spread is not what the spread's author wants. */
+function spreadZones({ market, shares }: Task): string[] {
+  return shares.flatMap(({ workload, domain }) => {
+    const keys = spreadConstraints(market.roster, workload, true).map(({ topologyKey }) => topologyKey);
+    return domain.flatMap(([key, zone]) =>
+      zone && ZONE_KEYS.includes(key) && keys.includes(key) ? [zone] : [],
+    );
+  });
 }
 
 /** The default leaves room for the types that GPUs and selectors force. No limit goes below what the pods need. */
