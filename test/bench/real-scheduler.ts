@@ -7,7 +7,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { nodeObjects } from "@nodemix/core";
-import { groupBy, maxOf, sumOf } from "@nodemix/core/model/collections";
+import { groupBy, maxOf, range, sumOf } from "@nodemix/core/model/collections";
 import { runOnRealScheduler } from "../support/real-run.ts";
 import { hasShared, ROOT, shared } from "../support/shared.ts";
 
@@ -16,12 +16,14 @@ const { values: options } = parseArgs({
     cases: { type: "string", default: "services-50,services-200,services-1000,services-3000" },
     fits: { type: "string", default: "scheduler,steered" },
     runs: { type: "string", default: "5" },
+    jobs: { type: "string", default: "2" },
     seed: { type: "string", default: "1" },
   },
 });
-const [runCount, firstSeed] = [Number(options.runs), Number(options.seed)];
-if (!(Number.isInteger(runCount) && runCount > 0 && Number.isInteger(firstSeed)))
-  throw new Error("--runs and --seed take whole numbers, and --runs one above 0");
+const [runCount, jobCount, firstSeed] = ["runs", "jobs", "seed"].map((name) => {
+  if (!/^[1-9]\d*$/.test(options[name])) throw new Error(`--${name} takes a whole number above 0`);
+  return Number(options[name]);
+});
 if (!hasShared) throw new Error(`The benchmark cases are not in ${shared("bench")}`);
 
 function planFor(file, fit) {
@@ -63,13 +65,19 @@ for (const name of options.cases.split(",")) {
     const plan = planFor(file, fit);
     const { items: nodes } = nodeObjects(plan);
     const runs = [];
-    for (let seed = firstSeed; runs.length < runCount; seed++) {
-      const start = Date.now();
-      const run = await runOnRealScheduler({ objects, nodes, patches: plan.patches, seed });
-      const seconds = Math.round((Date.now() - start) / 1000);
-      console.error(`${name} ${fit}, order ${seed}, ${seconds} s: ${describeRun(run)}`);
-      runs.push({ pending: run.pending.length, preempted: run.preempted });
-    }
+    const seeds = range(runCount)
+      .map((index) => firstSeed + index)
+      .values();
+    const job = async () => {
+      for (const seed of seeds) {
+        const start = Date.now();
+        const run = await runOnRealScheduler({ objects, nodes, patches: plan.patches, seed });
+        const seconds = Math.round((Date.now() - start) / 1000);
+        console.error(`${name} ${fit}, order ${seed}, ${seconds} s: ${describeRun(run)}`);
+        runs.push({ pending: run.pending.length, preempted: run.preempted });
+      }
+    };
+    await Promise.all(range(jobCount).map(job));
     printRow(
       name,
       `\`${fit}\``,

@@ -13,11 +13,10 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { skipsControlPlane, startControlPlane, until } from "../support/control-plane.ts";
 import { podSpec, snapshotOf } from "../support/objects.ts";
 import { emptyNodesOf } from "../support/placement-objects.ts";
-import { COMMON_OBJECTS, randomCluster } from "../support/random-cluster.ts";
+import { COMMON_OBJECTS, randomCluster, seeds } from "../support/random-cluster.ts";
 import { attemptsIn, LOG_SCORES } from "../support/scheduler-log.ts";
 
-const [FIRST_SEED, LAST_SEED] = (process.env.NODEMIX_SEEDS ?? "1-30").split("-").map(Number);
-const CASES = range(LAST_SEED - FIRST_SEED + 1).map((index) => caseOf(FIRST_SEED + index));
+const CASES = seeds("1-30").map(caseOf);
 const QUICKLY = { intervalMs: 10 };
 const nameOf = ({ metadata }) => metadata.name;
 

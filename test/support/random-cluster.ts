@@ -31,6 +31,12 @@ export const NODE_CATALOG = catalogOf(
   ["large", 8, 30, 0.38, { extendedResources: { "example.com/dongle": 2 } }],
 );
 
+/** The seeds from FIRST to LAST, given as "FIRST-LAST" here or in NODEMIX_SEEDS. */
+export function seeds(usual) {
+  const [first, last = first] = (process.env.NODEMIX_SEEDS ?? usual).split("-").map(Number);
+  return range(last - first + 1).map((index) => first + index);
+}
+
 /** Names start with the seed, so that clusters can follow each other on one control plane. */
 export function randomCluster(seed) {
   const dice = new Dice(seed);

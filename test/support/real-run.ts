@@ -8,11 +8,14 @@ const REPLICATED = ["Deployment", "StatefulSet"];
 /** Longer than the scheduler's longest back-off, after which it would have tried a Pending pod again. */
 const QUIET_MS = 11_000;
 const POLLING = { intervalMs: 250, timeoutMs: 900_000 };
+const QUICK_POLLING = { intervalMs: 20 };
 
 const idOf = ({ kind, metadata }) => `${metadata.namespace ?? "default"}/${kind}/${metadata.name}`;
 
 /**
  * `objects` are the user's manifests, `nodes` the plan's Node objects, and `patches` the plan's.
+ * With an odd `seed` the workloads come all at once, so the scheduler can sort its backlog by priority. With an even
+ * one, each waits for the one before it.
  * Returns all `pods`, those left `pending`, and the number of pods that were `preempted` on the way.
  */
 export async function runOnRealScheduler({ objects, nodes, patches = [], seed }) {
@@ -39,9 +42,14 @@ export async function runOnRealScheduler({ objects, nodes, patches = [], seed })
     await settled(api, daemonPods);
 
     const replicated = workloads.filter(({ kind }) => REPLICATED.includes(kind));
-    for (const workload of shuffled(replicated, seededRandom(seed)))
+    let podCount = daemonPods;
+    for (const workload of shuffled(replicated, seededRandom(seed))) {
       await api.create(withoutKubelet(workload));
-    const pods = await settled(api, daemonPods + sumOf(replicated, ({ spec }) => spec.replicas ?? 1));
+      podCount += workload.spec.replicas ?? 1;
+      if (seed % 2 === 0)
+        await until("the scheduler to try each pod", () => hasTried(api, podCount), QUICK_POLLING);
+    }
+    const pods = await settled(api, podCount);
     const log = readFileSync(plane.logFile("kube-scheduler"), "utf8");
     return {
       pods,
@@ -77,6 +85,18 @@ async function wantedPods(api, daemonSet) {
   return status.desiredNumberScheduled;
 }
 
+/** Listing every pod at each turn would slow down what we wait for. */
+async function exist(api, count) {
+  const { items, metadata } = await api.request("GET", "/api/v1/pods?limit=1");
+  return items.length + (metadata.remainingItemCount ?? 0) >= count;
+}
+
+const unplaced = (api) => api.list("v1", "Pod", { fieldSelector: "spec.nodeName=", resourceVersion: "0" });
+
+async function hasTried(api, count) {
+  return (await exist(api, count)) && (await unplaced(api)).every(({ status }) => status.conditions);
+}
+
 /** The pods, once this many exist and each has a node or has long been refused one. */
 async function settled(api, count) {
   let last = { names: "", since: 0 };
@@ -89,10 +109,7 @@ async function settled(api, count) {
   return until(
     `${count} pods to settle`,
     async () => {
-      // Listing every pod at each turn would slow down what we wait for.
-      const { items, metadata } = await api.request("GET", "/api/v1/pods?limit=1");
-      if (items.length + (metadata.remainingItemCount ?? 0) < count) return false;
-      if (!isQuiet(await api.list("v1", "Pod", { fieldSelector: "spec.nodeName=" }))) return false;
+      if (!(await exist(api, count)) || !isQuiet(await unplaced(api))) return false;
       const pods = await api.list("v1", "Pod");
       return pods.length === count && isQuiet(pods.filter(({ spec }) => !spec.nodeName)) && pods;
     },
