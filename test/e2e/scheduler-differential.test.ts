@@ -3,7 +3,7 @@
  * replays its log attempt by attempt. NODEMIX_SEEDS=FIRST-LAST runs other clusters than the usual ones.
  */
 import { increment, range, sortBy, unique } from "@nodemix/core/model/collections";
-import { HOSTNAME, NODE_NAME } from "@nodemix/core/model/labels";
+import { HOSTNAME, NODE_NAME, ZONE } from "@nodemix/core/model/labels";
 import { seededRandom, shuffled } from "@nodemix/core/model/random";
 import { refusal } from "@nodemix/core/scheduling/checker";
 import { findPreemption } from "@nodemix/core/scheduling/preemption";
@@ -245,9 +245,8 @@ describe.skipIf(skipsControlPlane())("the model agrees with the real scheduler",
       (r) => `lack of ${r}`,
     ),
     "host ports",
-    ...["pod affinity", "pod anti-affinity", "topology spread"].flatMap((rule) =>
-      ["kubernetes.io/hostname", "topology.kubernetes.io/zone", "rack"].map((key) => `${rule} on ${key}`),
-    ),
+    ...["pod affinity", "pod anti-affinity", "topology spread"].map((rule) => `kept off by ${rule}`),
+    ...[HOSTNAME, ZONE, "rack"].map((key) => ` on ${key}`),
     "preempts",
     "cannot preempt",
   ])('and the clusters called for the verdict "%s"', (verdict) => {
