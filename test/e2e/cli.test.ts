@@ -1,6 +1,7 @@
 /** The command's shell: input, output formats, exit codes and signals. */
-import { spawn } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
+import { closeSync, existsSync, openSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -34,7 +35,7 @@ describe("input", () => {
   test("standard input may stand anywhere among the files, in each spelling", async () => {
     for (const args of [
       ["-f", fileOf("a"), "-f", "-", "-f", fileOf("b")],
-      ["-f-", "--filename", fileOf("a"), fileOf("b")],
+      ["-R", "-f-", "--filename", fileOf("a"), fileOf("b")],
       [`--filename=${fileOf("a")}`, "-f", fileOf("b"), "--filename=-"],
     ]) {
       const { workloads } = (await nodemix(["snapshot", ...args], { input: WEB })).json();
@@ -145,6 +146,16 @@ describe("output", () => {
     expect(await ended).toEqual([0, null]);
   });
 
+  test.runIf(existsSync("/dev/full"))("a full disk is an error, without a stack", () => {
+    const full = openSync("/dev/full", "w");
+    const { status, stderr } = spawnSync(process.execPath, [BIN, "prices", "list"], {
+      stdio: ["ignore", full, "pipe"],
+    });
+    closeSync(full);
+    expect(status).toBe(2);
+    expect(String(stderr)).toMatch(/^error: The result could not be written: ENOSPC.*\n$/);
+  });
+
   test("the result survives a closed stderr", async () => {
     const { child } = start(["snapshot", "-f", "test/fixtures/every-field.yaml"]);
     child.stderr.destroy();
@@ -235,6 +246,7 @@ describe("bad input gives exit code 2 and one line", () => {
     const result = await nodemix(command.split(" "), { cwd: tempFolder(files) });
     expect(result).toMatchObject({ status: 2, stdout: "", stderr: expect.stringMatching(/^error: .*\n$/) });
     expect(result.stderr).toMatch(message);
+    expect(result.stderr).not.toContain("bug");
   });
 });
 

@@ -216,6 +216,7 @@ describe.skipIf(skipsControlPlane())("a live cluster", () => {
     const result = await run(["advise", ...args], kubeconfig);
     expect(result).toMatchObject({ status: 2, stdout: "", stderr: expect.stringMatching(/^error: .*\n$/) });
     expect(result.stderr).toMatch(message);
+    expect(result.stderr).not.toContain("bug");
   });
 
   test("--context chooses among the files in KUBECONFIG", async () => {

@@ -1,11 +1,11 @@
 /** Flags that several commands share, and the kinds of value that they take. */
-import { Flags } from "@oclif/core";
+import { Errors, Flags } from "@oclif/core";
 
 export const decimal = Flags.custom<number, { min: number; below?: number }>({
   async parse(input, _, { min, below = Number.POSITIVE_INFINITY }) {
     const value = Number(input.replace(/%$/, ""));
     if (input.trim() !== "" && value >= min && value < below) return value;
-    throw new Error(
+    throw new Errors.CLIError(
       `Expected a number from ${min}${Number.isFinite(below) ? ` to below ${below}` : " up"} but received: ${input}`,
     );
   },
@@ -16,7 +16,7 @@ export const durationMillis = Flags.custom<number>({
   async parse(input) {
     const units: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, "": 1000 };
     if (!/^(\d+|(\d+(\.\d+)?(ms|s|m|h))+)$/.test(input))
-      throw new Error(`Expected a duration such as 30s or 2m but received: ${input}`);
+      throw new Errors.CLIError(`Expected a duration such as 30s or 2m but received: ${input}`);
     return Math.ceil(
       [...input.matchAll(/([\d.]+)(ms|s|m|h|)/g)].reduce(
         (sum, [, amount, unit]) => sum + Number(amount) * units[unit],
@@ -41,6 +41,8 @@ export const inputFlags = {
     summary:
       "Manifests, a dump or a snapshot: a file, a folder, or - for stdin. Without it, the live cluster",
   }),
+  // Folders are always read to any depth, but kubectl's users type this by habit.
+  recursive: Flags.boolean({ char: "R", hidden: true }),
   namespace: Flags.string({
     char: "n",
     helpGroup: "INPUT",

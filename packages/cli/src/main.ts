@@ -6,7 +6,8 @@ import { describeFailure, EXIT_ERROR } from "./failure.ts";
 
 const { name, version, description } = manifest;
 
-process.stdout.on("error", (error) => {
+// Ahead of oclif's own listener, which would throw.
+process.stdout.prependListener("error", (error) => {
   // A reader that has seen enough, such as `head`, is no failure.
   if (codeOf(error) === "EPIPE") process.exit();
   process.stderr.write(`error: The result could not be written: ${messageOf(error)}.\n`);

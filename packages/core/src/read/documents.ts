@@ -13,6 +13,7 @@ export function parseDocuments(text: string, file: string): unknown[] {
   // JSON.parse is ten times faster. What it refuses may still be YAML, whose errors also have lines.
   const json = /^\s*[[{]/.test(text) ? parseJsonValues(text) : undefined;
   if (json) return json;
+  refuseJoinedObjects(text, file);
   try {
     return yaml.loadAll(text, null, OPTIONS);
   } catch (error) {
@@ -22,6 +23,20 @@ export function parseDocuments(text: string, file: string): unknown[] {
       : "Correct the syntax there.";
     const line = Math.min((error.mark?.line ?? 0) + 1, text.trimEnd().split("\n").length);
     throw new InputError(`${file}:${line}: not valid YAML or JSON: ${error.reason}. ${advice}`);
+  }
+}
+
+/** Of files that were joined without `---`, only the last object would be left, since a repeated key wins. */
+function refuseJoinedObjects(text: string, file: string): void {
+  let previous = "";
+  for (const { 0: mark, index } of text.matchAll(/^(kind:|---|\.\.\.)/gm)) {
+    if (mark === "kind:" && previous === mark && !isTemplate(text)) {
+      const line = text.slice(0, index).split("\n").length;
+      throw new InputError(
+        `${file}:${line}: a second kind in one document. Put a line with --- between objects.`,
+      );
+    }
+    previous = mark;
   }
 }
 

@@ -103,6 +103,10 @@ describe("errors name the file, the line and the cause", () => {
     expect(() => parse(`---\n---\n${WEB}---\n${WEB.replace("1Gi", "1K")}`)).toThrow(/^app.yaml:31: /);
   });
 
+  test("in files that were joined without a separator", () => {
+    expect(() => parse(WEB + WEB)).toThrow(/^app.yaml:16: a second kind in one document/);
+  });
+
   test("in a running pod of a JSON list", () => {
     const { spec } = deployment("web", { memory: "1GB" }).spec.template;
     const items = [
