@@ -95,6 +95,14 @@ describe("consolidation", () => {
     expect(settled([web(8)], { running })).toEqual({ l: 1 });
   });
 
+  it("deletes a node whose price is unknown", () => {
+    const running = [
+      [{ ...s, hourlyPrice: null }, { web: 1 }],
+      [l, { web: 7 }],
+    ];
+    expect(settled([web(8)], { running })).toEqual({ l: 1 });
+  });
+
   it("replaces a node with a cheaper one", () => {
     expect(settled([web(3)], { running: [[l, { web: 3 }]] })).toEqual({ m: 1 });
   });

@@ -1,6 +1,6 @@
 /** Karpenter in a loop with the scheduler model: it provisions for Pending pods, and consolidates while that saves. */
 import { sortBy, sumOf } from "../model/collections.ts";
-import type { PricedNode } from "../model/priced-node.ts";
+import { knownHourlyCostOf, type PricedNode } from "../model/priced-node.ts";
 import { shuffled } from "../model/random.ts";
 import { podsOf } from "../scheduling/cluster.ts";
 import { frozenByBudgets } from "./eviction.ts";
@@ -71,7 +71,12 @@ class Karpenter {
       if (!command) break;
       this.#execute(command);
       const state = this.#state();
-      if ((state.pendingPods - best.pendingPods || state.cost - best.cost + 1e-9) >= 0) continue;
+      // A node of unknown price adds nothing to the cost, so the count decides between equals.
+      const change =
+        state.pendingPods - best.pendingPods ||
+        state.cost - best.cost ||
+        state.nodes.length - best.nodes.length;
+      if (change >= 0) continue;
       best = state;
       stale = -1;
     }
@@ -83,7 +88,7 @@ class Karpenter {
     return {
       nodes,
       pending: new Map(pending),
-      cost: sumOf(nodes, priceOf),
+      cost: knownHourlyCostOf(nodes, 0),
       pendingPods: sumOf(pending.values(), Number),
     };
   }
