@@ -2,6 +2,8 @@
 import type { Advice, Catalog } from "@nodemix/core";
 import { InputError } from "@nodemix/core/model/errors";
 import { fileChanges, patchOf, writeChanges } from "@nodemix/core/pools/disk";
+import { emitPools } from "@nodemix/core/pools/emit";
+import type { EmitFormat } from "@nodemix/core/pools/emit/formats";
 import { planEdits } from "@nodemix/core/pools/plan-edits";
 import type { PoolFile } from "@nodemix/core/pools/text/source";
 import { headlineOf } from "./render/advice-words.ts";
@@ -25,8 +27,7 @@ export function changePoolFiles(
   const { patch = "", folder } = diff && changes.length > 0 ? patchOf(changes, process.cwd()) : {};
   if (write) writeChanges(changes);
 
-  // A patch must reach git byte for byte, and a terminal without control characters.
-  process.stdout.write(process.stdout.isTTY ? patch.replace(/[^\t\r\n]+/g, printable) : patch);
+  print(patch);
   const outcome = write
     ? changes.map(({ name }) => `Edited ${name}.`)
     : folder
@@ -37,6 +38,17 @@ export function changePoolFiles(
     ...notes,
     ...(changes.length === 0 ? ["The pool files need no change."] : outcome),
   ]);
+}
+
+export function printNewPools(format: EmitFormat, advice: Advice, catalog: Catalog): void {
+  const { text, notes } = emitPools(format, advice, catalog);
+  print(text);
+  printNotes([headlineOf(advice), ...notes]);
+}
+
+/** A file or git gets the text byte for byte, and a terminal gets it without control characters. */
+function print(text: string): void {
+  process.stdout.write(process.stdout.isTTY ? text.replace(/[^\t\r\n]+/g, printable) : text);
 }
 
 function printNotes(notes: string[]): void {

@@ -1,6 +1,7 @@
 import type { Advice, AdviseOptions, Catalog } from "@nodemix/core";
 import { BASELINES, FITS, OPT_INS, REPLICA_CHOICES, SURVIVALS } from "@nodemix/core/advise/options";
 import { EXPANDER_NAMES } from "@nodemix/core/autoscalers/expanders";
+import { EMIT_FORMATS } from "@nodemix/core/pools/emit/formats";
 import type { PoolFile } from "@nodemix/core/pools/text/source";
 import { Command, Flags, type Interfaces } from "@oclif/core";
 import { EXIT_FINDINGS } from "../failure.ts";
@@ -124,6 +125,11 @@ export class Advise extends Command {
       dependsOn: ["filename"],
       summary: "Edit the pool files given to -f to match the plan",
     }),
+    emit: Flags.option({ options: EMIT_FORMATS })({
+      ...pools,
+      exclusive: ["write", "output"],
+      summary: "Print the plan as new pool definitions instead",
+    }),
     force: Flags.boolean({
       ...pools,
       summary: "Edit them even for a plan that is partial, unfinished or leaves pods out",
@@ -135,8 +141,9 @@ export class Advise extends Command {
     const poolFiles: PoolFile[] = [];
     const { advice, catalog } = await adviseWith(flags, poolFiles);
     printWarnings(advice.warnings);
-    const { output, write, force } = flags;
-    if (output !== "diff") process.stdout.write(await renderAdvice(advice, output));
+    const { output, write, force, emit } = flags;
+    if (emit) (await import("../pool-output.ts")).printNewPools(emit, advice, catalog);
+    else if (output !== "diff") process.stdout.write(await renderAdvice(advice, output));
     if (output === "diff" || write) {
       const { changePoolFiles } = await import("../pool-output.ts");
       changePoolFiles(poolFiles, advice, catalog, { diff: output === "diff", write, force });

@@ -47,6 +47,8 @@ export interface Pool {
   zones: string[];
   /** Today's pools whose labels and taints these nodes take over. */
   basedOn: string[];
+  /** The workloads whose node rules name that pool, so that it cannot be renamed. */
+  selectedBy: string[];
 }
 
 export interface Plan extends Fleet {

@@ -1,10 +1,11 @@
 /** Describes a placement as the pools and nodes of the result. */
 import { groupBy, increment, isDefined, sortBy, sumOf, unique } from "../model/collections.ts";
-import { filterLabels, HOSTNAME, labelOf, NODE_NAME } from "../model/labels.ts";
-import { lastingTaints, poolOf as todaysPoolOf, zoneOf } from "../model/node.ts";
+import { filterLabels, HOSTNAME, labelOf, NODE_NAME, type Requirement } from "../model/labels.ts";
+import { lastingTaints, POOL_KEYS, poolOf as todaysPoolOf, zoneOf } from "../model/node.ts";
 import { hourlyCostOf, knownHourlyCostOf, type PricedNode } from "../model/priced-node.ts";
 import { minResources } from "../model/resources.ts";
 import type { Placed } from "../scheduling/cluster.ts";
+import { requiredTerms } from "../scheduling/rules/node-affinity.ts";
 import type { Fleet, PlanNode, Pool } from "./advice.ts";
 import type { Market } from "./market/market.ts";
 import { isOffer } from "./market/offers.ts";
@@ -29,6 +30,7 @@ export function summarize(market: Market, placement: Placed<PricedNode>[]): Flee
   const named = groups.map(([, group]) => ({
     group,
     pool: poolOf(
+      market,
       freeName(group[0].node, taken),
       group.map(({ node }) => node),
     ),
@@ -67,9 +69,12 @@ function freeName({ pool, instanceType }: PricedNode, taken: Set<string>): strin
   return name;
 }
 
-function poolOf(name: string, nodes: PricedNode[]): Pool {
+function poolOf({ roster }: Market, name: string, nodes: PricedNode[]): Pool {
   const [first] = nodes;
   const distinct = unique(nodes);
+  const namesIt = ({ key, values }: Requirement): boolean =>
+    POOL_KEYS.includes(key) && values.includes(first.labels[key]);
+  const selecting = roster.workloads.filter(({ pod }) => requiredTerms(pod).flat().some(namesIt));
   return {
     name,
     instanceType: first.instanceType,
@@ -90,6 +95,7 @@ function poolOf(name: string, nodes: PricedNode[]): Pool {
     basedOn: isOffer(first)
       ? unique(first.template.nodes.map(todaysPoolOf).filter(isDefined)).sort()
       : [first.pool],
+    selectedBy: unique(selecting.map(({ id }) => id)).sort(),
   };
 }
 

@@ -5,7 +5,7 @@ import { groupBy, sumOf } from "../model/collections.ts";
 import { isKarpenterNode, isWorker, type Node } from "../model/node.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { MIRROR_POD, plainPod, TOLERATE_ALL, type Workload } from "../model/workload.ts";
-import { canGrow, declaredNodes } from "../pools/nodes.ts";
+import { canGrow, declaredNodes, withPodLimit } from "../pools/nodes.ts";
 import { nodeAffinity } from "../scheduling/rules/node-affinity.ts";
 import type { AdviseOptions } from "./options.ts";
 import { largestSurges } from "./rollouts.ts";
@@ -32,7 +32,7 @@ export interface Scope
 const CONTROL_PLANE_POD = /^(etcd|kube-(apiserver|scheduler|controller-manager))$/;
 
 export function scopeOf(snapshot: Snapshot, catalog: Catalog, options: AdviseOptions): Scope {
-  const live = snapshot.nodes.filter(isWorker);
+  const live = snapshot.nodes.filter(isWorker).map((node) => withPodLimit(node, snapshot.pools ?? []));
   const declared = declaredNodes(snapshot.pools ?? [], live, catalog);
   const workers = [...live, ...declared.today];
   const models = [...workers, ...declared.samples];

@@ -26,7 +26,9 @@ export interface Node extends NodeSpec {
   unschedulable: boolean;
   scaleDownDisabled: boolean;
   /** Set on a node that we derived from a pool file. Its allocatable is an estimate. */
-  declared?: { pool: string; maxPods?: number };
+  declared?: { pool: string };
+  /** The limit that its pool file sets, and that a new type would inherit. */
+  maxPods?: number;
 }
 
 export type CapacityType = "on-demand" | "spot";

@@ -57,6 +57,8 @@ export interface Layout extends Partial<Record<Size, Field>> {
   zones?: Field;
   /** Where that list is absent: the zones that follow from subnets or from the cluster. */
   impliedZones?: Field[];
+  /** The list from which those follow item by item, so that leaving one out leaves its zone out. */
+  subnets?: Field;
   spreads?: boolean;
 
   labels?: Field[];

@@ -88,6 +88,12 @@ export function declaredNodes(pools: NodePool[], liveNodes: Node[], catalog: Cat
   return { today, samples, isWhole };
 }
 
+/** A running node does not tell whether its pod limit is a setting or follows from its type. Its pool file does. */
+export function withPodLimit(node: Node, pools: NodePool[]): Node {
+  const maxPods = pools.find(({ name }) => name === poolOf(node))?.maxPods;
+  return maxPods ? { ...node, maxPods } : node;
+}
+
 /** EKS allows no maximum below 1, so a pool that was emptied for good still has that one. */
 export function canGrow({ autoscales, maxSize = Number.POSITIVE_INFINITY }: NodePool): boolean {
   return autoscales && maxSize > 1;
@@ -216,6 +222,7 @@ function nodeOf(pool: NodePool, catalog: Catalog, { name, type, zone, capacityTy
       : allocatable,
     unschedulable: false,
     scaleDownDisabled: false,
-    declared: { pool: pool.name, maxPods: pool.maxPods },
+    declared: { pool: pool.name },
+    maxPods: pool.maxPods,
   };
 }

@@ -1,13 +1,16 @@
 /** The Kubernetes objects in a set of files, wherever they stand: alone, in a List, or embedded in another. */
+import { groupBy } from "../model/collections.ts";
 import { isRecord } from "../read/objects.ts";
 import { Field } from "./text/field.ts";
 import type { SourceFile } from "./text/source.ts";
 
 export class Objects {
   readonly all: Field[];
+  readonly #byName: Map<string | undefined, Field[]>;
 
   constructor(files: SourceFile[]) {
     this.all = files.flatMap(({ documents }) => documents.flatMap((each) => objectsIn(new Field(each))));
+    this.#byName = groupBy(this.all, nameOf);
   }
 
   /** `pattern` is matched against "apiVersion kind". */
@@ -18,10 +21,9 @@ export class Objects {
   /** The object that `from` means by this kind and name: one in the same file first. */
   named(kind: string | RegExp | undefined, name: string | undefined, from: Field): Field | undefined {
     const namespace = from.at("metadata.namespace").text;
-    const found = this.all.filter(
+    const found = (this.#byName.get(name) ?? []).filter(
       (object) =>
         (kind instanceof RegExp ? kind.test(signatureOf(object)) : object.child("kind").text === kind) &&
-        nameOf(object) === name &&
         (namespace === undefined || (object.at("metadata.namespace").text ?? namespace) === namespace),
     );
     return found.find(({ document }) => document.file === from.document.file) ?? found[0];

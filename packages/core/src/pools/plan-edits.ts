@@ -1,18 +1,16 @@
 /** The edits that turn pool files into a plan. */
-import { isDeepStrictEqual } from "node:util";
-import type { Catalog, InstanceType } from "../model/catalog.ts";
-import { groupBy, increment, isDefined, unique } from "../model/collections.ts";
-import { labelOf } from "../model/labels.ts";
-import type { Taint } from "../model/node.ts";
-import type { NodePool } from "../model/pool.ts";
+import type { Catalog } from "../model/catalog.ts";
+import { groupBy, unique } from "../model/collections.ts";
+import { INSTANCE_TYPE } from "../model/labels.ts";
 import { listOf } from "../model/text.ts";
-import { changePool, hasCapacityType, type PoolChange } from "./edit/change.ts";
+import { applyShare } from "./edit/apply-share.ts";
+import { changePool } from "./edit/change.ts";
+import { type Demand, demandsOf, type Host, whyLocked } from "./edit/demands.ts";
 import { type Draft, drafted } from "./edit/draft.ts";
 import { admitPlan, nearestHost } from "./edit/provisioned.ts";
-import { addSibling } from "./edit/rename.ts";
-import { type Demand, type Host, type Share, sharesOf, type Terms } from "./edit/shares.ts";
-import { AZURE_SPOT_TAINT, canGrow, hasUnknownNodes, NO_ZONE, typeIn, typesOf } from "./nodes.ts";
-import { cautionsAbout, doubtsAbout, type PlannedPool, type PoolAdvice } from "./plan.ts";
+import { type Share, sharesOf, type Terms } from "./edit/shares.ts";
+import { canGrow, hasUnknownNodes } from "./nodes.ts";
+import { cautionsAbout, doubtsAbout, type GroupSettings, type PoolAdvice } from "./plan.ts";
 import { type EditResult, Refusal } from "./text/changes.ts";
 import type { PoolFile } from "./text/source.ts";
 
@@ -39,12 +37,8 @@ export function planEdits(
     doubtsAbout(advice).forEach(doubt);
     draft.notes.push(...cautionsAbout(advice));
 
-    const demands = demandsOf(advice, hosts, catalog, doubt);
-    const terms: Terms = {
-      catalog,
-      zonesMatter: advice.plan.zonesMatter,
-      seenZones: unique(advice.current?.pools.flatMap(({ zones }) => zones) ?? []),
-    };
+    const { demands, spared } = demandsOf(advice, hosts, catalog, doubt);
+    const terms = termsOf(advice, catalog);
     const provisionersOf = (demand: Demand): Host[] =>
       demand.hosts.filter(({ layout }) => layout.isProvisioned);
     const provisioned = demands.filter((demand) => provisionersOf(demand).length > 0);
@@ -61,12 +55,51 @@ export function planEdits(
     for (const share of shares.toReversed()) applyShare(draft, share, terms, doubt);
     // Beside a provisioner, a fixed pool is what the provisioner itself runs on.
     const busy = new Set([
+      ...spared,
       ...shares.map(({ host }) => host),
       ...provisioned.flatMap((demand) => demand.hosts),
     ]);
     for (const host of hosts) if (!busy.has(host)) empty(draft, host);
     noteStrangers(draft, advice, hosts);
+    noteSettings(draft, advice, shares);
   });
+}
+
+function termsOf({ plan, current }: PoolAdvice, catalog: Catalog): Terms {
+  const { autoscaling, zonesMatter } = plan;
+  const nodePools = autoscaling?.autoscaler === "karpenter" ? autoscaling.settings : [];
+  return {
+    catalog,
+    zonesMatter,
+    seenZones: unique(current?.pools.flatMap(({ zones }) => zones) ?? []),
+    advisedTypes: new Map(
+      nodePools.flatMap(({ nodePools: names, requirements }) =>
+        names.map(
+          (name) => [name, requirements.find(({ key }) => key === INSTANCE_TYPE)?.values ?? []] as const,
+        ),
+      ),
+    ),
+    advisedMinSizes: new Map(neededSettings(plan)?.minSizes.map(({ pool, minSize }) => [pool, minSize])),
+  };
+}
+
+/** Cluster Autoscaler's settings, where it would settle worse on the plan's types alone. */
+function neededSettings({ autoscaling }: PoolAdvice["plan"]): GroupSettings | undefined {
+  if (autoscaling?.autoscaler !== "cluster-autoscaler") return undefined;
+  const { typesAlone, withSettings, settings } = autoscaling;
+  const helps =
+    withSettings.pendingPods < typesAlone.pendingPods ||
+    withSettings.knownHourlyCost < typesAlone.knownHourlyCost;
+  return helps ? settings : undefined;
+}
+
+function noteSettings(draft: Draft, { plan }: PoolAdvice, shares: Share[]): void {
+  const settings = neededSettings(plan);
+  if (!settings || !shares.some(({ host }) => canGrow(host.pool))) return;
+  const priorities = settings.priorities ? ", and the priorities of -o wide under the new names" : "";
+  draft.notes.push(
+    `The minimum sizes keep Cluster Autoscaler near the plan's cost, with --expander=${settings.expander}${priorities}.`,
+  );
 }
 
 function requireEditable(hosts: Host[], catalog: Catalog): void {
@@ -81,135 +114,6 @@ function requireEditable(hosts: Host[], catalog: Catalog): void {
       );
   }
   if (hosts.every(({ pool }) => hasUnknownNodes(pool))) throw new Refusal(whyLocked(hosts[0]));
-}
-
-function whyLocked({ pool, layout }: Host): string {
-  const values = pool.unknown.filter((each) => hasUnknownNodes({ ...pool, unknown: [each] }));
-  const list = listOf(values.map(({ field, text }) => `${field} (${text})`));
-  return `${layout.name.place}: ${pool.name} has an unknown ${list}, so it is not edited. Pass the rendered files, or print new pools with --emit.`;
-}
-
-function demandsOf(
-  { plan, current }: PoolAdvice,
-  all: Host[],
-  catalog: Catalog,
-  doubt: (text: string) => void,
-): Demand[] {
-  return plan.pools.flatMap((planned) => {
-    const named = all.filter(({ pool }) => planned.basedOn.includes(pool.name));
-    const alike =
-      named.length > 0
-        ? named
-        : all.filter(({ pool, layout }) => layout.nameLabels.length === 0 && isAlike(pool, planned, all));
-    const hosts = alike.filter(({ pool }) => !hasUnknownNodes(pool));
-    const type = typeIn(catalog, planned.instanceType);
-    if (hosts.length === 0 || !type) {
-      const stays = current?.pools.some(
-        (today) =>
-          today.instanceType === planned.instanceType &&
-          today.count === planned.count &&
-          today.basedOn.every((name) => planned.basedOn.includes(name)),
-      );
-      if (stays) for (const host of alike) all.splice(all.indexOf(host), 1);
-      else
-        doubt(
-          alike[0]
-            ? whyLocked(alike[0])
-            : `No pool in the files has the labels and taints of the plan's ${planned.name}.`,
-        );
-      return [];
-    }
-    const perZone = new Map<string, number>();
-    for (const { pool, zone } of plan.nodes) if (pool === planned.name) increment(perZone, zone ?? NO_ZONE);
-    return [{ type, capacityType: planned.capacityType, labels: planned.labels, perZone, hosts }];
-  });
-}
-
-/** For formats whose nodes do not say which pool they belong to. */
-function isAlike(pool: NodePool, planned: PlannedPool, all: Host[]): boolean {
-  const own = (taints: Taint[]): string[] =>
-    taints
-      .filter(({ key }) => key !== AZURE_SPOT_TAINT.key)
-      .map(({ key, value, effect }) => `${key}=${value ?? ""}:${effect}`)
-      .sort();
-  const keys = all
-    .flatMap((host) => Object.keys(host.pool.labels))
-    .filter((key) => labelOf(planned.labels, key) !== undefined);
-  return (
-    isDeepStrictEqual(own(pool.taints), own(planned.taints)) &&
-    keys.every((key) => labelOf(pool.labels, key) === planned.labels[key])
-  );
-}
-
-function applyShare(
-  draft: Draft,
-  share: Share,
-  { catalog, zonesMatter }: Terms,
-  doubt: (text: string) => void,
-): void {
-  const { demand, host, isSibling, count, zones } = share;
-  const { pool, layout } = host;
-  const { type, capacityType } = demand;
-  const [old] = typesOf(pool, catalog);
-  const isSame =
-    pool.instanceTypes[0]?.toLowerCase() === type.name.toLowerCase() && hasCapacityType(pool, capacityType);
-  // Types that the cloud may fall back on stay if any node of the plan's could be swapped for one.
-  const fallbacks = pool.instanceTypes
-    .map((name) => typeIn(catalog, name))
-    .filter(isDefined)
-    .filter((other) => covers(other, type));
-  const keepsList = pool.instanceTypes.length > 1 && !layout.namedTypes;
-  const change: PoolChange = {
-    instanceTypes:
-      isSame && count === pool.count
-        ? undefined
-        : unique([type, ...(keepsList ? fallbacks : [])].map(({ name }) => name)),
-    capacityType,
-    zones,
-    count,
-    // Smaller nodes need a higher maximum to reach the same peak.
-    maxSize:
-      canGrow(pool) && !isSibling && old && old.vcpu > type.vcpu
-        ? Math.ceil(((pool.maxSize ?? 0) * old.vcpu) / type.vcpu)
-        : undefined,
-    keepName: isSibling,
-  };
-  const after = changePool(
-    draft,
-    isSibling
-      ? addSibling(draft, pool, zones?.length === 1 ? `${type.name}-${zones[0].at(-1)}` : type.name)
-      : pool,
-    change,
-    catalog,
-  );
-  if (after.count !== count)
-    throw new Refusal(
-      `${pool.file}:${pool.line}: ${pool.name} cannot be set to ${count} nodes. Make the change by hand.`,
-    );
-  if (isSibling) draft.notes.push(`${after.name} is new, with the settings of ${pool.name}.`);
-  if (share.isLoose && zonesMatter)
-    draft.notes.push(
-      `The cloud decides in which zones the nodes of ${after.name} start, but the plan needs ${Array.from(share.perZone, ([zone, nodes]) => `${nodes} in ${zone}`).join(", ")}.`,
-    );
-
-  // A plan names a pool in a label only where a workload selects it. Karpenter's label is always there.
-  const selected = layout.nameLabels.find(
-    (key) => labelOf(demand.labels, key) === pool.name && !key.startsWith("karpenter"),
-  );
-  if (selected && after.name !== pool.name)
-    doubt(
-      `Workloads select ${selected}=${pool.name}, which the nodes of ${after.name} will not have. Give the pool a label of your own, and select that.`,
-    );
-}
-
-function covers(other: InstanceType, type: InstanceType): boolean {
-  return (
-    other.arch === type.arch &&
-    other.vcpu >= type.vcpu &&
-    other.memoryGib >= type.memoryGib &&
-    (other.maxPods ?? 0) >= (type.maxPods ?? 0) &&
-    isDeepStrictEqual(other.extendedResources, type.extendedResources)
-  );
 }
 
 /** A pool that the plan does without is scaled to zero. Its settings are the user's to delete. */

@@ -1,6 +1,7 @@
 /** What the pool formats need to know of advice. `Advice` has all of it. */
-import type { Labels } from "../model/labels.ts";
-import type { CapacityType, Taint } from "../model/node.ts";
+import { providerNamed } from "../catalog/providers.ts";
+import { filterLabels, type Labels, LEGACY_LABELS, type Selector, ZONE_KEYS } from "../model/labels.ts";
+import { CAPACITY_LABELS, type CapacityType, type Taint } from "../model/node.ts";
 import type { Resources } from "../model/resources.ts";
 import type { Warning } from "../model/snapshot.ts";
 import { listOf } from "../model/text.ts";
@@ -10,12 +11,24 @@ export interface PlannedPool {
   instanceType: string;
   capacityType: CapacityType;
   count: number;
-  capacity: Resources;
+
   allocatable: Resources;
   labels: Labels;
   taints: Taint[];
   zones: string[];
   basedOn: string[];
+  selectedBy: string[];
+}
+
+export interface GroupSettings {
+  minSizes: { pool: string; minSize: number }[];
+  expander: string;
+  priorities: string | null;
+}
+
+interface Settling {
+  knownHourlyCost: number;
+  pendingPods: number;
 }
 
 export interface PoolAdvice {
@@ -30,6 +43,15 @@ export interface PoolAdvice {
     timedOut: boolean;
     zonesMatter: boolean;
     patches: object[];
+    autoscaling:
+      | {
+          autoscaler: "cluster-autoscaler";
+          settings: GroupSettings;
+          typesAlone: Settling;
+          withSettings: Settling;
+        }
+      | { autoscaler: "karpenter"; settings: { nodePools: string[]; requirements: Selector }[] }
+      | null;
   };
   unschedulable: { workload: string }[];
   warnings: Warning[];
@@ -60,4 +82,22 @@ export function cautionsAbout({ plan }: PoolAdvice): string[] {
     plan.patches.length > 0 &&
       "This plan holds only with its workload patches, which are no part of these pools.",
   ].filter((caution) => typeof caution === "string");
+}
+
+/** The kubelet, the cloud and hardware discovery set these, and most APIs refuse them. */
+const RESERVED_KEY =
+  /^(agentpool|storageprofile|storagetier)$|^(nvidia\.com|feature\.node\.kubernetes\.io)\/|(^|\.)(k8s\.io|k8s\.aws|eks\.amazonaws\.com|eksctl\.io|google\.com|gke\.io|azure\.com|karpenter\.sh|linode\.com|gardener\.cloud)\//;
+
+/** Those that a pool's definition has to set. */
+export function ownLabels({ labels }: PlannedPool, provider: string | undefined): Labels {
+  return filterLabels(labels, (key) => isOwn(key, provider));
+}
+
+function isOwn(key: string, provider: string | undefined): boolean {
+  return !(
+    RESERVED_KEY.test(key) ||
+    /^(kubernetes\.io|node-role\.kubernetes\.io)\//.test(key) ||
+    [...ZONE_KEYS, ...Object.entries(LEGACY_LABELS).flat(), ...Object.keys(CAPACITY_LABELS)].includes(key) ||
+    providerNamed(provider).typeLabelPattern?.test(key)
+  );
 }

@@ -144,9 +144,7 @@ export class OfferFactory {
       .map(Number);
     const inheritsLimit = this.catalog.provider === "azure" || this.catalog.provider === "gcp";
     return {
-      maxPods:
-        nodes[0]?.declared?.maxPods ??
-        ((inheritsLimit && leastOf(nodes.filter(isLive), "pods")) || undefined),
+      maxPods: nodes[0]?.maxPods ?? ((inheritsLimit && leastOf(nodes.filter(isLive), "pods")) || undefined),
       kubernetesMinor: minors.length > 0 ? maxOf(minors, Number) : undefined,
     };
   }

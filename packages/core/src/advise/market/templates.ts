@@ -70,7 +70,7 @@ export function templatesOfNodes(
     filterLabels(labels, (key) => referenced.has(key) && isPoolsOwn(key, provider));
   const groups = [
     ...groupBy(nodes, (node) =>
-      JSON.stringify([osOf(node), taintsOf(node), telling(node), node.declared?.maxPods]),
+      JSON.stringify([osOf(node), taintsOf(node), telling(node), node.maxPods]),
     ).values(),
   ];
 

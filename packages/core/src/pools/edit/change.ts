@@ -22,7 +22,7 @@ export interface PoolChange extends Sizes {
   /** The whole new list. */
   instanceTypes?: string[];
   capacityType?: CapacityType;
-  /** The whole new list, as nodes are labelled. */
+  /** The whole new list, as nodes are labelled. Empty leaves the zones to the cluster. */
   zones?: string[];
   /** For a pool that cannot exist yet, such as one with a mistyped instance type. */
   keepName?: boolean;
@@ -52,7 +52,12 @@ export function changePool(draft: Draft, original: PoolId, change: PoolChange, c
   if (resizes) assignSizes(draft, id, before, change);
 
   const after = draft.read(id);
-  const [missed] = changedTraits(after, { ...change, count: undefined });
+  // Without zones of its own, a pool reads as having its cluster's.
+  const [missed] = changedTraits(after, {
+    ...change,
+    count: undefined,
+    zones: change.zones?.length ? change.zones : undefined,
+  });
   if (missed)
     throw new Refusal(
       `${before.file}:${before.line}: the ${missed} of ${before.name} cannot be set here. Make the change by hand.`,
@@ -126,6 +131,10 @@ function assignNodes(
     ...image,
   ];
   for (const [field, value] of assignments) assign(field, value);
+  if (capacityType === "on-demand" && !catalog?.types.some(({ spotHourlyPrice }) => spotHourlyPrice))
+    draft.notes.push(
+      `${id.name} changes from spot to on-demand. To keep spot, pass spot prices with --catalog.`,
+    );
   const bound = types[0] === before.instanceTypes[0] ? [] : typeBoundKeys(layout);
   if (bound.length > 0)
     draft.notes.push(`Check that these settings of ${id.name} suit ${types[0]}: ${listOf(bound)}.`);
@@ -152,12 +161,22 @@ function typeAssignments({ type, typeKey, isTypeList, name }: Layout, types: str
   return [[type, types[0]]];
 }
 
-function assignZones({ format, rules, zones, provider, name }: Layout, wanted: string[]): void {
-  if (rules && format.startsWith("karpenter")) requireValues(rules.field, ZONE, wanted);
+function assignZones(layout: Layout, wanted: string[]): void {
+  const { format, rules, zones, subnets, impliedZones = [], spreads, provider, name } = layout;
+  const served = impliedZones.map(({ text }) => text ?? "");
+  if (wanted.length === 0 && !(zones && spreads))
+    throw new Refusal(`${name.place}: this pool must name its zones.`);
+  if (zones && wanted.length === 0) assign(zones, undefined);
+  else if (rules && format.startsWith("karpenter")) requireValues(rules.field, ZONE, wanted);
   else if (zones)
     assign(
       zones,
       wanted.map((zone) => writtenZone(zone, provider)),
+    );
+  else if (subnets && wanted.every((zone) => served.includes(zone)))
+    assign(
+      subnets,
+      subnets.items.map(({ value }) => value).filter((_, index) => wanted.includes(served[index])),
     );
   else
     throw new Refusal(

@@ -1,6 +1,6 @@
 /** Files under change. Nothing leaves a draft before its whole text has been read back. */
 import { isDeepStrictEqual } from "node:util";
-import { unique } from "../../model/collections.ts";
+import { sumOf, unique } from "../../model/collections.ts";
 import type { NodePool } from "../../model/pool.ts";
 import { layoutsOf } from "../formats/index.ts";
 import type { Layout } from "../layout.ts";
@@ -19,6 +19,8 @@ export class Draft {
   /** What each pool must be when the files are read back. */
   readonly #expected = new Map<string, unknown>();
 
+  #cache: { revision: number; layouts: Layout[] } | undefined;
+
   constructor(private readonly files: PoolFile[]) {
     this.#sources = files.map((file) => new SourceFile(file));
     const { pools } = this;
@@ -31,12 +33,18 @@ export class Draft {
   }
 
   get pools(): PoolDefinition[] {
-    return layoutsOf(this.objects).map(definitionOf);
+    return this.#layouts.map(definitionOf);
+  }
+
+  get #layouts(): Layout[] {
+    const revision = sumOf(this.#sources, (file) => file.revision);
+    if (this.#cache?.revision !== revision) this.#cache = { revision, layouts: layoutsOf(this.objects) };
+    return this.#cache.layouts;
   }
 
   /** Good until an item is added to a list, or a field that decides the layout is written. */
   layoutOf({ file, name }: PoolId): Layout {
-    const found = layoutsOf(this.objects).filter(
+    const found = this.#layouts.filter(
       (layout) => layout.name.text === name && layout.parts[0].document.file.name === file,
     );
     if (found.length === 1) return found[0];

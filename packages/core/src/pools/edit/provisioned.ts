@@ -1,17 +1,20 @@
 /** Makes a pool without a count admit the plan's nodes, and prefer them. */
 import type { Catalog } from "../../model/catalog.ts";
-import { minBy, sumOf, unique } from "../../model/collections.ts";
+import { isDefined, minBy, sumOf, unique } from "../../model/collections.ts";
 import { INSTANCE_TYPE, type Labels, labelOf, satisfies, ZONE } from "../../model/labels.ts";
 import type { NodePool } from "../../model/pool.ts";
 import { GIB, parseQuantity } from "../../model/quantity.ts";
 import { NVIDIA_GPU } from "../../model/resources.ts";
+import { listOf } from "../../model/text.ts";
+import { typeIn } from "../nodes.ts";
 import { Refusal } from "../text/changes.ts";
 import type { Field } from "../text/field.ts";
 import { assign, insert } from "../text/write.ts";
 import { CAPACITY_TYPE, isTypeKey, typeTraits } from "../traits.ts";
+import type { Demand, Host } from "./demands.ts";
 import type { Draft } from "./draft.ts";
 import { admit, demandsChoice, priorityFor, requireValues } from "./rules.ts";
-import type { Demand, Host, Terms } from "./shares.ts";
+import type { Terms } from "./shares.ts";
 
 /** The one whose rules need the least widening. */
 export function nearestHost(demand: Demand, hosts: Host[], catalog: Catalog): Host {
@@ -22,7 +25,7 @@ export function admitPlan(
   draft: Draft,
   { pool }: Host,
   demands: Demand[],
-  { catalog, zonesMatter }: Terms,
+  { catalog, zonesMatter, advisedTypes }: Terms,
 ): void {
   const { rules, parts, name } = draft.layoutOf(pool);
   if (!rules) return;
@@ -33,11 +36,25 @@ export function admitPlan(
       for (const zone of zonesMatter ? demand.perZone.keys() : [])
         admit(rules.field, { [ZONE]: zone }, (key) => key === ZONE);
     }
-    if (demandsChoice(rules.field) || demands.some(({ capacityType }) => capacityType === "spot"))
+    const untold = pool.requirements
+      .flat()
+      .find(({ key }) => /\/(instance|sku)-/.test(key) && !isTypeKey(key));
+    if (untold)
+      draft.notes.push(
+        `The catalog does not tell which types meet ${untold.key}, so ${pool.name} is not narrowed to the plan's, and may not start them.`,
+      );
+    else if (demandsChoice(rules.field) || demands.some(({ capacityType }) => capacityType === "spot"))
       draft.notes.push(
         `${pool.name} needs a wide choice of types, for spot or for minValues, so it is not narrowed to the plan's.`,
       );
-    else requireValues(rules.field, INSTANCE_TYPE, unique(demands.map(({ type }) => type.name)).sort());
+    else
+      narrow(
+        draft,
+        rules.field,
+        pool,
+        [...demands.map(({ type }) => type.name), ...(advisedTypes.get(pool.name) ?? [])],
+        catalog,
+      );
     raiseLimits(parts[0].at("spec.limits"), demands);
   }
   const after = draft.read(pool);
@@ -47,6 +64,17 @@ export function admitPlan(
       `${name.place}: ${pool.name} cannot be made to admit ${refused.type.name}. Make the change by hand.`,
     );
   draft.expect(pool, after);
+}
+
+function narrow(draft: Draft, requirements: Field, pool: NodePool, names: string[], catalog: Catalog): void {
+  const types = unique(names).sort();
+  if (String(types) === String(pool.instanceTypes.toSorted())) return;
+  for (const type of types.map((name) => typeIn(catalog, name)).filter(isDefined))
+    admit(requirements, typeTraits(type, catalog.provider), isTypeKey);
+  requireValues(requirements, INSTANCE_TYPE, types);
+  draft.notes.push(
+    `${pool.name} now starts only ${listOf(types)}. Widen it again for a pod that needs more than these offer.`,
+  );
 }
 
 function traitsOf({ type, capacityType }: Demand, catalog: Catalog): Labels {

@@ -1,29 +1,11 @@
 /** Deals a plan's nodes out to today's pools, so that as few as possible are replaced or added. */
-import type { Catalog, InstanceType } from "../../model/catalog.ts";
+import type { Catalog } from "../../model/catalog.ts";
 import { increment, minBy, sumOf, unique } from "../../model/collections.ts";
-import type { CapacityType } from "../../model/node.ts";
-import type { NodePool } from "../../model/pool.ts";
-import type { Layout } from "../layout.ts";
 import { NO_ZONE, typesOf, zonesOf } from "../nodes.ts";
 import { Refusal } from "../text/changes.ts";
 import { hasCapacityType } from "./change.ts";
+import type { Demand, Host } from "./demands.ts";
 import { imageChanges } from "./images.ts";
-
-export interface Host {
-  pool: NodePool;
-  layout: Layout;
-}
-
-/** The nodes of one of the plan's pools. */
-export interface Demand {
-  type: InstanceType;
-  capacityType: CapacityType;
-  /** The plan's labels for them. */
-  labels: Record<string, string>;
-  perZone: Map<string, number>;
-  /** The pools that have their labels and taints. */
-  hosts: Host[];
-}
 
 export interface Share {
   demand: Demand;
@@ -43,6 +25,10 @@ export interface Terms {
   zonesMatter: boolean;
   /** The zones of today's nodes. */
   seenZones: string[];
+  /** By NodePool: the types with which Karpenter settles cheapest, which may be more than the plan's. */
+  advisedTypes: Map<string, string[]>;
+  /** By the plan's pool: the minimum that keeps Cluster Autoscaler near the plan. */
+  advisedMinSizes: Map<string, number>;
 }
 
 export function sharesOf(demands: Demand[], terms: Terms): Share[] {
@@ -119,6 +105,8 @@ function obstacle(
   if (isSibling && part.key === "defaultNodePool")
     return "a cluster has only one default pool. Add a pool, or pass --max-types 1";
   if (capacityType === "spot" && (!layout.capacity || layout.isSystem)) return "it cannot have spot nodes";
+  if (layout.isSystem && (type.vcpu < 2 || type.memoryGib < 4 || type.burstable))
+    return "a system pool needs 2 vCPUs, 4 GiB and no B series";
   if (!imageChanges(layout, typesOf(pool, catalog)[0], type))
     return `its image is not built for ${type.arch}`;
   return undefined;
@@ -130,7 +118,7 @@ function reachOf({ pool }: Host, { catalog, seenZones }: Terms): { zones: string
   if (!pool.spreads) return { zones, isKnown: false };
   // Zones other than those that we would assume can only come from real nodes.
   if (seenZones.some((zone) => !zones.includes(zone))) return { zones: seenZones, isKnown: true };
-  return { zones, isKnown: pool.provider === "gcp" };
+  return { zones, isKnown: false };
 }
 
 /** Where zones do not matter, nodes move to the zones that their pools already have. */
@@ -157,7 +145,8 @@ function portion(
   const inside = new Map([...perZone].filter(([zone]) => zones.includes(zone)));
   const count = total(inside);
   const isEven = zones.every((zone) => inside.get(zone) === count / zones.length);
-  if (count > 0 && isEven) return { perZone: inside, isLoose: false };
+  if (count > 0 && isEven)
+    return { perZone: inside, isLoose: !isKnown && zones.length === 1 && perZone.size > 1 };
 
   const isSold = !zones.some((zone) => type.missingZones?.includes(zone));
   // Gardener wants room for a node in each zone.
@@ -166,8 +155,10 @@ function portion(
     : layout.format !== "gardener" || count >= zones.length;
   if (count > 0 && !terms.zonesMatter && divides && isSold) return { perZone: inside, isLoose: true };
 
+  // Zones that we only assume are written where the plan depends on them, and on GKE, which can use any.
+  const mayName = isKnown || terms.zonesMatter || layout.provider === "gcp";
   const canMove =
-    layout.format.startsWith("karpenter") || (layout.zones && (isKnown || layout.provider === "azure"));
+    layout.format.startsWith("karpenter") || (layout.zones ? mayName : layout.subnets && count > 0);
   if (!canMove || perZone.has(NO_ZONE)) {
     if (!isKnown) return { perZone, isLoose: true };
     return count > 0 ? { perZone: inside, isLoose: true } : undefined;

@@ -64,10 +64,12 @@ function targetsOf(layout: Layout, pool: NodePool, change: Sizes, step: number):
   }
   // A count that the file leaves to the autoscaler must not appear in it, or each apply would undo the scaling.
   const startsAtMinimum = !layout.desired?.exists && layout.format !== "eksctl";
-  const room = startsAtMinimum && count >= (maxSize ?? 0) ? (pool.maxSize ?? 0) - (pool.minSize ?? 0) : 0;
+  const least = startsAtMinimum ? count : (change.minSize ?? Math.min(minSize ?? count, count));
+  // A minimum that reaches the maximum would end the autoscaling.
+  const room = least >= (maxSize ?? 0) ? (pool.maxSize ?? 0) - (pool.minSize ?? 0) : 0;
   return {
     count: startsAtMinimum && layout.min ? undefined : count,
-    minSize: change.minSize ?? (startsAtMinimum ? count : Math.min(minSize ?? count, count)),
+    minSize: least,
     maxSize: maxSize === undefined ? undefined : Math.max(maxSize, count + room),
   };
 }

@@ -31,7 +31,8 @@ function layoutOf(group: Field, objects: Objects): Layout {
     mix.at("onDemandAboveBase"),
     spec.at("maxPrice").exists && !mix.exists ? 0 : 100,
   );
-  const isGcp = provider === "gcp" || /^[a-z]\d[a-z]?-/.test(one.text ?? "");
+  const isGcp =
+    provider === "gcp" || spec.at("gcpProvisioningModel").exists || /^[a-z]\d[a-z]?-/.test(one.text ?? "");
   return {
     format: "kops",
     parts: [group],
@@ -73,6 +74,7 @@ function layoutOf(group: Field, objects: Objects): Layout {
     defaultCount: 2,
     zones: spec.at("zones").exists ? spec.at("zones") : undefined,
     impliedZones: subnetZones.filter(isDefined),
+    subnets: subnetZones.every((zone) => zone?.known) ? spec.at("subnets") : undefined,
     spreads: true,
     labels: [spec.at("nodeLabels")],
     taints: [spec.at("taints")],

@@ -108,8 +108,9 @@ function clusterOf(kind: RegExp, name: Field, object: Field, objects: Objects): 
 }
 
 function eks(at: Lookup, object: Field, objects: Objects): ReturnType<Service> {
-  const subnets = at("subnetRefs", "subnetIdRefs")
-    .items.map((each) => objects.named("Subnet", stated(each.at("name"), each.at("from.name")).text, object))
+  const references = at("subnetRefs", "subnetIdRefs");
+  const subnets = references.items
+    .map((each) => objects.named("Subnet", stated(each.at("name"), each.at("from.name")).text, object))
     .filter(isDefined);
   return {
     nameLabels: [EKS_NAME_LABEL],
@@ -127,10 +128,14 @@ function eks(at: Lookup, object: Field, objects: Objects): ReturnType<Service> {
     desired: at("scalingConfig.desiredSize"),
     defaultCount: 2,
     impliedZones: subnets.map((subnet) => lookupIn(subnet)("availabilityZone")),
+    subnets:
+      subnets.length > 0 && subnets.length === references.items.length && !at("subnets", "subnetIds").exists
+        ? references
+        : undefined,
     spreads: true,
     labels: [at("labels")],
     taints: [at("taints", "taint")],
-    fixed: ["type", "capacity"],
+    fixed: ["type", "capacity", "zones"],
   };
 }
 

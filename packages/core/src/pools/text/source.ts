@@ -32,6 +32,8 @@ export class SourceFile {
   readonly name: string;
   readonly documents: SourceDocument[];
   readonly lineEnd: string;
+  /** Grows with each change of its text. */
+  revision = 0;
 
   constructor({ name, text }: PoolFile) {
     this.name = name;
@@ -65,6 +67,7 @@ export class SourceDocument {
   }
 
   load(text: string): void {
+    this.file.revision++;
     this.text = text;
     this.tree = this.data = this.error = undefined;
     if (!mentionsPools(text)) return;

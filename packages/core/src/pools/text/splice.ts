@@ -30,7 +30,9 @@ export class Splicer {
 
   replaceText(node: Node, text: string): void {
     const [start, end] = [this.#startOf(node), this.#endOf(node)];
-    if (start < end) this.#splice(start, end, text);
+    const gap = isCollection(node) && !node.flow ? /(?<=:)\s+$/.exec(this.#text.slice(0, start)) : null;
+    if (gap) this.#splice(gap.index, end, ` ${text}`);
+    else if (start < end) this.#splice(start, end, text);
     else
       this.#splice(
         start,

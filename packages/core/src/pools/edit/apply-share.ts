@@ -1,0 +1,117 @@
+/** Makes one pool, or a new sibling of it, run its share of the plan. */
+import { isDeepStrictEqual } from "node:util";
+import type { Catalog, InstanceType } from "../../model/catalog.ts";
+import { isDefined, unique } from "../../model/collections.ts";
+import { labelOf } from "../../model/labels.ts";
+import type { NodePool } from "../../model/pool.ts";
+import { listOf } from "../../model/text.ts";
+import { canGrow, typeIn, typesOf } from "../nodes.ts";
+import { ownLabels } from "../plan.ts";
+import { Refusal } from "../text/changes.ts";
+import { changePool, hasCapacityType, type PoolChange } from "./change.ts";
+import type { Doubt } from "./demands.ts";
+import type { Draft } from "./draft.ts";
+import { addSibling } from "./rename.ts";
+import type { Share, Terms } from "./shares.ts";
+
+export function applyShare(draft: Draft, share: Share, terms: Terms, doubt: Doubt): void {
+  const { demand, host, isSibling, count, zones } = share;
+  const { pool } = host;
+  const ending = zones?.length === 1 ? `${demand.type.name}-${zones[0].at(-1)}` : demand.type.name;
+  const after = changePool(
+    draft,
+    isSibling ? addSibling(draft, pool, ending) : pool,
+    changeFor(share, terms),
+    terms.catalog,
+  );
+  if (after.count !== count)
+    throw new Refusal(
+      `${pool.file}:${pool.line}: ${pool.name} cannot be set to ${count} nodes. Make the change by hand.`,
+    );
+  const { selectedBy } = demand.planned;
+  if (selectedBy.length > 0 && after.name !== pool.name)
+    doubt(
+      `The node rules of ${listOf(selectedBy, 3)} name the pool ${pool.name}, but the plan needs a new one, ${after.name}. Give the pool a label of your own, and select that.`,
+    );
+  draft.notes.push(...notesOn(share, after, terms));
+}
+
+function changeFor(
+  { demand, host, isSibling, count, zones }: Share,
+  { catalog, advisedMinSizes }: Terms,
+): PoolChange {
+  const { type, capacityType, planned } = demand;
+  const { pool, layout } = host;
+  const [old] = typesOf(pool, catalog);
+  const isSame =
+    pool.instanceTypes[0]?.toLowerCase() === type.name.toLowerCase() &&
+    hasCapacityType(pool, capacityType) &&
+    count === pool.count;
+  const change: PoolChange = {
+    instanceTypes: isSame
+      ? undefined
+      : unique([type.name, ...(layout.namedTypes ? [] : fallbacksOf(pool, type, catalog))]),
+    capacityType,
+    zones,
+    count,
+    keepName: isSibling,
+  };
+  if (!canGrow(pool)) return change;
+  const advised = advisedMinSizes.get(planned.name);
+  // Smaller nodes need a higher maximum to reach the same peak.
+  const growth = old && !isSibling ? Math.max(1, old.vcpu / type.vcpu) : 1;
+  return {
+    ...change,
+    minSize: advised
+      ? Math.min(count, Math.max(pool.minSize ?? 0, Math.ceil((advised * count) / planned.count)))
+      : undefined,
+    maxSize: growth > 1 ? Math.ceil((pool.maxSize ?? 0) * growth) : undefined,
+  };
+}
+
+/** The types of a list that can stand in for the plan's, should the cloud fall back on them. */
+function fallbacksOf({ instanceTypes }: NodePool, type: InstanceType, catalog: Catalog): string[] {
+  const others = instanceTypes.length > 1 ? instanceTypes.map((name) => typeIn(catalog, name)) : [];
+  return others
+    .filter(isDefined)
+    .filter((other) => covers(other, type))
+    .map(({ name }) => name);
+}
+
+function covers(other: InstanceType, type: InstanceType): boolean {
+  return (
+    other.arch === type.arch &&
+    other.vcpu >= type.vcpu &&
+    other.memoryGib >= type.memoryGib &&
+    (other.maxPods ?? 0) >= (type.maxPods ?? 0) &&
+    isDeepStrictEqual(other.extendedResources, type.extendedResources)
+  );
+}
+
+function notesOn(share: Share, after: NodePool, { catalog, zonesMatter }: Terms): string[] {
+  const { demand, host, isSibling, count, zones, perZone, isLoose } = share;
+  const { pool, layout } = host;
+  const { name } = after;
+  const spread = Array.from(perZone, ([zone, nodes]) => `${nodes} in ${zone}`).join(", ");
+  const missing = Object.entries(ownLabels(demand.planned, catalog.provider))
+    .filter(
+      ([key, value]) =>
+        labelOf(after.labels, key) !== value && !after.requirements.flat().some((rule) => rule.key === key),
+    )
+    .map((label) => label.join("="));
+  return [
+    isSibling && `${name} is new, with the settings of ${pool.name}.`,
+    layout.isSystem &&
+      !isSibling &&
+      count === 1 &&
+      `AKS advises two nodes or more for a system pool, and ${name} gets one.`,
+    zones &&
+      pool.zones.length === 0 &&
+      pool.provider === "aws" &&
+      `The files do not name the cluster's zones. Check that it has subnets in ${listOf(zones)}, which ${name} needs.`,
+    isLoose &&
+      zonesMatter &&
+      `The cloud decides in which zones the nodes of ${name} start, but the plan needs ${spread}.`,
+    missing.length > 0 && `Today's nodes have ${listOf(missing, 3)}, which ${name} does not set.`,
+  ].filter((note) => typeof note === "string");
+}

@@ -1,0 +1,133 @@
+/** The plan as Terraform resources for the node pools of EKS, GKE, AKS and LKE. */
+import { AZURE_SPOT_TAINT } from "../nodes.ts";
+import { amiTypeOf, countPerZone, type Group, taintStrings, upperCaseTaints } from "./groups.ts";
+
+/** Text that is HCL already. */
+class Expression {
+  constructor(readonly text: string) {}
+}
+
+/** A nested block, which unlike a map has no equals sign, once for each body. */
+class Blocks {
+  constructor(readonly bodies: Body[]) {}
+}
+
+type Body = Record<string, unknown>;
+
+const input = (name: string): Expression => new Expression(`var.${name}`);
+const block = (...bodies: Body[]): Blocks => new Blocks(bodies);
+
+const SERVICES: Record<
+  string,
+  { resource: string; variables: Record<string, string>; body: (group: Group) => Body }
+> = {
+  aws: {
+    resource: "aws_eks_node_group",
+    variables: { cluster_name: "string", node_role_arn: "string", subnet_id_by_zone: "map(string)" },
+    body: (group) => ({
+      cluster_name: input("cluster_name"),
+      node_group_name: group.name,
+      node_role_arn: input("node_role_arn"),
+      subnet_ids:
+        group.zones.length > 0
+          ? group.zones.map((zone) => input(`subnet_id_by_zone[${literal(zone)}]`))
+          : new Expression("values(var.subnet_id_by_zone)"),
+      instance_types: [group.type],
+      ami_type: amiTypeOf(group),
+      capacity_type: group.isSpot ? "SPOT" : "ON_DEMAND",
+      labels: group.labels,
+      scaling_config: block({ desired_size: group.count, min_size: group.count, max_size: group.count }),
+      taint: block(...upperCaseTaints(group)),
+    }),
+  },
+  gcp: {
+    resource: "google_container_node_pool",
+    variables: { cluster_id: "string" },
+    body: (group) => ({
+      name: group.name,
+      cluster: input("cluster_id"),
+      node_locations: group.zones,
+      node_count: countPerZone(group),
+      max_pods_per_node: group.maxPods,
+      node_config: block({
+        machine_type: group.type,
+        spot: group.isSpot || undefined,
+        labels: group.labels,
+        guest_accelerator: group.gpu && block(group.gpu),
+        taint: block(...upperCaseTaints(group)),
+      }),
+    }),
+  },
+  azure: {
+    resource: "azurerm_kubernetes_cluster_node_pool",
+    variables: { cluster_id: "string" },
+    body: (group) => ({
+      name: group.name,
+      kubernetes_cluster_id: input("cluster_id"),
+      vm_size: group.type,
+      node_count: group.count,
+      zones: group.zones,
+      max_pods: group.maxPods,
+      ...(group.isSpot && { priority: "Spot", eviction_policy: "Delete" }),
+      // AKS adds these to a spot pool, and Terraform would take them for drift.
+      node_taints: taintStrings({
+        ...group,
+        taints: [...group.taints, ...(group.isSpot ? [AZURE_SPOT_TAINT] : [])],
+      }),
+      node_labels: { ...group.labels, ...(group.isSpot && { [AZURE_SPOT_TAINT.key]: "spot" }) },
+    }),
+  },
+  linode: {
+    resource: "linode_lke_node_pool",
+    variables: { cluster_id: "number" },
+    body: (group) => ({
+      cluster_id: input("cluster_id"),
+      type: group.type,
+      node_count: group.count,
+      labels: group.labels,
+      taint: block(...group.taints.map(({ key, value = "", effect }) => ({ key, value, effect }))),
+    }),
+  },
+};
+
+export function terraform(groups: Group[], provider: string): string {
+  const { resource, variables, body } = SERVICES[provider];
+  return [
+    ...Object.entries(variables).map(([name, type]) =>
+      blockLines(`variable "${name}"`, { type: new Expression(type) }),
+    ),
+    ...groups.map((group) =>
+      blockLines(`resource "${resource}" "${group.name.replace(/\W/g, "_")}"`, body(group)),
+    ),
+  ]
+    .map((lines) => `${lines.join("\n")}\n`)
+    .join("\n");
+}
+
+/** Laid out as `terraform fmt` does: one-line attributes with their equals signs aligned, then maps, then blocks. */
+function blockLines(heading: string, body: Body): string[] {
+  const entries = Object.entries(body).filter(
+    ([, value]) => value !== undefined && (typeof value !== "object" || Object.keys(value ?? {}).length > 0),
+  );
+  const isMap = (value: unknown): boolean => Object.getPrototypeOf(value) === Object.prototype;
+  const attributes = entries.filter(([, value]) => !isMap(value) && !(value instanceof Blocks));
+  const width = Math.max(0, ...attributes.map(([key]) => key.length));
+  const quotedKeys = (map: unknown): Body =>
+    Object.fromEntries(Object.entries(map as Body).map(([key, value]) => [literal(key), value]));
+  const nested = entries.flatMap(([key, value]) => {
+    if (value instanceof Blocks) return value.bodies.map((each) => blockLines(key, each));
+    return isMap(value) ? [blockLines(`${key} =`, quotedKeys(value))] : [];
+  });
+  const lines = [
+    ...attributes.map(([key, value]) => `${key.padEnd(width)} = ${literal(value)}`),
+    ...nested.flatMap((each) => ["", ...each]),
+  ];
+  return [`${heading} {`, ...lines.map((line) => line && `  ${line}`), "}"];
+}
+
+/** A label that looks like an interpolation stays text. */
+function literal(value: unknown): string {
+  if (value instanceof Expression) return value.text;
+  if (Array.isArray(value)) return `[${value.map(literal).join(", ")}]`;
+  return JSON.stringify(value).replace(/([$%])\{/g, "$1$1{");
+}

@@ -1,0 +1,354 @@
+import { describe, expect, it } from "vitest";
+import { catalogOf, deployment, node, snapshotOf, spread } from "../../../../test/support/objects.ts";
+import { eksctl, file, fileOf, karpenter, object, planned, tally } from "../../../../test/support/pools.ts";
+import { planEdits } from "./plan-edits.ts";
+import { readPools, withPoolFiles } from "./read.ts";
+import { applyEdits } from "./text/changes.ts";
+
+const rows = [
+  ["m5.2xlarge", 8, 32, 0.5],
+  ["c6a.large", 2, 4, 0.07],
+  ["r6a.large", 2, 16, 0.11],
+];
+const catalog = { ...catalogOf(...rows), provider: "aws", region: "us-east-1" };
+const web = deployment("web", { replicas: 4, cpu: "1900m", memory: "1Gi" });
+const cache = deployment("cache", { replicas: 2, cpu: "1900m", memory: "12Gi" });
+/** Where a test is about the text, and wants the plan to be obvious. */
+const PACKED = { fit: "packed" };
+const ZONE = "topology.kubernetes.io/zone";
+const BIG = "instanceType: m5.2xlarge\n  desiredCapacity: 3\n  minSize: 1\n  maxSize: 4";
+const shapes = (pools) => pools.map(({ name, instanceTypes, count }) => [name, ...instanceTypes, count]);
+
+/** Also checks that the edited files are the plan, and need no further edit. */
+async function roundTrip(files, objects, options = {}, prices = catalog) {
+  const first = await planned(files, objects, prices, options);
+  expect(first.refusal).toBeUndefined();
+  const second = await planned(first.files, objects, prices, options);
+  expect([second.edits, second.refusal]).toEqual([[], undefined]);
+  if (second.advice.current) expect(tally(second.advice.current)).toEqual(tally(first.advice.plan));
+  return first;
+}
+
+describe("pool files as today's pools", () => {
+  it("give the cost, the zones and the spot share", async () => {
+    const prices = { ...catalog, types: catalog.types.map((type) => ({ ...type, spotHourlyPrice: 0.1 })) };
+    const mix =
+      "instancesDistribution: {instanceTypes: [m5.2xlarge], onDemandBaseCapacity: 1, onDemandPercentageAboveBaseCapacity: 25}";
+    const { advice } = await planned(
+      [
+        eksctl(
+          `- name: a\n  ${mix}\n  desiredCapacity: 5\n  availabilityZones: [us-east-1b, us-east-1d]\n`,
+          "nodeGroups",
+        ),
+      ],
+      [web],
+      prices,
+    );
+    expect(tally(advice.current)).toEqual({ "m5.2xlarge": 2, "m5.2xlarge spot": 3 });
+    expect([advice.current.hourlyCost, advice.current.pools[0].zones]).toEqual([
+      1.3,
+      ["us-east-1b", "us-east-1d"],
+    ]);
+  });
+
+  it("keep room for a rollout only where they do not autoscale", async () => {
+    const nodesFor = async (sizes) =>
+      (await planned([eksctl(`- name: a\n  instanceType: m5.2xlarge\n  ${sizes}\n`)], [web], catalog)).advice
+        .plan.nodes.length;
+    expect([await nodesFor(BIG), await nodesFor("desiredCapacity: 3")]).toEqual([4, 5]);
+  });
+
+  it("pass their pod limit on to new types", async () => {
+    const types = catalog.types.map(({ allocatableMemoryMib: _, ...type }) => type);
+    const { advice } = await planned(
+      [eksctl(`- name: a\n  ${BIG}\n  maxPodsPerNode: 5\n`)],
+      [deployment("tiny", { replicas: 20, cpu: "10m" })],
+      { ...catalog, types },
+    );
+    expect(advice.plan.pools).toMatchObject([
+      { instanceType: "c6a.large", count: 4, allocatable: { pods: 5 } },
+    ]);
+  });
+
+  it("give way to live nodes", async () => {
+    const nodes = ["n1", "n2"].map((name) =>
+      node(name, {
+        type: "m5.2xlarge",
+        cpu: "8",
+        memory: "32Gi",
+        labels: { "eks.amazonaws.com/nodegroup": "a" },
+      }),
+    );
+    const { advice, pools } = await planned([eksctl(`- name: a\n  ${BIG}\n`)], [web, ...nodes], catalog);
+    expect([tally(advice.current), shapes(pools)]).toEqual([
+      { "m5.2xlarge": 2 },
+      [["a-c6a-large", "c6a.large", 4]],
+    ]);
+  });
+
+  it("pass their pod limit on beside live nodes too", async () => {
+    const types = catalog.types.map(({ allocatableMemoryMib: _, ...type }) => type);
+    const live = node("n", {
+      type: "m5.2xlarge",
+      cpu: "8",
+      pods: 5,
+      labels: { "eks.amazonaws.com/nodegroup": "a" },
+    });
+    const { advice } = await planned([eksctl(`- name: a\n  ${BIG}\n  maxPodsPerNode: 5\n`)], [web, live], {
+      ...catalog,
+      types,
+    });
+    expect(advice.plan.pools).toMatchObject([{ instanceType: "c6a.large", allocatable: { pods: 5 } }]);
+  });
+
+  it("claim no saving while a pool's nodes are unknown", async () => {
+    const { advice, files } = await planned(
+      [eksctl(`- name: a\n  ${BIG}\n- name: b\n  instanceType: \${TYPE}\n`)],
+      [web],
+      catalog,
+    );
+    expect([advice.saving, advice.warnings.map(({ code }) => code)]).toEqual([null, ["unknown-pool-value"]]);
+    expect(files[0].text).toMatch(/a-c6a-large[\s\S]*- name: b\n {2}instanceType: \$\{TYPE\}\n$/);
+  });
+
+  it("are never summed over clusters", () => {
+    const prod = file(eksctl("- name: b\n").text.replace("shop", "prod"), "prod.yaml");
+    expect(() => withPoolFiles(snapshotOf(web), [eksctl("- name: a\n"), prod])).toThrow(
+      /prod.yaml:5: .*cluster prod.*one cluster/,
+    );
+  });
+});
+
+describe("planEdits", () => {
+  it("adds a sibling with every field and comment, and keeps the peak within reach", async () => {
+    const extra = "  iam:\n    instanceRoleARN: arn:aws:iam::1:role/x # audited\n";
+    const { files } = await roundTrip([eksctl(`- name: a\n  ${BIG}\n${extra}`)], [web, cache], PACKED);
+    const group = (type, count, max) =>
+      `- name: a-${type.replace(".", "-")}\n  instanceType: ${type}\n  desiredCapacity: ${count}\n  minSize: 1\n  maxSize: ${max}\n${extra}`;
+    expect(files[0].text).toBe(eksctl(group("c6a.large", 4, 16) + group("r6a.large", 2, 4)).text);
+  });
+
+  it("resizes the pool that has the type, and empties the other", async () => {
+    const { pools, notes } = await roundTrip(
+      [eksctl(`- name: a\n  ${BIG}\n- name: b\n  instanceType: c6a.large\n`)],
+      [web],
+    );
+    expect(shapes(pools)).toEqual([
+      ["a", "m5.2xlarge", 0],
+      ["b", "c6a.large", 4],
+    ]);
+    expect(notes).toEqual([expect.stringMatching(/without a, so it is scaled to zero/)]);
+  });
+
+  it("fills an empty pool whose labels and taints a workload needs", async () => {
+    const batch = deployment("batch", {
+      cpu: "1",
+      nodeSelector: { team: "ml" },
+      tolerations: [{ key: "ml", operator: "Exists" }],
+    });
+    const own =
+      "- name: ml\n  instanceType: c6a.large\n  desiredCapacity: 0\n  labels: {team: ml}\n  taints: [{key: ml, effect: NoSchedule}]\n";
+    const { pools } = await roundTrip([eksctl(`- name: a\n  ${BIG}\n${own}`)], [web, batch]);
+    expect(shapes(pools)).toEqual([
+      ["a-c6a-large", "c6a.large", 4],
+      ["ml", "c6a.large", 1],
+    ]);
+  });
+
+  it("edits pools that share an anchor apart", async () => {
+    const { pools, files } = await roundTrip(
+      [eksctl(`- &base\n  name: a\n  ${BIG}\n- <<: *base\n  name: b\n`)],
+      [web, cache],
+      PACKED,
+    );
+    expect(shapes(pools)).toEqual([
+      ["a-c6a-large", "c6a.large", 4],
+      ["b-r6a-large", "r6a.large", 2],
+    ]);
+    expect(files[0].text).toMatch(/&base[\s\S]*<<: \*base/);
+  });
+
+  it("splits a pool where the plan depends on an uneven spread", async () => {
+    const pinned = (zone, replicas) =>
+      deployment(`in-${zone}`, { replicas, cpu: "1900m", nodeSelector: { [ZONE]: `us-east-1${zone}` } });
+    const { pools } = await roundTrip(
+      [eksctl(`- name: a\n  ${BIG}\n  availabilityZones: [us-east-1a, us-east-1b]\n`)],
+      [pinned("a", 3), pinned("b", 1)],
+    );
+    expect(pools.map(({ zones, count }) => [zones, count])).toEqual([
+      [["us-east-1a", "us-east-1b"], 2],
+      [["us-east-1a"], 2],
+    ]);
+  });
+
+  it("gives GKE whole counts per zone", async () => {
+    const spec = {
+      location: "us-central1",
+      nodeCount: 1,
+      nodeConfig: { machineType: "m5.2xlarge" },
+      autoscaling: { minNodeCount: 1, maxNodeCount: 2 },
+    };
+    const gke = fileOf(object("container.cnrm.cloud.google.com/v1beta1", "ContainerNodePool", "a", spec));
+    const { pools } = await roundTrip(
+      [gke],
+      [web],
+      {},
+      { ...catalog, provider: "gcp", region: "us-central1" },
+    );
+    expect(pools.map(({ zones, count }) => [zones.length, count])).toEqual([
+      [0, 3],
+      [1, 1],
+    ]);
+  });
+
+  it("gives each OpenShift zone its share, and a sibling its own selector and autoscaler", async () => {
+    const set = (zone) => {
+      const labels = { "machine.openshift.io/cluster-api-machineset": zone };
+      const value = { instanceType: "m5.2xlarge", placement: { availabilityZone: `us-east-1${zone}` } };
+      return [
+        object("machine.openshift.io/v1beta1", "MachineSet", zone, {
+          replicas: 2,
+          selector: { matchLabels: labels },
+          template: { metadata: { labels: { ...labels } }, spec: { providerSpec: { value } } },
+        }),
+        object("autoscaling.openshift.io/v1beta1", "MachineAutoscaler", zone, {
+          minReplicas: 1,
+          maxReplicas: 9,
+          scaleTargetRef: { kind: "MachineSet", name: zone },
+        }),
+      ];
+    };
+    const spreading = (name, memory, replicas) =>
+      deployment(name, { replicas, cpu: "1900m", memory, topologySpreadConstraints: spread(name, ZONE) });
+    const { pools, files } = await roundTrip(
+      [fileOf(...set("a"), ...set("b"))],
+      [spreading("web", "1Gi", 4), spreading("cache", "12Gi", 2)],
+    );
+    expect(pools.map(({ name, autoscales }) => [name, autoscales])).toEqual(
+      ["a", "a-r6a-large", "b", "b-r6a-large"].map((name) => [name, true]),
+    );
+    expect(files[0].text.match(/machineset: a-r6a-large/g)).toHaveLength(2);
+  });
+
+  it("keeps a node in the AKS system pool", async () => {
+    const aks = (name, mode, vmSize) =>
+      object("containerservice.azure.com/v1api20240901", "ManagedClustersAgentPool", name, {
+        mode,
+        vmSize,
+        count: 3,
+      });
+    const files = [fileOf(aks("user", "User", "c6a.large"), aks("system", "System", "m5.2xlarge"))];
+    const { pools } = await roundTrip(
+      files,
+      [web],
+      { rollouts: 0 },
+      { ...catalog, provider: "azure", region: "eastus" },
+    );
+    expect(shapes(pools)).toEqual([
+      ["user", "c6a.large", 0],
+      ["systc6alarge", "c6a.large", 4],
+    ]);
+  });
+
+  it("narrows a NodePool to the plan's types and raises its limits to hold them", async () => {
+    const { pools, files } = await roundTrip(
+      [fileOf(karpenter([], { limits: { cpu: 4, memory: "1Ti" } }))],
+      [web, cache],
+    );
+    expect(pools[0].instanceTypes).toEqual(["c6a.large", "r6a.large"]);
+    expect(files[0].text).toContain("cpu: 12\n    memory: 1Ti\n");
+  });
+
+  it("leaves a NodePool the choice that minValues demands", async () => {
+    const { edits } = await roundTrip(
+      [fileOf(karpenter([{ key: "karpenter.k8s.aws/instance-family", operator: "Exists", minValues: 3 }]))],
+      [web],
+    );
+    expect(edits).toEqual([]);
+  });
+
+  it("refuses to rename a pool that a workload selects by name", async () => {
+    const selecting = deployment("web", {
+      replicas: 4,
+      cpu: "1900m",
+      nodeSelector: { "eks.amazonaws.com/nodegroup": "a" },
+    });
+    const { edits, refusal } = await planned([eksctl(`- name: a\n  ${BIG}\n`)], [selecting], catalog);
+    expect([edits, refusal]).toEqual([[], expect.stringContaining("default/Deployment/web name the pool a")]);
+  });
+
+  it("renames a pool beside one that a workload selects by name", async () => {
+    const selecting = deployment("batch", {
+      cpu: "1900m",
+      nodeSelector: { "eks.amazonaws.com/nodegroup": "b" },
+    });
+    const others = deployment("web", { replicas: 4, cpu: "1900m", nodeSelector: { role: "web" } });
+    const files = [
+      eksctl(`- name: a\n  ${BIG}\n  labels: {role: web}\n- name: b\n  instanceType: c6a.large\n`),
+    ];
+    expect(shapes((await roundTrip(files, [others, selecting])).pools)).toEqual([
+      ["a-c6a-large", "c6a.large", 4],
+      ["b", "c6a.large", 1],
+    ]);
+  });
+
+  it("takes the minimum sizes that Cluster Autoscaler needs, and leaves it room to grow", async () => {
+    const files = [eksctl("- name: a\n  instanceType: c6a.large\n  minSize: 1\n  maxSize: 3\n")];
+    const { advice } = await planned(files, [web], catalog);
+    const sizesIf = (costAlone) => {
+      const settings = {
+        minSizes: [{ pool: advice.plan.pools[0].name, minSize: 4 }],
+        expander: "least-waste",
+      };
+      const [typesAlone, withSettings] = [costAlone, 1].map((knownHourlyCost) => ({
+        knownHourlyCost,
+        pendingPods: 0,
+      }));
+      const autoscaling = { autoscaler: "cluster-autoscaler", settings, typesAlone, withSettings };
+      const { edits } = planEdits(files, { ...advice, plan: { ...advice.plan, autoscaling } }, catalog);
+      const [{ minSize, count, maxSize }] = readPools(applyEdits(files, edits)).pools;
+      return [minSize, count, maxSize];
+    };
+    expect([sizesIf(1), sizesIf(2)]).toEqual([
+      [1, 4, 4],
+      [4, 4, 6],
+    ]);
+  });
+
+  it("does not narrow a NodePool against a rule that the catalog cannot judge", async () => {
+    const rule = { key: "karpenter.k8s.aws/instance-ebs-bandwidth", operator: "Gt", values: ["9000"] };
+    const { edits, notes } = await roundTrip([fileOf(karpenter([rule]))], [web]);
+    expect([edits, notes]).toEqual([[], [expect.stringContaining("instance-ebs-bandwidth")]]);
+  });
+
+  it("refuses another provider's types", async () => {
+    const { refusal } = await planned([eksctl(`- name: a\n  ${BIG}\n`)], [web], {
+      ...catalog,
+      provider: "gcp",
+    });
+    expect(refusal).toMatch(/is on aws, but the plan's types are those of gcp/);
+  });
+
+  it.each([
+    [
+      "leaves pods out",
+      (advice) => ({ ...advice, unschedulable: [{ workload: "default/Deployment/huge" }] }),
+      /no room for default\/Deployment\/huge/,
+    ],
+    ["is partial", (advice) => ({ ...advice, partial: ["only one namespace"] }), /part of the cluster/],
+    [
+      "is interim",
+      (advice) => ({ ...advice, plan: { ...advice.plan, fit: "packed", timedOut: true } }),
+      /time limit/,
+    ],
+  ])("writes a plan that %s only by force, and says so", async (_, spoil, message) => {
+    const files = [eksctl(`- name: a\n  ${BIG}\n`)];
+    const advice = spoil((await planned(files, [web], catalog)).advice);
+    expect(planEdits(files, advice, catalog)).toMatchObject({
+      edits: [],
+      refusal: expect.stringMatching(message),
+    });
+    const { edits, notes } = planEdits(files, advice, catalog, { force: true });
+    expect([edits.length > 0, notes[0]]).toEqual([true, expect.stringMatching(message)]);
+  });
+});
