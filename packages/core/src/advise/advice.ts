@@ -73,7 +73,7 @@ export interface Plan extends Fleet {
   /** For `steered`: new objects, and strategic-merge patches. */
   patches: object[];
   /** What the patches cost in operation. `preemptions` are the evictions while every pod is created anew. */
-  steering: { patchedWorkloads: number; preemptions: number } | null;
+  steering: { patchedWorkloads: number; pinnedWorkloads: number; preemptions: number } | null;
   /** Null under `--baselines none`, and where the plan has no new node. */
   autoscaling: Autoscaling | null;
 }

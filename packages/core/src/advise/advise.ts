@@ -17,7 +17,7 @@ import { Scheduler } from "../scheduling/scheduler.ts";
 import type { Advice, Plan, Unschedulable } from "./advice.ts";
 import { type Comparison, compare, NO_COMPARISON } from "./baselines/compare.ts";
 import type { Bench } from "./baselines/runs.ts";
-import { patchesFor, withPriorities } from "./fit/priorities.ts";
+import { patchObjects, withPatches } from "./fit/patches.ts";
 import { fleetOf, summarize } from "./fleet-summary.ts";
 import { Market } from "./market/market.ts";
 import { assumptionsOf, warningsOf } from "./notes.ts";
@@ -68,11 +68,11 @@ export async function advise(
     today,
     hooks.onInterim && ((interim) => hooks.onInterim?.(adviceFor(interim))),
   );
-  const { priorities } = choice;
+  const { patches } = choice;
   const bench: Bench = {
     task,
     isOutOfTime: () => hooks.isOutOfTime?.() === true,
-    steer: priorities && ((roster) => withPriorities(roster, priorities)),
+    steer: patches && ((roster) => withPatches(roster, patches)),
   };
   return adviceFor(
     choice,
@@ -152,7 +152,7 @@ function describe({ task, snapshot, today, choice, comparison, timedOut }: Findi
 
 function planOf(task: Task, choice: Choice, timedOut: boolean): Omit<Plan, "autoscaling"> {
   const { market, kept } = task;
-  const { placement, keepsToday, confirmation, priorities } = choice;
+  const { placement, keepsToday, confirmation, patches } = choice;
   const untouched = keepsToday ? placement.length : kept.length;
   // A packing has passed the full check already; every other placement comes from the scheduler model.
   const check = { expected: podsOf(placement), untouched, wasScheduled: true };
@@ -173,9 +173,13 @@ function planOf(task: Task, choice: Choice, timedOut: boolean): Omit<Plan, "auto
     zoneKeys: market.factory.zoneKeys,
     zonesMatter: market.isZonal || market.options.zones !== undefined || market.options.survive === "zone",
     nodes,
-    patches: priorities ? patchesFor(market.roster, priorities) : [],
-    steering: priorities?.size
-      ? { patchedWorkloads: priorities.size, preemptions: Math.round(confirmation?.preemptions ?? 0) }
+    patches: patches ? patchObjects(market.roster, patches) : [],
+    steering: patches?.priorities.size
+      ? {
+          patchedWorkloads: patches.priorities.size,
+          pinnedWorkloads: patches.pins.size,
+          preemptions: Math.round(confirmation?.preemptions ?? 0),
+        }
       : null,
   };
 }

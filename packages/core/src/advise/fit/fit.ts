@@ -63,7 +63,7 @@ export class Fitter {
   /** The ladder is short where the packed fleet holds at once, so the roomiest fleets of other types join it. */
   #holdingUnder(ceiling: number, judge: Judge, ladder: Counts[]): Offer[][] {
     const { space } = this;
-    const others = refillsOf(space, ladder[0], ladder[0], ceiling, OTHER_FLEETS).map(({ counts }) => counts);
+    const others = refillsOf(space, ladder[0], ladder[0], ceiling, OTHER_FLEETS / 2).flat();
     return [...ladder.filter((counts) => priceOfCounts(counts) <= ceiling), ...others]
       .map((counts) => space.nodesOf(counts))
       .filter(isDefined)

@@ -34,7 +34,7 @@ export function grow(
   return undefined;
 }
 
-/** Adds at least `growth` of the chosen bins' CPU. False if no bin takes the pods. */
+/** Adds about `growth` of what the nodes that suit the pods cost. False if no bin takes the pods. */
 export function addNodesFor(
   space: FleetSpace,
   judge: Judge,
@@ -52,11 +52,16 @@ export function addNodesFor(
   for (let waiting = unique(pending); waiting.length > 0; ) {
     const [first] = waiting;
     const present = [...counts.keys()].filter((bin) => accepts(bin, first));
-    // More of the bin that the fleet spends most on keeps its proportions.
+    const spendOn = (bin: Bin): number => bin.price * (counts.get(bin) ?? 0);
+    const money = growth * sumOf(present, spendOn);
+    // More of what the fleet spends most on keeps its proportions, unless one such node is more than is called for.
     const bin =
-      minBy(present, (each) => -each.price * (counts.get(each) ?? 0)) ??
       minBy(
-        allowed.filter((each) => accepts(each, first)),
+        present.filter(({ price }) => price <= 2 * money),
+        (each) => -spendOn(each),
+      ) ??
+      minBy(
+        present.length > 0 ? present : allowed.filter((each) => accepts(each, first)),
         ({ price }) => price,
       );
     if (!bin) return false;
@@ -65,8 +70,7 @@ export function addNodesFor(
       bin.capacity.keys(),
       (r) => sumOf(served, (w) => market.roster.sizes[w][r]) / (bin.capacity[r] || 1),
     );
-    const proportional = (growth * sumOf(present, (each) => each.cpu * (counts.get(each) ?? 0))) / bin.cpu;
-    increment(counts, bin, Math.max(1, Math.round(Math.max(needed / 2, proportional))));
+    increment(counts, bin, Math.max(1, Math.round(Math.max(needed / 2, money / bin.price))));
     waiting = waiting.filter((w) => !accepts(bin, w));
   }
   return true;

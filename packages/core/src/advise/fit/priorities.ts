@@ -3,9 +3,9 @@
  * cluster ends up as if the large pods had come first.
  */
 import { groupBy, maxOf, minBy, sortBy, sumOf, unique } from "../../model/collections.ts";
-import type { Workload } from "../../model/workload.ts";
-import { Roster } from "../../scheduling/roster.ts";
+import type { Roster } from "../../scheduling/roster.ts";
 import type { Task } from "../plan/task.ts";
+import { isPatchable, type Patches } from "./patches.ts";
 
 /** A controller that could be patched. */
 export interface Candidate {
@@ -16,21 +16,9 @@ export interface Candidate {
   volume: number;
 }
 
-/** A priority for each patched controller, by id. */
-export type Priorities = Map<string, number>;
-
-/** Where each kind keeps its pod template. The templates of Jobs and of bare pods cannot be changed. */
-const PATCHABLE: Record<string, { apiVersion: string; path: string[] }> = {
-  Deployment: { apiVersion: "apps/v1", path: ["spec", "template", "spec"] },
-  StatefulSet: { apiVersion: "apps/v1", path: ["spec", "template", "spec"] },
-  DaemonSet: { apiVersion: "apps/v1", path: ["spec", "template", "spec"] },
-  ReplicaSet: { apiVersion: "apps/v1", path: ["spec", "template", "spec"] },
-  ReplicationController: { apiVersion: "v1", path: ["spec", "template", "spec"] },
-  CronJob: { apiVersion: "batch/v1", path: ["spec", "jobTemplate", "spec", "template", "spec"] },
-};
 /** Each tier's pods are about this many times the size of the next one's. */
-const TIER_RATIO = 2;
-const TIERS = 4;
+const TIER_RATIO = 1.5;
+const TIERS = 8;
 
 /** The hardest first. Only workloads at the commonest priority, so that the user's own ranking stands. */
 export function candidatesOf({ market: { roster }, pods }: Task, nodeCount: number): Candidate[] {
@@ -40,16 +28,20 @@ export function candidatesOf({ market: { roster }, pods }: Task, nodeCount: numb
     maxOf(totals.keys(), (r) => (r === 2 ? 0 : roster.sizes[w][r] / totals[r]));
   const volume = sumOf(pods, ([w, count]) => count * sizeOf(w)) || 1;
   const patchable = [...pods].filter(
-    ([w]) => roster.workloads[w].pod.priority === base && roster.workloads[w].kind in PATCHABLE,
+    ([w]) => roster.workloads[w].pod.priority === base && isPatchable(roster.workloads[w]),
   );
+  const largest = maxOf(patchable, ([w]) => sizeOf(w));
   const candidates = Array.from(
     groupBy(patchable, ([w]) => roster.workloads[w].id),
     ([id, variants]) => ({
       id,
-      difficulty: maxOf(
-        variants,
-        ([w, count]) =>
-          sizeOf(w) * (roster.filters[w].length > 0 ? 1 + 8 * Math.min(1, count / nodeCount) : 1),
+      difficulty: Math.min(
+        largest,
+        maxOf(
+          variants,
+          ([w, count]) =>
+            sizeOf(w) * (roster.filters[w].length > 0 ? 1 + 12 * Math.min(1, count / nodeCount) : 1),
+        ),
       ),
       volume: sumOf(variants, ([w, count]) => count * sizeOf(w)) / volume,
     }),
@@ -57,14 +49,18 @@ export function candidatesOf({ market: { roster }, pods }: Task, nodeCount: numb
   return sortBy(candidates, ({ difficulty }) => -difficulty).filter(({ difficulty }) => difficulty > 0);
 }
 
-/** DaemonSets go above every tier, or they would be evicted too. */
-export function prioritiesFor(roster: Roster, chosen: Candidate[]): Priorities {
+/** A pinned pod has nowhere else to go, so it ranks above all that have. DaemonSets rank above those, or they would be evicted too. */
+export function prioritiesFor(
+  roster: Roster,
+  chosen: Candidate[],
+  pins: Patches["pins"],
+): Patches["priorities"] {
   if (chosen.length === 0) return new Map();
-  const base = basePriority(roster);
-  const tierOf = ({ difficulty }: Candidate): number =>
-    Math.min(TIERS - 1, Math.floor(Math.log(chosen[0].difficulty / difficulty) / Math.log(TIER_RATIO)));
-  const tiers = unique(chosen.map(tierOf));
-  const top = base + tiers.length;
+  const tierOf = ({ id, difficulty }: Candidate): number =>
+    Math.min(TIERS - 1, Math.floor(Math.log(chosen[0].difficulty / difficulty) / Math.log(TIER_RATIO))) -
+    (pins.has(id) ? TIERS : 0);
+  const tiers = sortBy(unique(chosen.map(tierOf)), Number);
+  const top = basePriority(roster) + tiers.length;
   const daemons = roster.source.daemons.filter(
     ({ kind, pod }) => kind === "DaemonSet" && pod.priority <= top,
   );
@@ -72,41 +68,6 @@ export function prioritiesFor(roster: Roster, chosen: Candidate[]): Priorities {
     ...chosen.map((each) => [each.id, top - tiers.indexOf(tierOf(each))] as const),
     ...daemons.map(({ id }) => [id, top + 1] as const),
   ]);
-}
-
-export function withPriorities({ source, cautions }: Roster, priorities: Priorities): Roster {
-  const raised = (workload: Workload): Workload => {
-    const priority = priorities.get(workload.id);
-    return priority === undefined
-      ? workload
-      : { ...workload, pod: { ...workload.pod, priority, preempts: true } };
-  };
-  return new Roster(
-    { ...source, workloads: source.workloads.map(raised), daemons: source.daemons.map(raised) },
-    cautions,
-  );
-}
-
-/** The new PriorityClasses, then a strategic-merge patch for each controller. */
-export function patchesFor({ workloads }: Roster, priorities: Priorities): object[] {
-  const classNameOf = (value: number): string => `nodemix-${value < 0 ? "minus-" : ""}${Math.abs(value)}`;
-  const classes = sortBy(unique(priorities.values()), Number).map((value) => ({
-    apiVersion: "scheduling.k8s.io/v1",
-    kind: "PriorityClass",
-    metadata: { name: classNameOf(value) },
-    value,
-    description: "Lets larger pods evict smaller ones, so that a tightly packed cluster still fits them.",
-  }));
-  const byId = new Map(workloads.map((workload) => [workload.id, workload]));
-  const patches = sortBy(priorities, ([id]) => id).map(([id, value]) => {
-    const { kind, namespace, name } = byId.get(id) as Workload;
-    const { apiVersion, path } = PATCHABLE[kind];
-    const change = path.reduceRight<object>((inner, key) => ({ [key]: inner }), {
-      priorityClassName: classNameOf(value),
-    });
-    return { apiVersion, kind, metadata: { name, namespace }, ...change };
-  });
-  return [...classes, ...patches];
 }
 
 function basePriority({ source }: Roster): number {

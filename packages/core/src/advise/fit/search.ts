@@ -6,7 +6,7 @@ import type { Effort } from "./effort.ts";
 import { type Counts, type FleetSpace, priceOfCounts } from "./fleet-space.ts";
 import { grow } from "./grow.ts";
 import type { Judge } from "./judge.ts";
-import { type Refill, refillsOf, releasesOf } from "./refills.ts";
+import { refillsOf, releasesOf } from "./refills.ts";
 
 export interface FitSearch {
   space: FleetSpace;
@@ -19,13 +19,14 @@ export interface FitSearch {
 /** A fleet must pass this many orders to be worth the full test. */
 const SCREENING_ORDERS = 24;
 /** In scheduler steps, the work of listing the refills of one release. */
-const LISTING_STEPS = 200_000;
+const LISTING_STEPS = 100_000;
 const SMALLEST_STEP = 0.002;
+const STEP_GROWTH = 1.3;
 const MAX_BROADENING = 16;
 /** The shares of the budget that are left when further starts are given up, and when the careful descent begins. */
 const RESERVE = { starts: 0.85, careful: 0.55 };
 
-/** Every fleet that passed, the cheapest first. Empty if none did. */
+/** The cheapest fleet that passed, then dearer ones to fall back on. Empty if none passed. */
 export function searchFit(context: SearchContext, search: FitSearch, starts: Counts[]): Counts[] {
   const { space, judge, floor } = search;
   const descent = new Descent(context, search);
@@ -40,9 +41,11 @@ export function searchFit(context: SearchContext, search: FitSearch, starts: Cou
   // A quick descent overshoots. Its lowest rung that passes the full test is where the careful one starts.
   const quick = descent.run(first, screening, RESERVE.careful, (1 - floor / priceOfCounts(first)) / 3);
   if (context.isOutOfTime()) return quick;
-  const rung = quick.slice(0, 3).find((counts) => !judge.failure(space.nodesOf(counts) ?? []));
-  const sound = rung ?? grow(space, judge, quick[0]);
-  return sound ? descent.run(sound, judge.orderCount, 0, 0.01) : [];
+  const passes = (counts: Counts): boolean => descent.passes(counts, judge.orderCount);
+  const sound = quick.find(passes) ?? grow(space, judge, quick[0]);
+  if (!sound) return [];
+  const dearer = quick.filter((counts) => priceOfCounts(counts) > priceOfCounts(sound));
+  return [...descent.run(sound, judge.orderCount, 0, 0.01), ...dearer];
 }
 
 class Descent {
@@ -63,6 +66,15 @@ class Descent {
     return spent < (1 - share) * effort.searchSteps && !this.context.isOutOfTime();
   }
 
+  /** A fleet that fails is never tried again. */
+  passes(counts: Counts, orderCount: number): boolean {
+    const { space, judge } = this.search;
+    const fleet = space.nodesOf(counts);
+    if (fleet && !judge.failure(fleet, orderCount)) return true;
+    this.#failed.add(space.keyOf(counts));
+    return false;
+  }
+
   /** Takes large steps while they succeed, and smaller and broader ones when they fail. */
   run(start: Counts, orderCount: number, reserve: number, firstStep: number): Counts[] {
     const { effort, floor } = this.search;
@@ -74,6 +86,7 @@ class Descent {
       const ceiling = Math.min(cost, Math.max(floor * (1 + 1e-6), cost * (1 - step)));
       const better = this.#improve(ladder[0], ceiling, Math.ceil(broadening * breadth), orderCount, reserve);
       if (better) ladder.unshift(better);
+      if (better) step *= STEP_GROWTH;
       else if (step > 0) step = step / 2 < SMALLEST_STEP ? 0 : step / 2;
       else [step, broadening] = [4 * SMALLEST_STEP * broadening, 4 * broadening];
     }
@@ -88,25 +101,23 @@ class Descent {
     orderCount: number,
     reserve: number,
   ): Counts | undefined {
-    const { space, judge } = this.search;
-    const isNew = (refill: Refill): boolean => !this.#failed.has(space.keyOf(refill.counts));
-    const lists = releasesOf(space, counts).map((release) =>
-      refillsOf(space, counts, release, ceiling, 3 * breadth).filter(isNew),
-    );
-    this.#listingSteps += LISTING_STEPS * lists.length;
-    for (const refill of inTurns(lists).slice(0, breadth)) {
-      if (!this.hasLeft(reserve)) break;
-      const fleet = isNew(refill) ? space.nodesOf(refill.counts) : undefined;
-      if (fleet && !judge.failure(fleet, orderCount)) return refill.counts;
-      this.#failed.add(space.keyOf(refill.counts));
+    const { space } = this.search;
+    const isNew = (refill: Counts): boolean => !this.#failed.has(space.keyOf(refill));
+    const releases = releasesOf(space, counts);
+    const lists = releases.flatMap((release) => refillsOf(space, counts, release, ceiling, 2 * breadth));
+    this.#listingSteps += LISTING_STEPS * releases.length;
+    let left = breadth;
+    for (const refill of inTurns(lists)) {
+      if (!isNew(refill)) continue;
+      if (left-- === 0 || !this.hasLeft(reserve)) break;
+      if (this.passes(refill, orderCount)) return refill;
     }
     return undefined;
   }
 }
 
-/** The best of each list, then the second best of each, and so on; the roomiest first within each turn. */
-function inTurns(lists: Refill[][]): Refill[] {
+/** The best of each list, then the second best of each, and so on. */
+function inTurns(lists: Counts[][]): Counts[] {
   const ranked = lists.flatMap((list) => list.map((refill, rank) => ({ refill, rank })));
-  const roomiestFirst = sortBy(ranked, ({ refill }) => -refill.roominess);
-  return sortBy(roomiestFirst, ({ rank }) => rank).map(({ refill }) => refill);
+  return sortBy(ranked, ({ rank }) => rank).map(({ refill }) => refill);
 }

@@ -14,8 +14,9 @@ export function roomyStarts(space: FleetSpace, packed: Counts): Counts[] {
     for (const entries of groupBy(packed, ([bin]) => space.offerOf(bin).template).values()) {
       const release = new Map(entries);
       counts =
-        refillsOf(space, counts, release, priceOfCounts(counts) + premium * priceOfCounts(release), 1).at(0)
-          ?.counts ?? counts;
+        refillsOf(space, counts, release, priceOfCounts(counts) + premium * priceOfCounts(release), 1)
+          .at(0)
+          ?.at(0) ?? counts;
     }
     return counts === packed ? undefined : counts;
   }).filter(isDefined);

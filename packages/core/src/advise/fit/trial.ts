@@ -48,16 +48,17 @@ export class Trial {
   /** The same seed gives the same order on every fleet. */
   run(fleet: PricedNode[], seed: number): Outcome {
     const random = seededRandom(seed);
+    const roster = this.rosterFor(fleet);
     const empty = [...this.task.kept, ...fleet.map((node) => ({ node, pods: new Map() }))];
     const arrivals = this.#order(this.#steady, seed, random);
-    const scheduler = new Scheduler(this.roster, empty, random);
+    const scheduler = new Scheduler(roster, empty, random);
     const steady = this.#play(scheduler, arrivals);
     if (steady.pending.length > 0) return steady;
 
     for (const lost of this.#losses(fleet)) {
       const before = this.ordering === "sampled" ? scheduler.cluster.placement() : empty;
       const survivors = new Scheduler(
-        this.roster,
+        roster,
         before.filter((_, n) => !lost.nodes.includes(n)),
         random,
       );
@@ -71,7 +72,11 @@ export class Trial {
     }
     if (this.#surge.size === 0) return steady;
     if (this.ordering === "sampled") return this.#play(scheduler, shuffledPods(this.#surge, random));
-    return this.#play(new Scheduler(this.roster, empty, random), hardestFirst(this.roster, this.task.pods));
+    return this.#play(new Scheduler(roster, empty, random), hardestFirst(this.roster, this.task.pods));
+  }
+
+  protected rosterFor(_fleet: PricedNode[]): Roster {
+    return this.roster;
   }
 
   #order(pods: Pods, seed: number, random: Random): number[] {

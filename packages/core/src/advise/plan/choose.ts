@@ -7,7 +7,7 @@ import { isCheaper } from "../../optimize/problem.ts";
 import type { Placed } from "../../scheduling/cluster.ts";
 import { type Fitted, Fitter } from "../fit/fit.ts";
 import type { Confirmation } from "../fit/judge.ts";
-import type { Priorities } from "../fit/priorities.ts";
+import type { Patches } from "../fit/patches.ts";
 import { NEARLY_PACKED, type Steered, steer } from "../fit/steer.ts";
 import { Trial } from "../fit/trial.ts";
 import { DEFAULT_FIT, type Fit } from "../options.ts";
@@ -23,8 +23,7 @@ export interface Choice {
   packedCost: number;
   keepsToday: boolean;
   confirmation?: Confirmation;
-  /** The patches of a steered plan. */
-  priorities?: Priorities;
+  patches?: Patches;
   warnings: Warning[];
 }
 
@@ -102,7 +101,7 @@ function preferToday(
     ...choice,
     ...asItIs,
     keepsToday: true,
-    priorities: undefined,
+    patches: undefined,
     lowerBound: Math.min(choice.lowerBound, cost),
     packedCost: Math.min(choice.packedCost, cost),
   };
@@ -122,7 +121,7 @@ function fitToScheduler(
     trial,
     needsWitness(task) ? new Trial(task, market.cautious, "arranged") : undefined,
   );
-  const steered = fit === "steered" ? steer(fitter, task) : undefined;
+  const steered = fit === "steered" ? steer(fitter, task, !needsWitness(task)) : undefined;
   if (steered && costOf(task, steered.nodes) <= NEARLY_PACKED ** 2 * costOf(task, packing.nodes))
     return steered;
   // Patches are only worth having if they beat the plan without them.
