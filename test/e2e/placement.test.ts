@@ -176,6 +176,13 @@ describe.each(["packed", "scheduler"])("--fit %s", (fit) => {
       expect(hostsOf("web")).toMatchObject([{ type: "large", taints: [] }]);
     });
 
+    test("a node that a pod is pinned to is kept, and other pods may use it", async () => {
+      const pinned = deployment("pinned", { nodeSelector: { [HOSTNAME]: "a" } });
+      const web = deployment("web", { replicas: 3, affinity: awayFrom("web") });
+      const { hostsOf } = await planOf([largeNode("a"), largeNode("b"), largeNode("c"), pinned, web]);
+      expect(hostsOf("pinned")).toMatchObject([{ name: "a" }]);
+    });
+
     test("a pod that no node suits is reported with its rule, and the rest are planned", async () => {
       const { unschedulable, types } = await adviceOn([
         deployment("web"),
@@ -275,7 +282,7 @@ describe.each(["packed", "scheduler"])("--fit %s", (fit) => {
         deployment("web", { replicas: 8, topologySpreadConstraints: spread("web", HOSTNAME, extra) }),
       ];
       expect((await planOf(web())).types).toEqual(smalls(1));
-      expect((await planOf(web({ minDomains: 3 }))).hosts.length).toBeGreaterThanOrEqual(3);
+      expect((await planOf(web({ minDomains: 3 }))).types).toEqual(smalls(3));
     });
 
     test("matchLabelKeys keeps each track's spread apart", async () => {

@@ -95,6 +95,13 @@ export class Advise extends Command {
       helpValue: "USD",
       summary: "An hourly cost for each node, such as agents, licences and its root disk",
     }),
+    explain: Flags.boolean({ ...plan, summary: "Also price each costly rule and opt-in, by solving again" }),
+    "why-not": Flags.string({
+      ...plan,
+      ...LIST,
+      helpValue: "TYPE,…",
+      summary: "Say why the plan does without these types",
+    }),
     "time-limit": decimal({
       ...plan,
       min: 0,
@@ -200,6 +207,8 @@ function optionsOf(flags: AdviseFlags): AdviseOptions {
     survive: flags.survive,
     rollouts: flags.rollouts,
     replicas: flags.replicas,
+    explain: flags.explain,
+    whyNot: flags["why-not"],
     nodeFee: flags["node-fee"],
     caPools: flags["ca-pools"],
     expanders: flags.expander,

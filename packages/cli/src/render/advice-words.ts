@@ -3,6 +3,7 @@ import type { Advice, Plan } from "@nodemix/core";
 import { formatBytes } from "@nodemix/core/model/quantity";
 import { plural } from "@nodemix/core/model/text";
 import { autoscalerFacts, BASELINE_TITLES } from "./autoscalers.ts";
+import { causeFacts } from "./explanation.ts";
 import { monthly, percent, priceSource } from "./text.ts";
 
 export function headlineOf({ plan, saving, partial, baselines, demand, unschedulable }: Advice): string {
@@ -25,13 +26,16 @@ export function headlineOf({ plan, saving, partial, baselines, demand, unschedul
   return `Run on ${offer}${margin > 1e-9 ? `, ${monthly(margin)} less than ${BASELINE_TITLES[rival.name]}` : ""}${but}.`;
 }
 
-export function factsOf({ demand, plan, baselines, prices }: Advice): [label: string, text: string][] {
-  const planned: [string, string][] = [
-    [
-      "Demand",
-      `${plural(demand.pods, "pod")} that request ${Number((demand.cpuMillis / 1000).toFixed(2))} CPU and ${formatBytes(demand.memoryBytes)}, DaemonSets aside.`,
-    ],
+/** A label and its sentence. A fact without a label continues the one above. */
+export type Fact = [label: string, text: string];
+
+export function factsOf({ demand, plan, baselines, prices, explanation }: Advice): Fact[] {
+  const requests = `${Number((demand.cpuMillis / 1000).toFixed(2))} CPU and ${formatBytes(demand.memoryBytes)}`;
+  const planned: Fact[] = [
+    ["Demand", `${plural(demand.pods, "pod")} with requests of ${requests}, DaemonSets aside.`],
+    ...causeFacts(explanation, plan),
     ["Fit", fitOf(plan)],
+    ...steeringFacts(plan),
     ["Bound", boundOf(plan)],
     [
       "Node loss",
@@ -51,6 +55,37 @@ function fitOf({ fit, orders, keepsToday }: Plan): string {
   if (fit === "packed") return "packed: a placement exists, but the stock scheduler may not find it.";
   if (!orders) return keepsToday ? `${fit}: every pod runs on these nodes today.` : `${fit}.`;
   return `${fit}: a model of kube-scheduler placed every pod in ${orders.held} of ${orders.tried} fresh arrival orders.`;
+}
+
+function steeringFacts({ fit, steering, hourlyCost, packedHourlyCost, lowerBound }: Plan): Fact[] {
+  if (steering) {
+    const { patchedWorkloads, pinnedWorkloads, preemptions } = steering;
+    const pinned =
+      pinnedWorkloads > 0
+        ? `, and ${pinnedWorkloads} of them a node selector that ties them to one type`
+        : "";
+    return [
+      [
+        "Patches",
+        `The plan only holds once ${plural(patchedWorkloads, "workload")} get a priority class${pinned}. -o wide prints the patches.`,
+      ],
+      [
+        "",
+        `Applying them restarts those pods. Larger pods may then evict smaller ones: about ${plural(preemptions, "eviction")} when every pod is created anew.`,
+      ],
+    ];
+  }
+  if (fit === "steered") return [["Patches", "None: no patch was found that makes the plan cheaper."]];
+  const packsCheaper = fit === "scheduler" && hourlyCost && packedHourlyCost && packedHourlyCost < hourlyCost;
+  const gain = packsCheaper ? hourlyCost - lowerBound : 0;
+  return gain > 0
+    ? [
+        [
+          "Steering",
+          `--fit steered could save at most ${monthly(gain)} a month more, with patches to workloads.`,
+        ],
+      ]
+    : [];
 }
 
 function boundOf({ knownHourlyCost, lowerBound, timedOut }: Plan): string {

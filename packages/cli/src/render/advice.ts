@@ -1,10 +1,11 @@
 import type { Advice } from "@nodemix/core";
 import { nodeObjects } from "@nodemix/core/advise/node-objects";
 import { comparisonTable, nodeTable, poolTable } from "./advice-tables.ts";
-import { factsOf, headlineOf } from "./advice-words.ts";
+import { type Fact, factsOf, headlineOf } from "./advice-words.ts";
 import { settingsLines } from "./autoscalers.ts";
 import { DATA_FORMATS, renderData } from "./data.ts";
-import { hanging, styled } from "./text.ts";
+import { explanationFacts } from "./explanation.ts";
+import { hanging, printable, styled } from "./text.ts";
 
 export const ADVICE_FORMATS = ["table", "wide", ...DATA_FORMATS, "nodes"] as const;
 
@@ -27,19 +28,31 @@ export async function renderAdvice(advice: Advice, format: (typeof ADVICE_FORMAT
     ...(isWide ? others.map(({ title, pools }) => poolTable(title, pools, true)) : []),
     isWide ? nodeTable(plan) : [],
     isWide && plan.autoscaling ? settingsLines(plan.autoscaling) : [],
+    isWide ? await patchLines(plan.patches) : [],
     unschedulable.flatMap(({ workload, pods, reason }, index) => [
       ...(index === 0 ? [styled(["bold", "red"], "Unschedulable, and left out of the plan")] : []),
       ...hanging("- ", `${workload} (${pods} ${pods === 1 ? "pod" : "pods"}): ${reason}`),
     ]),
-    [
-      ...factsOf(advice).flatMap(([label, text]) => hanging(label.padEnd(LABEL_WIDTH), text)),
-      ...assumptions.flatMap((text, index) =>
-        hanging((index === 0 ? "Assumed" : "").padEnd(LABEL_WIDTH), text),
-      ),
-    ],
+    factLines(explanationFacts(advice.explanation)),
+    factLines(factsOf(advice)),
+    factLines(assumptions.map((text, index) => [index === 0 ? "Assumed" : "", text])),
   ];
   return `${sections
     .filter((lines) => lines.length > 0)
     .map((lines) => lines.join("\n"))
     .join("\n\n")}\n`;
+}
+
+function factLines(facts: Fact[]): string[] {
+  return facts.flatMap(([label, text]) => hanging(label.padEnd(LABEL_WIDTH), text));
+}
+
+async function patchLines(patches: object[]): Promise<string[]> {
+  if (patches.length === 0) return [];
+  const documents = await Promise.all(patches.map((patch) => renderData(patch, "yaml")));
+  const lines = documents.flatMap((document) => ["---", ...document.trimEnd().split("\n").map(printable)]);
+  return [
+    styled("dim", "PATCHES: apply the PriorityClasses first; the rest are strategic-merge patches"),
+    ...lines,
+  ];
 }

@@ -17,6 +17,7 @@ export interface Advice {
   baselines: Baseline[];
   /** Against today. Null if today's cost is unknown or the view is partial. */
   saving: Saving | null;
+  explanation: Explanation;
   unschedulable: Unschedulable[];
   assumptions: string[];
   warnings: Warning[];
@@ -137,6 +138,23 @@ export interface Saving {
   hourly: number;
   /** Of today's cost. */
   share: number;
+}
+
+export interface Explanation {
+  /** The saving against today, by cause. Null where there is no saving to split. */
+  causes: Causes | null;
+  /** `cpu`, `memory`, `pods` or another resource's name. Null if rules or the smallest node size decide the cost. */
+  bindingResource: string | null;
+  /** With `--explain`. What a rule or limit costs, an opt-in would save, or resilience would cost, between packed plans. */
+  prices: { kind: "rule" | "limit" | "opt-in" | "resilience"; subject: string; hourly: number }[];
+  whyNot: { instanceType: string; reason: string }[];
+}
+
+/** USD per hour. They add up to the saving, and any of them may be negative. */
+export interface Causes {
+  idleCapacity: number;
+  typeChoice: number;
+  purchaseOption: number;
 }
 
 export interface Unschedulable {

@@ -11,6 +11,7 @@ export interface Effort {
 }
 
 const MAX_SEARCHED_ORDERS = 12_000;
+const MIN_ARRANGED_STEPS = 8_000_000;
 const MAX_CONFIRMATION_STEPS = 1.2e9;
 
 /** The budget grows with the cube root of one order's work, so a large cluster gets fewer orders and still ends in time. */
@@ -20,7 +21,12 @@ export function effortFor(trial: Trial, fleet: PricedNode[], scale = 1): Effort 
   const stepsPerOrder = trial.steps - before;
   const searchSteps = scale * Math.min(MAX_SEARCHED_ORDERS * stepsPerOrder, 4.5e6 * Math.cbrt(stepsPerOrder));
   if (trial.ordering === "arranged")
-    return { stepsPerOrder, searchSteps: searchSteps / 8, searchOrders: 1, confirmationOrders: 0 };
+    return {
+      stepsPerOrder,
+      searchSteps: Math.max(MIN_ARRANGED_STEPS, searchSteps / 8),
+      searchOrders: 1,
+      confirmationOrders: 0,
+    };
 
   const orders = searchSteps / stepsPerOrder;
   const clamp = (value: number, least: number, most: number): number =>

@@ -16,8 +16,8 @@ import { roomyStarts } from "./starts.ts";
 import type { Trial } from "./trial.ts";
 
 export interface Fitted {
-  /** From an order that held. */
-  nodes: Placed<PricedNode>[];
+  /** From an order that held, kept nodes included. */
+  placement: Placed<PricedNode>[];
   confirmation: Confirmation;
 }
 
@@ -54,7 +54,7 @@ export class Fitter {
     // Autoscalers decide the counts, so a dearer fleet wins if its types settle cheaper.
     const rival = cheaperToSettle(
       { task: trial.task, isOutOfTime: this.context.isOutOfTime },
-      fitted.nodes.map(({ node }) => node).filter(isOffer),
+      fitted.placement.map(({ node }) => node).filter(isOffer),
       (ceiling) => this.#holdingUnder(ceiling, judge, ladder),
     );
     return (rival && this.confirm(judge, [this.space.countsOf(rival)])) ?? fitted;
@@ -95,8 +95,7 @@ export class Fitter {
         this.context.isOutOfTime,
       );
       const outcome = failure ?? witness?.run(fleet, 0) ?? success ?? judge.trial.run(fleet, 0);
-      if (outcome.pending.length === 0)
-        return { nodes: outcome.cluster.placement().slice(judge.trial.task.kept.length), confirmation };
+      if (outcome.pending.length === 0) return { placement: outcome.cluster.placement(), confirmation };
 
       const grown = new Map(counts);
       if (addNodesFor(space, judge, grown, outcome, 0.005 * (attempt + 1))) ladder.push(grown);

@@ -2,6 +2,7 @@
 import { sumOf } from "../../model/collections.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
 import type { Roster } from "../../scheduling/roster.ts";
+import { isOffer } from "../market/offers.ts";
 import type { Task } from "../plan/task.ts";
 import type { Fitted, Fitter } from "./fit.ts";
 import { type Patches, withPatches } from "./patches.ts";
@@ -79,7 +80,12 @@ export function steer(fitter: Fitter, task: Task, mayPin: boolean): Steered | un
     if (!adoptIfItHolds(count, trial.mayPin)) tooFew = count;
   }
   const fitted = fitter.confirm(fitter.judgeOf(trial), ladder);
-  return fitted && { ...fitted, patches: trial.patchesFor(fitted.nodes.map(({ node }) => node)) };
+  return (
+    fitted && {
+      ...fitted,
+      patches: trial.patchesFor(fitted.placement.map(({ node }) => node).filter(isOffer)),
+    }
+  );
 }
 
 function generousChoice(hardestFirst: Candidate[]): Candidate[] {

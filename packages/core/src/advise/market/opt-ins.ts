@@ -103,7 +103,9 @@ export class OptIns {
       };
       const asks = [...requiredTerms(pod), ...pod.preferredNodeAffinity.map(({ selector }) => selector)]
         .flat()
-        .filter(({ operator }) => operator === "In");
+        .filter(({ operator }) => operator === "In")
+        // To accept either architecture is not to ask for arm64, and pods that say nothing would follow it there.
+        .map((each) => (each.values.includes("amd64") ? { ...each, values: ["amd64"] } : each));
       const askedSystems = asks
         .filter(({ key }) => key === OS || key === LEGACY_LABELS[OS])
         .flatMap(({ values }) => values);

@@ -51,10 +51,8 @@ export function choose(
     { ...context, effort: context.effort * (fit === "packed" ? 1 : STARTING_EFFORT) },
     task,
   );
-  const placement = [
-    ...kept,
-    ...(fit === "packed" || !packing.holds ? arrange(context, task, packing) : packing.nodes),
-  ];
+  const placement =
+    fit === "packed" || !packing.holds ? arrange(context, task, packing) : [...kept, ...packing.nodes];
   const packedCost = costOf(task, placement);
   const packed: Choice = {
     fit: "packed",
@@ -69,14 +67,11 @@ export function choose(
 
   const fitted = fitToScheduler(context, task, packing, fit);
   if (!fitted) return orToday({ ...packed, warnings: [FIT_NOT_REACHED] });
-  const { nodes, ...evidence } = fitted;
-  const fleet = [...kept, ...nodes];
   return orToday({
     ...packed,
-    ...evidence,
+    ...fitted,
     fit,
-    placement: fleet,
-    packedCost: Math.min(packedCost, costOf(task, fleet)),
+    packedCost: Math.min(packedCost, costOf(task, fitted.placement)),
   });
 }
 
@@ -122,29 +117,32 @@ function fitToScheduler(
     needsWitness(task) ? new Trial(task, market.cautious, "arranged") : undefined,
   );
   const steered = fit === "steered" ? steer(fitter, task, !needsWitness(task)) : undefined;
-  if (steered && costOf(task, steered.nodes) <= NEARLY_PACKED ** 2 * costOf(task, packing.nodes))
+  if (
+    steered &&
+    costOf(task, steered.placement) <= NEARLY_PACKED ** 2 * costOf(task, [...task.kept, ...packing.nodes])
+  )
     return steered;
   // Patches are only worth having if they beat the plan without them.
   const plain = fitter.fit(trial);
-  return steered && (!plain || isCheaper(costOf(task, steered.nodes), costOf(task, plain.nodes)))
+  return steered && (!plain || isCheaper(costOf(task, steered.placement), costOf(task, plain.placement)))
     ? steered
     : plain;
 }
 
 /** Where the optimizer's constraints are not the whole story, fleets are tried with the pods in a favourable order. */
 function arrange(context: SearchContext, task: Task, packing: Packing): Placed<PricedNode>[] {
-  const { market } = task;
+  const { market, kept } = task;
+  const packed = [...kept, ...packing.nodes];
   const mustSurvive = (market.options.survive ?? "none") !== "none" && task.pods.size > 0;
-  if (packing.holds && !packing.isOvercautious && !mustSurvive) return packing.nodes;
+  if (packing.holds && !packing.isOvercautious && !mustSurvive) return packed;
 
   const trial = new Trial(task, market.cautious, "arranged");
-  const found = new Fitter(context, packing, trial).fit(trial)?.nodes;
-  if (found && (mustSurvive || !packing.holds || costOf(task, found) < costOf(task, packing.nodes)))
-    return found;
-  if (packing.holds) return packing.nodes;
+  const found = new Fitter(context, packing, trial).fit(trial)?.placement;
+  if (found && (mustSurvive || !packing.holds || costOf(task, found) < costOf(task, packed))) return found;
+  if (packing.holds) return packed;
   // The pods that are missing from this placement are reported as unschedulable.
   const fleet = packing.nodes.map(({ node }) => node);
-  return trial.run(fleet, 0).cluster.placement().slice(task.kept.length);
+  return trial.run(fleet, 0).cluster.placement();
 }
 
 /** Whether the user's limits on the plan go beyond what the scheduler enforces. */

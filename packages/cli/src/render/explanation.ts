@@ -1,0 +1,50 @@
+import type { Explanation, Plan } from "@nodemix/core";
+import type { Fact } from "./advice-words.ts";
+import { monthly } from "./text.ts";
+
+const RESOURCE_WORDS = new Map([
+  ["cpu", "CPU runs"],
+  ["memory", "Memory runs"],
+  ["pods", "Pod slots run"],
+]);
+const VERBS = { rule: "costs", limit: "costs", "opt-in": "would save", resilience: "would cost" };
+
+export function causeFacts({ causes, bindingResource }: Explanation, { keepsToday }: Plan): Fact[] {
+  if (keepsToday) return [];
+  const binding = bindingResource
+    ? `${RESOURCE_WORDS.get(bindingResource) ?? `${bindingResource} runs`} out first on the plan's nodes.`
+    : "No resource runs out: placement rules and the fewest, smallest nodes allowed decide the cost.";
+  if (!causes) return [["Limit", binding]];
+  const parts = Object.entries({
+    "idle capacity": causes.idleCapacity,
+    "type choice": causes.typeChoice,
+    "purchase option": causes.purchaseOption,
+  });
+  const split = parts
+    .filter(([, hourly]) => Math.abs(hourly) > 1e-6)
+    .map(([cause, hourly]) => `${monthly(hourly)} from ${cause}`);
+  return [
+    ...(split.length > 0 ? [["Saving", `${split.join(", ")}.`] satisfies Fact] : []),
+    ["Limit", binding],
+  ];
+}
+
+/** The answers to `--explain` and `--why-not`. */
+export function explanationFacts({ prices, whyNot }: Explanation): Fact[] {
+  const priced = prices.map(
+    ({ kind, subject, hourly }) =>
+      `${subject[0].toUpperCase()}${subject.slice(1)} ${VERBS[kind]} ${monthly(hourly)} a month.`,
+  );
+  const labelled = (label: string, lines: string[]): Fact[] =>
+    lines.map((line, index) => [index === 0 ? label : "", line]);
+  return [
+    ...labelled(
+      "Explained",
+      priced.length > 0 ? [...priced, "Each figure compares two packed plans, with all else as it is."] : [],
+    ),
+    ...labelled(
+      "Why not",
+      whyNot.map(({ instanceType, reason }) => `${instanceType}: ${reason}`),
+    ),
+  ];
+}

@@ -1,0 +1,154 @@
+import { groupBy, minBy, sumOf } from "../model/collections.ts";
+import { type PricedNode, roundMoney } from "../model/priced-node.ts";
+import { seededRandom } from "../model/random.ts";
+import { addResources, noResources } from "../model/resources.ts";
+import type { Snapshot } from "../model/snapshot.ts";
+import { hardestFirst } from "../scheduling/arrivals.ts";
+import { checkPlacement } from "../scheduling/checker.ts";
+import { type Placed, podsOf } from "../scheduling/cluster.ts";
+import { Scheduler } from "../scheduling/scheduler.ts";
+import type { Advice, Explanation, Plan, Unschedulable } from "./advice.ts";
+import { assumptionsOf } from "./assumptions.ts";
+import type { Comparison } from "./baselines/compare.ts";
+import { bindingResource, causesOf } from "./explain/causes.ts";
+import { patchObjects } from "./fit/patches.ts";
+import { fleetOf, summarize } from "./fleet-summary.ts";
+import type { Market } from "./market/market.ts";
+import type { Choice } from "./plan/choose.ts";
+import type { Task } from "./plan/task.ts";
+import { warningsOf } from "./warnings.ts";
+
+export interface Findings {
+  task: Task;
+  snapshot: Snapshot;
+  today: Placed<PricedNode>[];
+  choice: Choice;
+  comparison: Comparison;
+  explained: Pick<Explanation, "prices" | "whyNot">;
+  timedOut: boolean;
+}
+
+export function describe({
+  task,
+  snapshot,
+  today,
+  choice,
+  comparison,
+  explained,
+  timedOut,
+}: Findings): Advice {
+  const { market } = task;
+  const { catalog, scope } = market;
+  const plan = { ...planOf(task, choice, timedOut), autoscaling: comparison.autoscaling };
+  const steady = scope.workloads.filter((workload) => !scope.surges.has(workload));
+  // Today's utilisation is that of the same pods, even where the input does not say which node runs which.
+  const current =
+    today.length > 0
+      ? fleetOf(
+          market,
+          today.map(({ node }, n) => ({ node, pods: n === 0 ? podsOf(choice.placement) : new Map() })),
+        )
+      : null;
+  const isComparable = snapshot.partial.length === 0 && scope.seesAllWorkers && steady.length > 0;
+  const [before, after] = [current?.hourlyCost, plan.hourlyCost];
+  return {
+    schemaVersion: 1,
+    prices: {
+      provider: catalog.provider ?? null,
+      region: catalog.region ?? null,
+      source: catalog.source,
+      date: catalog.date,
+    },
+    demand: steady.reduce(
+      (sum, { pod, replicas }) => addResources(sum, pod.requests, replicas),
+      noResources(),
+    ),
+    partial: snapshot.partial,
+    current,
+    plan,
+    baselines: comparison.baselines,
+    saving:
+      isComparable && before && after !== null
+        ? { hourly: roundMoney(before - after), share: Number((1 - after / before).toFixed(4)) }
+        : null,
+    explanation: {
+      causes: isComparable && current ? causesOf(current, plan, catalog) : null,
+      bindingResource: bindingResource(market, choice.placement),
+      ...explained,
+    },
+    unschedulable: unschedulableOf(task, choice.placement),
+    assumptions: steady.length > 0 ? assumptionsOf(market, choice.placement) : [],
+    warnings: [
+      ...choice.warnings,
+      ...comparison.warnings,
+      ...warningsOf({ task, snapshot, today, placement: choice.placement }),
+      ...snapshot.warnings,
+    ],
+  };
+}
+
+function planOf(task: Task, choice: Choice, timedOut: boolean): Omit<Plan, "autoscaling"> {
+  const { market, kept } = task;
+  const { placement, keepsToday, confirmation, patches } = choice;
+  const untouched = keepsToday ? placement.length : kept.length;
+  // A packing has passed the full check already; every other placement comes from the scheduler model.
+  const check = { expected: podsOf(placement), untouched, wasScheduled: true };
+  const [violation] = checkPlacement(market.roster, placement, check);
+  if (violation) throw new Error(`The plan failed its check: ${violation.workload} ${violation.problem}`);
+
+  const { nodes, hourlyCost, ...fleet } = summarize(market, placement);
+  return {
+    fit: choice.fit,
+    hourlyCost,
+    lowerBound: Math.min(roundMoney(choice.lowerBound), fleet.knownHourlyCost),
+    packedHourlyCost: hourlyCost === null ? null : roundMoney(choice.packedCost),
+    keepsToday,
+    timedOut,
+    orders: confirmation ? { tried: confirmation.tried, held: confirmation.held } : null,
+    survivesLargestNode: survivesLargestNode(market, placement),
+    ...fleet,
+    zoneKeys: market.factory.zoneKeys,
+    zonesMatter: market.isZonal || market.options.zones !== undefined || market.options.survive === "zone",
+    nodes,
+    patches: patches ? patchObjects(market.roster, patches) : [],
+    steering: patches?.priorities.size
+      ? {
+          patchedWorkloads: patches.priorities.size,
+          pinnedWorkloads: patches.pins.size,
+          preemptions: Math.round(confirmation?.preemptions ?? 0),
+        }
+      : null,
+  };
+}
+
+function survivesLargestNode(market: Market, placement: Placed<PricedNode>[]): boolean {
+  const steady = placement.map(({ node, pods }) => ({
+    node,
+    pods: new Map([...pods].filter(([w]) => !market.isSurge(w))),
+  }));
+  const largest = minBy(steady, ({ node }) => -node.allocatable.cpuMillis);
+  const scheduler = new Scheduler(
+    market.roster,
+    steady.filter((each) => each !== largest),
+    seededRandom(0),
+  );
+  return largest !== undefined && scheduler.run(hardestFirst(market.roster, largest.pods)).length === 0;
+}
+
+/** Whatever the placement lacks, so that no pod can go missing in silence. */
+function unschedulableOf({ market, refused }: Task, placement: Placed[]): Unschedulable[] {
+  const { workloads, regular } = market.roster;
+  const placed = podsOf(placement);
+  const missing = (w: number): number => workloads[w].replicas - (placed.get(w) ?? 0);
+  const groups = groupBy(
+    regular.filter((w) => !market.isSurge(w) && missing(w) > 0),
+    (w) => workloads[w].id,
+  );
+  return Array.from(groups, ([workload, variants]) => ({
+    workload,
+    pods: sumOf(variants, missing),
+    reason:
+      refused.get(variants[0])?.reason ??
+      "No fleet was found on which its affinity and spread rules hold together with those of the other pods.",
+  }));
+}

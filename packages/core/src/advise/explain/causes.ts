@@ -1,0 +1,55 @@
+/** Why a plan costs what it does, as far as the plan itself tells. */
+import type { Catalog } from "../../model/catalog.ts";
+import { minBy, sumOf } from "../../model/collections.ts";
+import { type PricedNode, roundMoney } from "../../model/priced-node.ts";
+import { GIB } from "../../model/quantity.ts";
+import { amountOf, NVIDIA_GPU } from "../../model/resources.ts";
+import type { Placed } from "../../scheduling/cluster.ts";
+import type { Causes, Fleet, Pool } from "../advice.ts";
+import type { Market } from "../market/market.ts";
+
+/** What a GiB and a GPU cost in vCPUs, by Compute Engine's prices for parts. */
+const VCPUS_PER_GIB = 1 / 7.5;
+const VCPUS_PER_GPU = 21;
+/** A resource that is fuller than this on the whole plan is what the plan pays for. */
+const BINDING_SHARE = 0.6;
+
+/**
+ * Cost is size, times the on-demand price of a unit of size, less the discount for spot. Changing one at a time
+ * gives three parts that add up to the saving. Null if a price is unknown.
+ */
+export function causesOf(before: Fleet, after: Fleet, catalog: Catalog): Causes | null {
+  if (!before.hourlyCost || !after.hourlyCost) return null;
+  const sizeOf = ({ capacity, count }: Pool): number =>
+    count *
+    (capacity.cpuMillis / 1000 +
+      (capacity.memoryBytes / GIB) * VCPUS_PER_GIB +
+      amountOf(capacity, NVIDIA_GPU) * VCPUS_PER_GPU);
+  const discountOf = ({ instanceType, count, hourlyPrice }: Pool): number => {
+    const onDemand = catalog.types.find(({ name }) => name === instanceType)?.hourlyPrice;
+    return onDemand && hourlyPrice ? count * (onDemand - hourlyPrice) : 0;
+  };
+  const [discountBefore, discountAfter] = [before, after].map(({ pools }) => sumOf(pools, discountOf));
+  const idleCapacity =
+    (before.hourlyCost + discountBefore) * (1 - sumOf(after.pools, sizeOf) / sumOf(before.pools, sizeOf));
+  const purchaseOption = discountAfter - discountBefore;
+  return {
+    idleCapacity: roundMoney(idleCapacity),
+    typeChoice: roundMoney(before.hourlyCost - after.hourlyCost - idleCapacity - purchaseOption),
+    purchaseOption: roundMoney(purchaseOption),
+  };
+}
+
+/** The fullest resource, or null if none is full and the rules or the smallest node size decide the cost. */
+export function bindingResource({ roster }: Market, placement: Placed<PricedNode>[]): string | null {
+  const shareOf = (r: number): number => {
+    const supply = sumOf(placement, ({ node }) => roster.roomOn(node)[r]);
+    return (
+      sumOf(placement, ({ pods }) => sumOf(pods, ([w, count]) => count * roster.sizes[w][r])) / (supply || 1)
+    );
+  };
+  const fullest = minBy(roster.resources.keys(), (r) => -shareOf(r)) ?? 0;
+  return shareOf(fullest) < BINDING_SHARE
+    ? null
+    : (["cpu", "memory", "pods"][fullest] ?? roster.resources[fullest]);
+}

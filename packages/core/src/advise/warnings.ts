@@ -1,0 +1,177 @@
+/** What calls for care in a result. Each warning has a stable code and a function that finds it. */
+import { frozenByBudgets } from "../autoscalers/eviction.ts";
+import { locationOf } from "../catalog/load.ts";
+import { groupBy, isDefined, unique } from "../model/collections.ts";
+import { regionOf } from "../model/node.ts";
+import type { PricedNode } from "../model/priced-node.ts";
+import type { Snapshot, Warning } from "../model/snapshot.ts";
+import { listOf, plural } from "../model/text.ts";
+import { type Placed, podsOf } from "../scheduling/cluster.ts";
+import { isOffer } from "./market/offers.ts";
+import type { Task } from "./plan/task.ts";
+
+interface Result {
+  task: Task;
+  snapshot: Snapshot;
+  today: Placed<PricedNode>[];
+  placement: Placed<PricedNode>[];
+}
+
+const FINDERS = [
+  otherPlace,
+  partialView,
+  unknownPrices,
+  noSpotPrices,
+  keptNodes,
+  unmodelledRules,
+  moreTypes,
+  mixedArchitectures,
+  mixedCapacity,
+  blockedDrains,
+  blockedRollouts,
+];
+
+export function warningsOf(result: Result): Warning[] {
+  return FINDERS.map((find) => find(result)).filter(isDefined);
+}
+
+function about(code: string, all: string[], phrase: (list: string) => string): Warning | undefined {
+  const subjects = unique(all);
+  return subjects.length > 0 ? { code, message: phrase(listOf(subjects, 12)), subjects } : undefined;
+}
+
+function otherPlace({ task, snapshot }: Result): Warning | undefined {
+  const { catalog, scope } = task.market;
+  const { provider } = locationOf(snapshot.nodes, snapshot.pools);
+  const priced = [catalog.provider, catalog.region].filter(Boolean).join(" ");
+  const differs = (ours: string | undefined, theirs: string | undefined): boolean =>
+    ours !== undefined && theirs !== undefined && ours !== theirs;
+  const regions = unique(scope.models.map(regionOf).filter(isDefined)).sort();
+  if (differs(catalog.provider, provider) || regions.some((region) => differs(catalog.region, region))) {
+    const where = [provider, ...regions].filter(Boolean).join(" ");
+    const message = `The nodes are in ${where}, but these prices are for ${priced}. For your own prices, pass a price list with --catalog.`;
+    return { code: "other-region-prices", message };
+  }
+  const message = `Nothing in the input names a provider, so these prices are for ${priced}. Choose with --provider and --region.`;
+  return catalog.isFallback ? { code: "default-provider", message } : undefined;
+}
+
+function partialView({ snapshot }: Result): Warning | undefined {
+  return about(
+    "partial-view",
+    snapshot.partial,
+    (list) => `This is a partial view, so no saving is claimed: ${list}.`,
+  );
+}
+
+function unknownPrices({ today }: Result): Warning | undefined {
+  const unpriced = today.map(({ node }) => node).filter(({ hourlyPrice }) => hourlyPrice === null);
+  const kinds = groupBy(
+    unpriced,
+    ({ instanceType, capacityType }) => `${instanceType}${capacityType === "spot" ? " spot" : ""}`,
+  );
+  const counted = Array.from(kinds, ([name, nodes]) => `${nodes.length} × ${name}`);
+  return about(
+    "unknown-price",
+    counted,
+    (list) =>
+      `The catalog has no price for today's ${list}, so today's cost is unknown. Add them with --catalog.`,
+  );
+}
+
+function noSpotPrices({ task: { market } }: Result): Warning | undefined {
+  const isInVain =
+    market.options.allow?.includes("spot") &&
+    !market.catalog.types.some(({ spotHourlyPrice }) => spotHourlyPrice);
+  const message = "--allow spot has no effect: the catalog has no spot prices. Pass some with --catalog.";
+  return isInVain ? { code: "no-spot-prices", message } : undefined;
+}
+
+function keptNodes({ task: { market, kept, keptFor } }: Result): Warning | undefined {
+  const ids = Array.from(keptFor.keys(), (w) => market.roster.workloads[w].id);
+  const [reason] = keptFor.values();
+  return about(
+    "nodes-kept",
+    ids,
+    (list) =>
+      `The plan keeps ${plural(kept.length, "node")} of today's, because no new node suits ${list}. ${reason}`,
+  );
+}
+
+function unmodelledRules({ task }: Result): Warning | undefined {
+  const holders = task.market.roster.workloads.filter(({ pod }) => pod.unmodelled.length > 0);
+  const named = holders.map(({ id, pod }) => `${id} (${pod.unmodelled.join(", ")})`);
+  return about(
+    "unmodelled-rule",
+    named,
+    (list) => `The plan ignores placement rules that are not modelled: ${list}.`,
+  );
+}
+
+function moreTypes({ task, placement }: Result): Warning | undefined {
+  const { maxTypes } = task.market.options;
+  const types = unique(placement.flatMap(({ node }) => (isOffer(node) ? [node.instanceType] : [])));
+  if (!maxTypes || types.length <= maxTypes) return undefined;
+  return about(
+    "more-types",
+    types,
+    (list) => `The pods cannot run on ${plural(maxTypes, "type")}, so the plan has ${types.length}: ${list}.`,
+  );
+}
+
+/** The workloads that the scheduler could put on a new node that is off for them for one of these reasons. */
+function exposedTo(obstacles: string[], { task, placement }: Result): string[] {
+  const { roster, optIns } = task.market;
+  const offers = unique(placement.map(({ node }) => node)).filter(isOffer);
+  const isExposed = (w: number): boolean =>
+    offers.some(
+      (offer) =>
+        roster.admits(w, offer) && obstacles.includes(optIns.obstacle(roster.workloads[w], offer) ?? ""),
+    );
+  return roster.regular.filter(isExposed).map((w) => roster.workloads[w].id);
+}
+
+function mixedArchitectures(result: Result): Warning | undefined {
+  return about(
+    "mixed-architectures",
+    exposedTo(["arm64", "platform"], result),
+    (list) =>
+      `Nothing keeps these workloads off the plan's nodes of another architecture. Give them a kubernetes.io/arch node selector: ${list}.`,
+  );
+}
+
+function mixedCapacity(result: Result): Warning | undefined {
+  return about(
+    "mixed-capacity-types",
+    exposedTo(["spot"], result),
+    (list) =>
+      `Nothing keeps these workloads off the plan's spot nodes. Taint those nodes if that matters: ${list}.`,
+  );
+}
+
+function blockedDrains({ task, snapshot, today, placement }: Result): Warning | undefined {
+  const { roster } = task.market;
+  const [running, staying] = [podsOf(today), podsOf(placement.filter(({ node }) => node.name !== undefined))];
+  const blocking = [...frozenByBudgets(roster, snapshot.disruptionBudgets)].filter(
+    ([w]) => (running.get(w) ?? 0) > (staying.get(w) ?? 0),
+  );
+  return about(
+    "drain-blocked",
+    blocking.map(([w, { namespace, name }]) => `${namespace}/${name} (${roster.workloads[w].id})`),
+    (list) =>
+      `These disruption budgets allow no eviction, so today's nodes with their pods cannot be drained, and that part of the saving is blocked until you relax them: ${list}.`,
+  );
+}
+
+function blockedRollouts({ task: { market, refused } }: Result): Warning | undefined {
+  const { roster } = market;
+  const isOnlyTheSurge = (w: number): boolean =>
+    market.isSurge(w) && roster.siblings(w).every((each) => each === w || !refused.has(each));
+  const ids = [...refused.keys()].filter(isOnlyTheSurge).map((w) => roster.workloads[w].id);
+  return about(
+    "rollout-blocked",
+    ids,
+    (list) =>
+      `No node could take the extra pods of a rolling update of ${list}. It needs a maxUnavailable above 0.`,
+  );
+}
