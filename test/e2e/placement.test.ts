@@ -34,6 +34,16 @@ const smalls = (count) => Array(count).fill("small");
 const largeNode = (name, extra) =>
   node(name, { type: "large", cpu: "8", memory: "32Gi", pods: 110, ...extra });
 
+test("anti-affinity by zone between two workloads leaves each a zone", async () => {
+  const objects = [
+    deployment("api", { replicas: 4 }),
+    deployment("web", { replicas: 4, affinity: awayFrom("api", ZONE) }),
+  ];
+  const { unschedulable, types } = await checkedAdvice(objects, CATALOG, { fit: "packed", zones: ZONES });
+  expect(unschedulable).toEqual([]);
+  expect(types).toEqual(smalls(2));
+});
+
 describe.each(["packed", "scheduler"])("--fit %s", (fit) => {
   const adviceOn = (objects, options = {}, catalog = CATALOG) =>
     checkedAdvice(objects, catalog, { fit, ...options });

@@ -20,8 +20,31 @@ export interface Assignment {
   refused: Map<number, { count: number; reason: string }>;
 }
 
-/** Plays the rules' own filters on a cluster that has one boundless node for each combination of domains. */
+const MAX_RETRIES = 3;
+
+/** An even share can take every domain from a later workload. So those that were refused get another try, ahead of the rest. */
 export function assignDomains(market: Market, pods: Pods, kept: Placed[], offers: NodeSpec[]): Assignment {
+  const attempts = [attempt(market, pods, kept, offers, [])];
+  for (let first: number[] = []; attempts.length <= MAX_RETRIES && attempts[0].refused.size > 0; ) {
+    first = unique([...attempts[0].refused.keys(), ...first]);
+    attempts.unshift(attempt(market, pods, kept, offers, first));
+  }
+  return minBy(attempts.reverse(), ({ refused }) =>
+    sumOf(refused.values(), ({ count }) => count),
+  ) as Assignment;
+}
+
+/**
+ * Plays the rules' own filters on a cluster that has one boundless node for each combination of domains.
+ * Where some workloads go `first`, domains are scarce, and each workload keeps to as few as it can.
+ */
+function attempt(
+  market: Market,
+  pods: Pods,
+  kept: Placed[],
+  offers: NodeSpec[],
+  first: number[],
+): Assignment {
   const { roster } = market;
   const { domainKeys } = roster.derived(constraintsOf);
   const bound = [...pods.keys()].filter((w) => domainKeys.has(w));
@@ -51,18 +74,18 @@ export function assignDomains(market: Market, pods: Pods, kept: Placed[], offers
   const placeOne = (w: number): boolean => {
     const tests = filtersOf(w).map(({ filter }) => filter.prepare(cluster));
     const open = (options.get(w) ?? []).filter(({ n }) => tests.every((test) => test(n)));
-    const place = minBy(open, ({ domain }) => cpuByDomain.get(domain) ?? 0);
+    const own = first.length > 0 ? open.find(({ n }) => cluster.pods[n].has(w)) : undefined;
+    const place = own ?? minBy(open, ({ domain }) => cpuByDomain.get(domain) ?? 0);
     if (!place) return false;
     cluster.place(w, place.n);
     increment(cpuByDomain, place.domain, roster.sizes[w][0] + 1);
     return true;
   };
-  const waiting = new Map(
-    sortBy(bound, (w) => unique(options.get(w)?.map(({ domain }) => domain) ?? []).length).map((w) => [
-      w,
-      pods.get(w) ?? 0,
-    ]),
+  const choosiestFirst = sortBy(
+    bound,
+    (w) => unique(options.get(w)?.map(({ domain }) => domain) ?? []).length,
   );
+  const waiting = new Map([...first, ...choosiestFirst].map((w) => [w, pods.get(w) ?? 0]));
   // Affinity may need a partner that comes later in the list.
   for (let hasPlaced = true; hasPlaced; ) {
     hasPlaced = false;
