@@ -120,12 +120,12 @@ describe("pool files as today's pools", () => {
 });
 
 describe("planEdits", () => {
-  it("adds a sibling with every field and comment, and keeps the peak within reach", async () => {
+  it("adds a sibling with every field and comment, and divides the peak between the two", async () => {
     const extra = "  iam:\n    instanceRoleARN: arn:aws:iam::1:role/x # audited\n";
     const { files } = await roundTrip([eksctl(`- name: a\n  ${BIG}\n${extra}`)], [web, cache], PACKED);
     const group = (type, count, max) =>
       `- name: a-${type.replace(".", "-")}\n  instanceType: ${type}\n  desiredCapacity: ${count}\n  minSize: 1\n  maxSize: ${max}\n${extra}`;
-    expect(files[0].text).toBe(eksctl(group("c6a.large", 4, 16) + group("r6a.large", 2, 4)).text);
+    expect(files[0].text).toBe(eksctl(group("c6a.large", 4, 11) + group("r6a.large", 2, 6)).text);
   });
 
   it("resizes the pool that has the type, and empties the other", async () => {

@@ -3,7 +3,7 @@ import type { Catalog } from "../model/catalog.ts";
 import { groupBy, unique } from "../model/collections.ts";
 import { INSTANCE_TYPE } from "../model/labels.ts";
 import { listOf } from "../model/text.ts";
-import { applyShare } from "./edit/apply-share.ts";
+import { applyShares } from "./edit/apply-share.ts";
 import { changePool } from "./edit/change.ts";
 import { type Demand, demandsOf, type Host, whyLocked } from "./edit/demands.ts";
 import { type Draft, drafted } from "./edit/draft.ts";
@@ -51,8 +51,7 @@ export function planEdits(
       nearestHost(demand, provisionersOf(demand), catalog),
     ))
       admitPlan(draft, host, own, terms);
-    // Siblings are copied before their originals change, and the last first, so that they end up in order.
-    for (const share of shares.toReversed()) applyShare(draft, share, terms, doubt);
+    applyShares(draft, shares, terms, doubt);
     // Beside a provisioner, a fixed pool is what the provisioner itself runs on.
     const busy = new Set([
       ...spared,

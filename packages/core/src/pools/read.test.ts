@@ -158,6 +158,11 @@ describe("readPools", () => {
     expect([pools.map(({ name }) => name), errors.length]).toEqual([["b"], 1]);
   });
 
+  it("reports lines that end with CR alone", () => {
+    const { errors } = readPools([file(`# pools\n${eksctl("- name: a\n").text}`.replaceAll("\n", "\r"))]);
+    expect(errors).toMatchObject([{ message: expect.stringContaining("CR alone") }]);
+  });
+
   it("reports an alias that contains itself", () => {
     expect(readPools([eksctl("- &a\n  name: a\n  self: *a\n")]).errors).toHaveLength(1);
   });

@@ -1,7 +1,7 @@
-/** Makes one pool, or a new sibling of it, run its share of the plan. */
+/** Makes each pool, or a new sibling of it, run its share of the plan. */
 import { isDeepStrictEqual } from "node:util";
 import type { Catalog, InstanceType } from "../../model/catalog.ts";
-import { isDefined, unique } from "../../model/collections.ts";
+import { isDefined, sumOf, unique } from "../../model/collections.ts";
 import { labelOf } from "../../model/labels.ts";
 import type { NodePool } from "../../model/pool.ts";
 import { listOf } from "../../model/text.ts";
@@ -14,14 +14,31 @@ import type { Draft } from "./draft.ts";
 import { addSibling } from "./rename.ts";
 import type { Share, Terms } from "./shares.ts";
 
-export function applyShare(draft: Draft, share: Share, terms: Terms, doubt: Doubt): void {
+export function applyShares(draft: Draft, shares: Share[], terms: Terms, doubt: Doubt): void {
+  const start = draft.notes.length;
+  // Siblings are copied before their originals change, and the last first, so that they end up in order.
+  const notes = shares.toReversed().map((share) => {
+    applyShare(
+      draft,
+      share,
+      shares.filter(({ host }) => host === share.host),
+      terms,
+      doubt,
+    );
+    return draft.notes.splice(start);
+  });
+  draft.notes.push(...notes.reverse().flat());
+}
+
+/** `family` are all the shares of its pool. */
+function applyShare(draft: Draft, share: Share, family: Share[], terms: Terms, doubt: Doubt): void {
   const { demand, host, isSibling, count, zones } = share;
   const { pool } = host;
   const ending = zones?.length === 1 ? `${demand.type.name}-${zones[0].at(-1)}` : demand.type.name;
   const after = changePool(
     draft,
     isSibling ? addSibling(draft, pool, ending) : pool,
-    changeFor(share, terms),
+    changeFor(share, family, terms),
     terms.catalog,
   );
   if (after.count !== count)
@@ -36,13 +53,10 @@ export function applyShare(draft: Draft, share: Share, terms: Terms, doubt: Doub
   draft.notes.push(...notesOn(share, after, terms));
 }
 
-function changeFor(
-  { demand, host, isSibling, count, zones }: Share,
-  { catalog, advisedMinSizes }: Terms,
-): PoolChange {
+function changeFor(share: Share, family: Share[], { catalog, advisedMinSizes }: Terms): PoolChange {
+  const { demand, host, isSibling, count, zones } = share;
   const { type, capacityType, planned } = demand;
   const { pool, layout } = host;
-  const [old] = typesOf(pool, catalog);
   const isSame =
     pool.instanceTypes[0]?.toLowerCase() === type.name.toLowerCase() &&
     hasCapacityType(pool, capacityType) &&
@@ -58,15 +72,22 @@ function changeFor(
   };
   if (!canGrow(pool)) return change;
   const advised = advisedMinSizes.get(planned.name);
-  // Smaller nodes need a higher maximum to reach the same peak.
-  const growth = old && !isSibling ? Math.max(1, old.vcpu / type.vcpu) : 1;
   return {
     ...change,
     minSize: advised
       ? Math.min(count, Math.max(pool.minSize ?? 0, Math.ceil((advised * count) / planned.count)))
       : undefined,
-    maxSize: growth > 1 ? Math.ceil((pool.maxSize ?? 0) * growth) : undefined,
+    maxSize: maxSizeOf(share, family, catalog),
   };
+}
+
+/** The CPU that the pool could grow to stays within reach. Siblings divide it, so that it does not multiply. */
+function maxSizeOf({ host: { pool }, count }: Share, family: Share[], catalog: Catalog): number | undefined {
+  const plannedCpu = sumOf(family, (each) => each.count * each.demand.type.vcpu);
+  const oldVcpu = typesOf(pool, catalog).at(0)?.vcpu ?? plannedCpu / sumOf(family, (each) => each.count);
+  const maxSize = Math.ceil(((pool.maxSize ?? 0) * oldVcpu * count) / plannedCpu);
+  if (family.length > 1) return Math.max(maxSize, count + 1);
+  return maxSize > (pool.maxSize ?? 0) ? maxSize : undefined;
 }
 
 /** The types of a list that can stand in for the plan's, should the cloud fall back on them. */

@@ -12,7 +12,7 @@ import {
 import { nameOf } from "../objects.ts";
 import { type Field, stated } from "../text/field.ts";
 
-export const AWS_TRAIT = "karpenter.k8s.aws/instance-";
+const AWS_TRAIT = "karpenter.k8s.aws/instance-";
 
 export const eksctl: Adapter = (objects) =>
   objects

@@ -71,6 +71,10 @@ export class SourceDocument {
     this.text = text;
     this.tree = this.data = this.error = undefined;
     if (!mentionsPools(text)) return;
+    if (text.includes("\r") && !text.includes("\n")) {
+      this.error = { message: "its lines end with CR alone, not LF or CRLF", offset: 0 };
+      return;
+    }
     const tree = parseDocument(mask(text), {
       merge: true,
       uniqueKeys: false,
