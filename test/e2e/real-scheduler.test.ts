@@ -95,7 +95,9 @@ async function expectToHold(objects, flags, objectsOfNode = () => []) {
     [],
   );
   expect(pods.length).toBeGreaterThan(sumOf(objects, ({ spec }) => spec?.replicas ?? 0));
-  expect(pods.some(({ spec }) => spec.priorityClassName)).toBe(patches.length > 0);
+  expect(pods.some(({ spec }) => spec.priorityClassName)).toBe(
+    patches.some(({ kind }) => kind === "PriorityClass"),
+  );
   return patches;
 }
 

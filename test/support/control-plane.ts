@@ -32,7 +32,7 @@ export function skipsControlPlane() {
 /**
  * Starts etcd and kube-apiserver. Call `stop` when done.
  * - `users`: names of token users, who may do only what RBAC objects grant them. `admin` may do anything.
- * - `scheduler`: true, or `{ args, config }` to add flags and KubeSchedulerConfiguration fields.
+ * - `scheduler`: true, or `{ args }` to add flags.
  * - `controllers`: true for those that create pods, or a list of names for `--controllers`.
  */
 export async function startControlPlane({ users = [], scheduler = false, controllers = false } = {}) {
@@ -150,13 +150,12 @@ class Rig {
     );
   }
 
-  async startScheduler({ args = {}, config = {} } = {}) {
+  async startScheduler({ args = {} } = {}) {
     const file = this.#write("scheduler.json", {
       apiVersion: "kubescheduler.config.k8s.io/v1",
       kind: "KubeSchedulerConfiguration",
       leaderElection: { leaderElect: false },
       clientConnection: { kubeconfig: this.kubeconfig, qps: REQUESTS_PER_SECOND, burst: REQUESTS_PER_SECOND },
-      ...config,
     });
     this.#launch("kube-scheduler", { config: file, "secure-port": 0, ...args });
     // It is at work once it has turned down a pod that no node matches.
