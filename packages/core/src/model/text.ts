@@ -18,10 +18,15 @@ export function globPattern(glob: string): RegExp {
 
 /** ` Did you mean "x"?` if one of the names is a near miss, else nothing. */
 export function didYouMean(typed: string, names: string[]): string {
+  const meant = nearest(typed, names);
+  return meant === undefined ? "" : ` Did you mean "${meant}"?`;
+}
+
+export function nearest(typed: string, names: string[]): string | undefined {
   const distance = (name: string): number => editDistance(typed.toLowerCase(), name.toLowerCase());
   const closest = minBy(names, distance);
   const isNear = closest !== undefined && distance(closest) <= Math.max(2, typed.length / 4);
-  return isNear ? ` Did you mean "${closest}"?` : "";
+  return isNear ? closest : undefined;
 }
 
 function editDistance(from: string, to: string): number {

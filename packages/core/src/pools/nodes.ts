@@ -121,7 +121,7 @@ export function typeIn(catalog: Catalog, name: string | undefined): InstanceType
 }
 
 /** The first of a list, which the clouds try first, or the cheapest that rules admit. */
-function usualType(pool: NodePool, catalog: Catalog): InstanceType | string | undefined {
+export function usualType(pool: NodePool, catalog: Catalog): InstanceType | string | undefined {
   const isProvisioned = pool.count === undefined && pool.requirements.length > 0;
   const [first] = pool.instanceTypes;
   if (first && !isProvisioned) return typeIn(catalog, first) ?? first;
@@ -144,7 +144,7 @@ export function zonesOf(pool: NodePool, catalog: Catalog): string[] {
 }
 
 /** Auto Scaling rounds the on-demand share up. */
-function capacityTypeAt({ onDemandBase, spotPercent, count }: NodePool, index: number): CapacityType {
+export function capacityTypeAt({ onDemandBase, spotPercent, count }: NodePool, index: number): CapacityType {
   const above = Math.max(1, (count ?? 0) - onDemandBase);
   return index < onDemandBase + Math.ceil((above * (100 - spotPercent)) / 100) ? "on-demand" : "spot";
 }

@@ -35,7 +35,11 @@ export interface PoolReading {
 
 /** Follows references across documents and files. It never throws on bad text. */
 export function readPools(files: PoolFile[]): PoolReading {
-  const sources = files.map((file) => new SourceFile(file));
+  return readSources(files.map((file) => new SourceFile(file)));
+}
+
+/** For a caller that keeps files parsed between readings. */
+export function readSources(sources: SourceFile[]): PoolReading {
   const pools = layoutsOf(new Objects(sources)).map(definitionOf);
   const errors = sources.flatMap((file) =>
     file.documents.flatMap((document) => {

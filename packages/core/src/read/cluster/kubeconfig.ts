@@ -73,8 +73,7 @@ export async function findTarget(
   choice: { kubeconfig?: string; context?: string },
   env: NodeJS.ProcessEnv,
 ): Promise<Target> {
-  const searched = env.KUBECONFIG?.split(delimiter).filter(Boolean) ?? [];
-  if (searched.length === 0) searched.push(join(env.HOME ?? homedir(), ".kube", "config"));
+  const searched = searchPath(env);
   const paths = choice.kubeconfig ? [choice.kubeconfig] : searched.filter((path) => existsSync(path));
   if (paths.length === 0) {
     if (env.KUBERNETES_SERVICE_HOST && existsSync(`${SERVICE_ACCOUNT}/token`)) return inClusterTarget(env);
@@ -111,6 +110,20 @@ export async function findTarget(
     user: user ?? userSchema.parse({}),
     namespace: context.namespace ?? "default",
   };
+}
+
+export async function contextNames(env: NodeJS.ProcessEnv): Promise<string[]> {
+  const files = await Promise.all(
+    searchPath(env)
+      .filter((path) => existsSync(path))
+      .map(readKubeconfig),
+  );
+  return [...new Set(files.flatMap(({ contexts }) => contexts.map(({ name }) => name)))];
+}
+
+function searchPath(env: NodeJS.ProcessEnv): string[] {
+  const paths = env.KUBECONFIG?.split(delimiter).filter(Boolean) ?? [];
+  return paths.length > 0 ? paths : [join(env.HOME ?? homedir(), ".kube", "config")];
 }
 
 async function readKubeconfig(path: string): Promise<z.output<typeof fileSchema>> {

@@ -1,0 +1,85 @@
+/** Workloads that no pool can run, each with the pool that comes nearest and what it lacks. */
+import { minBy, sortBy } from "../../model/collections.ts";
+import type { Node } from "../../model/node.ts";
+import type { NodePool } from "../../model/pool.ts";
+import { describeAmount } from "../../model/resources.ts";
+import type { PodTemplate } from "../../model/workload.ts";
+import { typesOf } from "../../pools/nodes.ts";
+import { NODE_RULES } from "../../scheduling/rules/index.ts";
+import { requiredTerms } from "../../scheduling/rules/node-affinity.ts";
+import type { Seating } from "../seating.ts";
+
+export interface Homeless {
+  workload: string;
+  nearestPool: string;
+  reason: string;
+}
+
+/** Labels that agents put on nodes, and no pool file shows. */
+const DISCOVERED_KEY =
+  /^(nvidia\.com|feature\.node\.kubernetes\.io)\/|^node-role\.kubernetes\.io\/(control-plane|master)$/;
+
+/** For each pool, the workloads that some node of it takes. */
+export function guestsOf(seating: Seating, pool: NodePool): Set<number> {
+  const waiting = new Set(seating.roster.regular);
+  const guests = new Set<number>();
+  for (const type of sortBy(typesOf(pool, seating.catalog), ({ memoryGib }) => -memoryGib)) {
+    if (waiting.size === 0) break;
+    for (const node of seating.samples(pool, type))
+      for (const w of waiting) if (seating.accepts(w, node) && waiting.delete(w)) guests.add(w);
+  }
+  return guests;
+}
+
+export function homelessIn(seating: Seating, pools: NodePool[]): Homeless[] {
+  const { roster } = seating;
+  const guests = pools.map((pool) => guestsOf(seating, pool));
+  const found = roster.regular
+    .filter((w) => !guests.some((each) => each.has(w)) && !selectsDiscovered(roster.workloads[w].pod))
+    .map((w) => {
+      const misses = pools.map((pool) => missOf(seating, w, pool));
+      const { nearestPool, reason } = minBy(misses, ({ distance }) => distance) ?? misses[0];
+      return { workload: roster.workloads[w].id, nearestPool, reason };
+    });
+  return [...new Map(found.map((each) => [each.workload, each])).values()];
+}
+
+function selectsDiscovered(pod: PodTemplate): boolean {
+  return requiredTerms(pod).some((term) => term.some(({ key }) => DISCOVERED_KEY.test(key)));
+}
+
+/** The distance is below 1 where only size is in the way, and grows with how early a rule refuses. */
+function missOf(
+  seating: Seating,
+  workload: number,
+  pool: NodePool,
+): Omit<Homeless, "workload"> & { distance: number } {
+  const { roster } = seating;
+  const { pod } = roster.workloads[workload];
+  const nearestPool = pool.name;
+  let nodes = typesOf(pool, seating.catalog).flatMap((type) => seating.samples(pool, type));
+  for (const [index, rule] of NODE_RULES.entries()) {
+    const admitting = nodes.filter((node) => rule.admits(pod, node));
+    if (admitting.length === 0)
+      return {
+        nearestPool,
+        distance: NODE_RULES.length - index,
+        reason: `It ${rule.describe(pod, nodes[0])}.`,
+      };
+    nodes = admitting;
+  }
+  const sizes = roster.sizes[workload];
+  const shareOn = (node: Node, r: number): number =>
+    sizes[r] > 0 ? Math.max(0, seating.roomOn(node)[r]) / sizes[r] : 1;
+  const scarcest = (node: Node): number => minBy(sizes.keys(), (r) => shareOn(node, r)) ?? 0;
+  const node = minBy(nodes, (each) => -shareOn(each, scarcest(each))) ?? nodes[0];
+  const r = scarcest(node);
+  const [wanted, room] = [sizes[r], Math.max(0, seating.roomOn(node)[r])].map((amount) =>
+    describeAmount(roster.resources[r], amount),
+  );
+  return {
+    nearestPool,
+    distance: 0.5 - shareOn(node, r) / 2,
+    reason: `Each pod requests ${wanted}, and a node of pool ${pool.name} has ${room} after DaemonSets.`,
+  };
+}

@@ -1,0 +1,277 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { tempFolder } from "../../../../test/support/cli.ts";
+import { daemonSet, deployment } from "../../../../test/support/objects.ts";
+import { eksctl, group, manifests, WEB } from "../../../../test/support/pool-files.ts";
+import { check } from "./check.ts";
+import { GATE_CODES, RULE_CODES } from "./codes.ts";
+import { findConfig, NO_CONFIG, readConfig } from "./project/config.ts";
+
+/** Few types keep each solve short. */
+const TYPES = ["m5.*", "m6a.*", "c6a.*"];
+
+async function checkIn(folder, overrides = {}) {
+  const file = findConfig(folder);
+  return check({
+    paths: [folder],
+    config: file ? await readConfig(file) : NO_CONFIG,
+    overrides: { types: TYPES, ...overrides },
+  });
+}
+const run = (files, overrides) => checkIn(tempFolder(files), overrides);
+const found = async (code, pools, workloads = "", overrides = {}) =>
+  (await run({ "pools.yaml": pools, "apps.yaml": workloads }, overrides)).findings.filter(
+    (each) => each.code === code,
+  );
+
+const karpenter = (requirements, name = "default") =>
+  manifests({
+    apiVersion: "karpenter.sh/v1",
+    kind: "NodePool",
+    metadata: { name },
+    spec: { template: { spec: { nodeClassRef: { kind: "EC2NodeClass", name: "default" }, requirements } } },
+  });
+const gke = (machineType, location) =>
+  manifests({
+    apiVersion: "container.cnrm.cloud.google.com/v1beta1",
+    kind: "ContainerNodePool",
+    metadata: { name: "main" },
+    spec: { location, nodeCount: 2, nodeConfig: { machineType } },
+  });
+const hpa = (name, maxReplicas) => ({
+  apiVersion: "autoscaling/v2",
+  kind: "HorizontalPodAutoscaler",
+  metadata: { name, namespace: "default" },
+  spec: { minReplicas: 1, maxReplicas, scaleTargetRef: { apiVersion: "apps/v1", kind: "Deployment", name } },
+});
+const inZone = (name, zone) => group("m6a.large", 2, { name, availabilityZones: [zone] });
+
+describe("on a lone file", () => {
+  test("a sound pool has no findings", async () => {
+    expect(await run({ "pools.yaml": eksctl([group("m6a.large", 3)]) })).toMatchObject({
+      passed: true,
+      findings: [],
+    });
+  });
+
+  test.each([
+    [
+      "unknown-type",
+      eksctl([group("m5.xlarg", 2)]),
+      { severity: "error", line: 8, column: 19, fix: "Change to m5.xlarge" },
+    ],
+    ["unknown-type", eksctl([group("m99.large", 2)]), { severity: "error" }],
+    ["unknown-type", eksctl([group("q9z.large", 2)]), { severity: "info", fix: undefined }],
+    // (0.096 - 0.0864) × 730 × 4
+    ["better-type", eksctl([group("m5.large", 4)]), { monthlySaving: 28.03, fix: "Change to m6a.large" }],
+    ["type-not-in-region", gke("n2d-standard-4", "europe-west6"), { severity: "warning" }],
+    [
+      "type-not-in-region",
+      eksctl([inZone("general", "us-east-1e")]),
+      { message: "m6a.large is not sold in us-east-1e." },
+    ],
+    ["spot-few-types", eksctl([group("m5.large", 2, { spot: true })]), { fix: "Add m6a.large" }],
+    [
+      "single-zone",
+      eksctl([inZone("general", "us-east-1a")]),
+      { line: 10, fix: "Use all of the cluster's zones" },
+    ],
+    [
+      "min-above-max",
+      eksctl([group("m6a.large", 5, { minSize: 5, maxSize: 3 })]),
+      { line: 10, fix: "Raise the maximum to 5" },
+    ],
+    [
+      "min-above-max",
+      eksctl([group("m6a.large", 1, { minSize: 2, maxSize: 3 })]),
+      { line: 9, fix: "Raise the size to 2" },
+    ],
+    ["pod-slots-waste", eksctl([group("t3.micro", 2)]), { message: expect.stringContaining("holds 4 pods") }],
+    [
+      "unknown-value",
+      eksctl([group("$TYPE", 2)]),
+      { severity: "info", message: expect.stringContaining("($TYPE)") },
+    ],
+  ])("%s: %#", async (code, pools, expected) => expect(await found(code, pools)).toMatchObject([expected]));
+
+  test.each([
+    ["single-zone", "a pool in each zone", eksctl([inZone("a", "us-east-1a"), inZone("b", "us-east-1b")])],
+    [
+      "spot-few-types",
+      "three types",
+      eksctl([{ name: "s", spot: true, instanceTypes: ["m5.large", "m5a.large", "m6a.large"] }]),
+    ],
+    [
+      "spot-few-types",
+      "open requirements",
+      karpenter([{ key: "karpenter.sh/capacity-type", operator: "In", values: ["spot"] }]),
+    ],
+    ["better-type", "a type whose local disk the cheaper ones lack", eksctl([group("m5d.large", 2)])],
+    ["unknown-type", "a variable", eksctl([group("$TYPE", 2)])],
+  ])("%s spares %s", async (code, _, pools) => expect(await found(code, pools)).toEqual([]));
+});
+
+describe("with workloads", () => {
+  // After system pods, an m5.2xlarge holds 15 of these pods, and an m6a.large 3.
+  test("a cheaper mix comes with its saving, and an oversized pool keeps a node in each zone", async () => {
+    const { findings, clusters } = await run({
+      "pools.yaml": eksctl([group("m5.2xlarge", 6)]),
+      "apps.yaml": WEB,
+    });
+    expect(clusters).toMatchObject([{ pods: 12, monthlyCost: 1681.92 }]);
+    expect(findings.find(({ code }) => code === "cheaper-mix").monthlySaving).toBeGreaterThan(1200);
+    expect(findings.find(({ code }) => code === "pool-oversized")).toMatchObject({
+      monthlySaving: 840.96,
+      fix: "Shrink general to 3 nodes",
+    });
+  });
+
+  test("a pool is too small only if it cannot grow enough, and then costs what it grows to", async () => {
+    const pool = (maxSize) => ({
+      "pools.yaml": eksctl([group("m6a.large", 2, { minSize: 2, maxSize })]),
+      "apps.yaml": WEB,
+    });
+    const small = (await run(pool(3), { rollouts: 0 })).findings.filter(
+      ({ code }) => code === "pool-too-small",
+    );
+    expect(small).toMatchObject([{ line: 11, fix: "Raise the maximum to 4" }]);
+    const roomy = await run(pool(9));
+    expect(roomy.findings.map(({ code }) => code)).not.toContain("pool-too-small");
+    expect(roomy.clusters[0].monthlyCost).toBe(252.29);
+  });
+
+  test("the maximum must hold the peak", async () => {
+    const pools = eksctl([group("m6a.large", 4, { minSize: 4, maxSize: 6 })]);
+    expect(await found("max-below-peak", pools, `${WEB}---\n${manifests(hpa("web", 30))}`)).toMatchObject([
+      { fix: "Raise the maximum to 10" },
+    ]);
+    expect(await found("max-below-peak", pools, `${WEB}---\n${manifests(hpa("web", 18))}`)).toEqual([]);
+  });
+
+  test("a workload that fits no pool is shown on the pool and on the workload", async () => {
+    const apps = manifests(deployment("small"), deployment("huge", { memory: "40Gi" }));
+    const findings = await found("workload-fits-no-pool", eksctl([group("m6a.large", 2)]), apps);
+    const line = apps.split("\n").indexOf("  name: huge") + 1;
+    expect(findings).toMatchObject([
+      { line, column: 9, message: expect.stringContaining("40 GiB") },
+      { line: 8 },
+    ]);
+  });
+
+  test("Karpenter's requirements decide what fits", async () => {
+    const pools = karpenter([
+      { key: "karpenter.sh/capacity-type", operator: "In", values: ["spot", "on-demand"] },
+      { key: "kubernetes.io/arch", operator: "In", values: ["amd64"] },
+    ]);
+    const apps = manifests(
+      deployment("steady", { nodeSelector: { "karpenter.sh/capacity-type": "on-demand" } }),
+      deployment("arm", { nodeSelector: { "kubernetes.io/arch": "arm64" } }),
+    );
+    const findings = await found("workload-fits-no-pool", pools, apps);
+    expect(new Set(findings.map(({ workload }) => workload))).toEqual(new Set(["default/Deployment/arm"]));
+  });
+
+  test("pod slots and DaemonSets that waste a node", async () => {
+    const tiny = manifests(deployment("tiny", { replicas: 100, cpu: "10m", memory: "16Mi" }));
+    expect(await found("pod-slots-waste", eksctl([group("m6a.large", 4)]), tiny)).toHaveLength(1);
+    const agent = `${WEB}---\n${manifests(daemonSet("agent", { cpu: "600m" }))}`;
+    expect(await found("daemonset-waste", eksctl([group("m6a.large", 6)]), agent)).toHaveLength(1);
+    expect(await found("daemonset-waste", eksctl([group("m6a.2xlarge", 2)]), agent)).toEqual([]);
+  });
+
+  test("no fix renames a pool that a workload selects", async () => {
+    const apps = manifests(deployment("web", { nodeSelector: { "eks.amazonaws.com/nodegroup": "general" } }));
+    expect(await found("better-type", eksctl([group("m5.large", 2)]), apps)).toMatchObject([
+      { fix: undefined },
+    ]);
+  });
+
+  test("a gate that cannot be judged is an error, not a pass", async () => {
+    await expect(run({ "pools.yaml": eksctl([group("m5.large", 2)]) }, { maxWaste: 10 })).rejects.toThrow(
+      "cannot be checked",
+    );
+    await expect(run({ "pools.yaml": eksctl([group("$TYPE", 2)]) }, { budget: 10 })).rejects.toThrow(
+      "cannot be checked",
+    );
+  });
+});
+
+describe("silence", () => {
+  const pools = eksctl([group("m5.large", 2, { name: "a" }), group("m5.large", 2, { name: "b" })]);
+  test.each([
+    ["after a value", pools.replace("m5.large", "m5.large # nodemix-ignore better-type -- reserved"), ["b"]],
+    [
+      "above a pool",
+      pools.replace("  - name: b", "  # nodemix-ignore single-zone, better-type\n  - name: b"),
+      ["a"],
+    ],
+    ["above the first pool", pools.replace("  - name: a", "  # nodemix-ignore\n  - name: a"), ["b"]],
+    ["above a document", `# nodemix-ignore better-type\n${pools}`, []],
+    ["anywhere in the file", `${pools}# nodemix-ignore-file better-type\r\n`, []],
+    ["for another rule", `# nodemix-ignore-file single-zone\n${pools}`, ["a", "b"]],
+  ])("a comment %s", async (_, text, left) =>
+    expect((await found("better-type", text)).map(({ pool }) => pool)).toEqual(left),
+  );
+
+  test("the project file turns a rule off, or changes its severity", async () => {
+    const under = (level) =>
+      run({ "pools.yaml": pools, ".nodemix.yaml": `rules: { better-type: ${level} }` });
+    expect(await under("off")).toMatchObject({ findings: [] });
+    expect(await under("error")).toMatchObject({ passed: false });
+  });
+});
+
+describe("several clusters", () => {
+  const files = {
+    "prod/pools.yaml": eksctl([group("m6a.large", 6)], { name: "prod" }),
+    "dev/pools.yaml": eksctl([group("m6a.large", 2)], { name: "dev" }),
+    "apps/prod/web.yaml": WEB,
+    "apps/dev/web.yaml": manifests(deployment("web")),
+  };
+  const podsBy = ({ clusters }) => Object.fromEntries(clusters.map(({ name, pods }) => [name, pods]));
+
+  test("get no workloads until the project file maps them", async () => {
+    const folder = tempFolder(files);
+    expect(podsBy(await checkIn(folder))).toEqual({ prod: null, dev: null });
+    const config =
+      "clusters:\n  prod: { pools: prod, workloads: apps/prod }\n  dev: { pools: dev/*.yaml, workloads: '**/dev/web.yaml' }";
+    writeFileSync(join(folder, ".nodemix.yaml"), config);
+    expect(podsBy(await checkIn(folder))).toEqual({ prod: 12, dev: 1 });
+  });
+
+  test("pools that name no cluster go by their folder", async () => {
+    const report = await run({
+      "a/pool.yaml": karpenter([], "one"),
+      "b/pool.yaml": karpenter([], "two"),
+      "apps.yaml": WEB,
+    });
+    expect(podsBy(report)).toEqual({ a: null, b: null });
+  });
+
+  test("alternative manifests and overlays are not added up", async () => {
+    const { "dev/pools.yaml": _, ...one } = files;
+    expect((await run(one)).warnings[0].message).toContain("define default/Deployment/web differently");
+    const overlay = "resources: [../base]\nnamePrefix: x-";
+    const report = await run({
+      "pools.yaml": files["prod/pools.yaml"],
+      "base/web.yaml": WEB,
+      "base/kustomization.yaml": "resources: [web.yaml]",
+      "blue/kustomization.yaml": overlay,
+      "green/kustomization.yaml": overlay,
+    });
+    expect(report.warnings[0].message).toContain("may be alternatives");
+  });
+
+  test("a path that matches nothing is an error", async () => {
+    await expect(run({ ...files, ".nodemix.yaml": "pools: prod\nworkloads: aps" })).rejects.toThrow(
+      "aps matches no",
+    );
+  });
+});
+
+test.each([...RULE_CODES, ...GATE_CODES])("%s has a page", (code) => {
+  expect(readFileSync(new URL(`../../../../docs/rules/${code}.md`, import.meta.url), "utf8")).toContain(
+    `# ${code}\n`,
+  );
+});

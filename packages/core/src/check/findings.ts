@@ -1,0 +1,64 @@
+/** Runs the rules and the gates on what is known of a cluster. It solves nothing, so it is quick. */
+import { getOrCreate, sortBy } from "../model/collections.ts";
+import { RULE_CODES } from "./codes.ts";
+import { costsOf } from "./costs.ts";
+import type { Facts } from "./facts.ts";
+import type { Finding } from "./finding.ts";
+import { planFixes } from "./fixes.ts";
+import { monthlyUsd } from "./prices.ts";
+import { RULES } from "./rules/index.ts";
+import { isSilenced, type Silence, silencesIn } from "./silence.ts";
+import { dollars } from "./words.ts";
+
+/** `textOf` gives the text that a range points into, for the comments in it. */
+export function findingsOf(facts: Facts, textOf: (file: string) => string): Finding[] {
+  const silences = new Map<string, Silence[]>();
+  const silencesOf = (file: string): Silence[] => getOrCreate(silences, file, () => silencesIn(textOf(file)));
+  const findings = RULE_CODES.flatMap((code): Finding[] => {
+    const level = facts.settings.rules?.[code];
+    if (level === "off") return [];
+    const problems = RULES[code].check(facts);
+    const muted = problems.filter(({ range }) => isSilenced(silencesOf(range.file), code, range.start));
+    return (
+      problems
+        // A finding that shows on a workload and on a pool is silenced in both places by a comment in either.
+        .filter(
+          (each) =>
+            !muted.some((other) => other === each || (each.workload && other.workload === each.workload)),
+        )
+        .map((each) => ({
+          ...each,
+          code,
+          cluster: facts.name,
+          severity: level ?? each.severity ?? RULES[code].severity,
+        }))
+    );
+  });
+  return sortBy(
+    sortBy([...findings, ...gateFindings(facts)], ({ range }) => range.start),
+    ({ range }) => range.file,
+  );
+}
+
+function gateFindings(facts: Facts): Finding[] {
+  const { name, pools, settings } = facts;
+  const { budget, maxWaste } = settings;
+  if (pools.length === 0 || (budget === undefined && maxWaste === undefined)) return [];
+  const { today, saving } = costsOf(facts);
+  const common = {
+    cluster: name,
+    severity: "error",
+    range: pools[0].source.name,
+    fixes: saving ? planFixes(facts) : [],
+  } as const;
+  const findings: Finding[] = [];
+  if (budget !== undefined && today !== null && monthlyUsd(today) > budget) {
+    const message = `The pools of ${name} cost ${dollars(today)} a month, above the budget of $${budget.toLocaleString("en-US")}.`;
+    findings.push({ ...common, code: "budget", message });
+  }
+  if (maxWaste !== undefined && today && saving && (100 * saving) / today > maxWaste) {
+    const message = `A cheaper mix saves ${((100 * saving) / today).toFixed(1)}% of the cost of ${name}, above the limit of ${maxWaste}%.`;
+    findings.push({ ...common, code: "max-waste", message, monthlySaving: monthlyUsd(saving) });
+  }
+  return findings;
+}

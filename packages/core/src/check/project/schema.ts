@@ -1,0 +1,106 @@
+/** The format of `.nodemix.yaml`. Options have the names of their flags, in camel case. */
+import { z } from "zod";
+import {
+  type AdviseOptions,
+  BASELINES,
+  FITS,
+  OPT_INS,
+  REPLICA_CHOICES,
+  SURVIVALS,
+} from "../../advise/options.ts";
+import { EXPANDER_NAMES } from "../../autoscalers/expanders.ts";
+import { FAIL_ON, RULE_CODES, SEVERITIES } from "../codes.ts";
+
+export const CONFIG_VERSION = 1;
+
+/** One value stands for a list of one. */
+function listOf<T extends z.ZodType>(item: T) {
+  return z.union([z.array(item), item.transform((value) => [value])]);
+}
+
+const text = z.string().trim().min(1);
+const texts = listOf(text);
+/** Azure's zones are numbers. */
+const zones = listOf(z.union([text, z.int().transform(String)]));
+const count = z.int().min(0);
+const amount = z.number().min(0);
+const percent = (limit: z.ZodNumber) =>
+  z.union([
+    limit,
+    z
+      .string()
+      .regex(/^\d+(\.\d+)? ?%$/)
+      .transform((value) => Number.parseFloat(value))
+      .pipe(limit),
+  ]);
+/** YAML 1.1 tools rewrite `off` as `false`. */
+const level = z.union([z.enum([...SEVERITIES, "off"]), z.literal(false).transform(() => "off" as const)]);
+
+const settings = z
+  .strictObject({
+    pools: texts.describe("Files, folders or globs that define the node pools, relative to this file"),
+    workloads: texts.describe("Manifests, a kustomization or a snapshot: files, folders or globs"),
+    namespace: text.describe("The namespace of objects that name none"),
+    provider: text.describe("aws, azure, gcp or linode. Default: that of the pools"),
+    region: text.describe("Default: that of the pools"),
+    catalog: texts.describe("CSV price lists to use instead of the provider's"),
+    types: texts.describe("Only these instance types, as globs"),
+    excludeTypes: texts.describe("Not these instance types, as globs"),
+    allow: listOf(z.enum(OPT_INS)).describe("Kinds of node that every workload may use"),
+    fit: z.enum(FITS).describe("For advise. Checks and fixes always fit the scheduler"),
+    maxTypes: count.describe("Distinct instance types in a plan; 0 is no limit"),
+    minNodes: count.min(1).max(10_000).describe("The fewest nodes in a plan"),
+    zones: zones.describe("Zones that a plan may use"),
+    headroom: percent(amount.lt(100)).describe("The percentage of each node's CPU and memory to keep free"),
+    survive: z.enum(SURVIVALS).describe("Keep room for the loss of any one node or zone"),
+    rollouts: count.describe("Keep room for this many of the largest rolling updates"),
+    replicas: z.enum(REPLICA_CHOICES).describe("The replica count of autoscaled workloads"),
+    nodeFee: amount.describe("USD for each node and hour: agents, licences, its root disk"),
+    timeLimit: amount.describe("Seconds, after which the best plan so far is taken"),
+    baselines: listOf(z.enum([...BASELINES, "none"])).describe("The autoscalers that advise compares with"),
+    caPools: texts.describe("Cluster Autoscaler's pools in that comparison"),
+    expander: listOf(z.enum(EXPANDER_NAMES)).describe("Cluster Autoscaler's chain of expanders"),
+    failOn: z.enum(FAIL_ON).describe("The least severity at which check exits with 1"),
+    maxWaste: percent(amount.max(100)).describe(
+      "The percentage of a cluster's cost that a cheaper mix may save",
+    ),
+    budget: amount.describe("USD a month that a cluster's pools may cost"),
+    rules: z
+      .strictObject(Object.fromEntries(RULE_CODES.map((code) => [code, level.optional()])))
+      .describe("A severity for each rule, or off"),
+  })
+  .partial();
+
+export const configSchema = z
+  .strictObject({
+    version: z.literal(CONFIG_VERSION).optional().describe("The version of this format"),
+    ...settings.shape,
+    ignore: texts.optional().describe("Files, folders or globs that are never read"),
+    clusters: z
+      .record(text, settings.extend({ pools: settings.shape.pools.unwrap() }))
+      .optional()
+      .describe("Each cluster's pools and workloads. The options above are their defaults"),
+  })
+  .meta({ title: "nodemix project file" });
+
+export type Settings = z.infer<typeof settings>;
+
+export const SETTING_NAMES = Object.keys(settings.shape) as (keyof Settings)[];
+
+export function adviseOptionsOf(from: Settings): AdviseOptions {
+  const { types, excludeTypes, allow, maxTypes, minNodes, zones, survive, rollouts, replicas, nodeFee } =
+    from;
+  const same = {
+    types,
+    excludeTypes,
+    allow,
+    maxTypes,
+    minNodes,
+    zones,
+    survive,
+    rollouts,
+    replicas,
+    nodeFee,
+  };
+  return { ...same, headroomPercent: from.headroom, fit: "scheduler", baselines: [] };
+}

@@ -1,0 +1,110 @@
+/** From a cluster's files to its workloads, or to the reason why they cannot be known. */
+import { dirname, resolve } from "node:path";
+import { groupBy } from "../../model/collections.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
+import { listOf } from "../../model/text.ts";
+import { mentionsPools, splitDocuments } from "../../pools/mentions.ts";
+import { parseDocuments } from "../../read/documents.ts";
+import { renderKustomization } from "../../read/kustomize.ts";
+import { type ManifestText, parseManifests } from "../../read/manifests.ts";
+import { isRecord } from "../../read/objects.ts";
+import { isKustomization, type ProjectFile, pathFilter } from "./files.ts";
+
+export interface WorkloadFiles {
+  files: ProjectFile[];
+  /** The user said that these belong together, so repeated objects and shared bases are no accident. */
+  isMapped: boolean;
+  namespace?: string;
+}
+
+export type Workloads = { snapshot: Snapshot } | { snapshot?: undefined; whyNot: string };
+
+/** Common kinds that neither run pods nor change what a pod requests. Most files of a repository hold only these. */
+const INERT_KIND =
+  /^(ConfigMap|Secret|Service|ServiceAccount|Ingress|NetworkPolicy|(Cluster)?Role(Binding)?|CustomResourceDefinition)$/;
+const KIND = /(?:^ {0,4}(?:- )?|[{,]\s*)["']?kind["']?\s*:\s*["']?(\w+)/gm;
+const PLAIN_KUSTOMIZATION_KEYS = ["apiVersion", "kind", "metadata", "resources"];
+const MAP_THEM = "Say which belong to this cluster under `workloads` in .nodemix.yaml.";
+
+/** A quick look, without parsing. */
+export function mayHoldWorkloads({ path, text }: ProjectFile): boolean {
+  if (isKustomization(path)) return true;
+  const others = mentionsPools(text)
+    ? splitDocuments(text)
+        .filter((each) => !mentionsPools(each))
+        .join("")
+    : text;
+  for (const [, kind] of others.matchAll(KIND)) if (!INERT_KIND.test(kind)) return true;
+  return false;
+}
+
+interface Kustomization {
+  folder: string;
+  includes: string[];
+  /** It only lists files that we have, so reading them is as good as rendering it. */
+  isPlain: boolean;
+}
+
+/** Runs `kubectl kustomize` only if `mayRender` says so. */
+export async function readWorkloads(source: WorkloadFiles, mayRender: boolean): Promise<Workloads> {
+  const { files, isMapped, namespace } = source;
+  const kustomizations = files.filter(({ path }) => isKustomization(path)).map(kustomizationOf);
+  const includers = groupBy(
+    kustomizations.flatMap(({ includes }) => includes),
+    String,
+  );
+  const roots = kustomizations.filter(({ folder }) => !includers.has(folder));
+  const isOverlaid = [...includers].some(([, each]) => each.length > 1);
+  if (!isMapped && roots.length > 1 && isOverlaid)
+    return {
+      whyNot: `The overlays ${listOf(
+        roots.map(({ folder }) => folder),
+        3,
+      )} may be alternatives. ${MAP_THEM}`,
+    };
+
+  const byFolder = new Map(kustomizations.map((each) => [each.folder, each]));
+  const [listed, rendered] = [new Set<string>(), new Set<string>()];
+  const include = (path: string, from: Kustomization | undefined): void => {
+    const kustomization = byFolder.get(path);
+    if (listed.has(path)) return;
+    listed.add(path);
+    if (kustomization?.isPlain) for (const each of kustomization.includes) include(each, kustomization);
+    // A folder that is not among the files, such as a base outside of them, is left to kustomize.
+    else if (kustomization || !/\.(ya?ml|json)$/i.test(path))
+      rendered.add(kustomization?.folder ?? from?.folder ?? path);
+  };
+  for (const { folder } of roots) include(folder, undefined);
+  if (rendered.size > 0 && !mayRender)
+    return {
+      whyNot: `The workloads need kustomize (${listOf([...rendered], 3)}), which only runs when you choose it.`,
+    };
+
+  const isKustomized = pathFilter([...byFolder.keys(), ...includers.keys()]);
+  const texts: ManifestText[] = files
+    .filter(({ path }) => listed.has(path) || !isKustomized(path))
+    .map(({ path, text, isNamed }) => ({ name: path, text, isIncidental: !isNamed }));
+  for (const folder of rendered)
+    texts.push({ name: `${folder} (as rendered by kustomize)`, text: await renderKustomization(folder) });
+
+  const snapshot = parseManifests(texts, { namespace });
+  const repeated = snapshot.warnings.find(({ code }) => code === "duplicate-objects")?.subjects;
+  if (repeated && !isMapped)
+    return { whyNot: `Several files define ${listOf(repeated, 3)} differently. ${MAP_THEM}` };
+  return snapshot.workloads.length > 0 ? { snapshot } : { whyNot: "No workloads were found." };
+}
+
+function kustomizationOf({ path, text }: ProjectFile): Kustomization {
+  const [document] = parseDocuments(text, path);
+  const fields = isRecord(document) ? document : {};
+  const entries = [fields.resources, fields.bases, fields.components]
+    .flat()
+    .filter((each) => typeof each === "string");
+  return {
+    folder: dirname(path),
+    includes: entries.map((entry) => resolve(dirname(path), entry)),
+    isPlain:
+      Object.keys(fields).every((key) => PLAIN_KUSTOMIZATION_KEYS.includes(key)) &&
+      entries.every((entry) => !entry.includes(":") && !entry.startsWith("..")),
+  };
+}

@@ -1,0 +1,42 @@
+import { typeRange } from "../facts.ts";
+import type { Problem, Rule } from "../finding.ts";
+import { poolFix } from "../fixes.ts";
+import { hasUnknown, monthlyUsd } from "../prices.ts";
+import { generationOf, sameShape } from "../same-shape.ts";
+import { dollars, percent } from "../words.ts";
+
+const LEAST_SAVING = 0.02;
+
+export const betterType: Rule = {
+  summary: "A cheaper or newer type has the same shape",
+  severity: "info",
+  check: (facts) =>
+    facts.pools.flatMap((pool): Problem[] => {
+      // A list of types is there for its variety, and list prices say nothing about spot prices.
+      if (pool.instanceTypes.length !== 1 || pool.spotPercent > 0 || hasUnknown(pool, "type", "capacity"))
+        return [];
+      const type = facts.prices.typeNamed(pool.instanceTypes[0]);
+      const price = type?.hourlyPrice;
+      if (!type || !price) return [];
+      const [other] = sameShape(facts, pool, type);
+      if (!other) return [];
+
+      const saving = price - (other.hourlyPrice ?? price);
+      const isNewer = generationOf(facts, other) > generationOf(facts, type);
+      const isCheaper = saving >= LEAST_SAVING * price;
+      if (!isCheaper && !(isNewer && saving >= 0)) return [];
+      const total = saving * (pool.count || 1);
+      const gain = isCheaper
+        ? `costs ${percent(saving / price)} less, which saves ${dollars(total)} a month${pool.count ? "" : " for each node"}`
+        : "costs no more";
+      return [
+        {
+          range: typeRange(pool),
+          pool: pool.name,
+          message: `${other.name} has the same ${type.vcpu} vCPUs and ${type.memoryGib} GiB as ${type.name}${isNewer ? ", is newer," : ""} and ${gain}.`,
+          monthlySaving: pool.count ? monthlyUsd(total) : undefined,
+          fixes: [poolFix(facts, pool, `Change to ${other.name}`, { instanceTypes: [other.name] })],
+        },
+      ];
+    }),
+};
