@@ -7,6 +7,7 @@ await bundle({
     "kubectl-nodemix": "src/main.ts",
     commands: "src/commands/index.ts",
     worker: "src/worker.ts",
+    "analysis-worker": "../language-server/src/analysis-worker.ts",
   },
   // Only oclif's development mode loads TypeScript.
   external: ["typescript"],

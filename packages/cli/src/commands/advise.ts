@@ -8,6 +8,7 @@ import { EXIT_FINDINGS } from "../failure.ts";
 import { decimal, inputFlags, LIST, priceFlags } from "../flags.ts";
 import { readInput } from "../input.ts";
 import { Progress } from "../progress.ts";
+import { projectFlags, withProject } from "../project.ts";
 import { ADVICE_FORMATS, renderAdvice } from "../render/advice.ts";
 import { monthly, printWarnings } from "../render/text.ts";
 import { Solver } from "../solver.ts";
@@ -38,6 +39,7 @@ export class Advise extends Command {
   ];
   static override flags = {
     ...inputFlags,
+    ...projectFlags,
     ...priceFlags,
     fit: Flags.option({ options: FITS })({
       ...plan,
@@ -144,7 +146,7 @@ export class Advise extends Command {
   };
 
   async run(): Promise<void> {
-    const { flags } = await this.parse(Advise);
+    const flags = await withProject((await this.parse(Advise)).flags);
     const poolFiles: PoolFile[] = [];
     const { advice, catalog } = await adviseWith(flags, poolFiles);
     printWarnings(advice.warnings);

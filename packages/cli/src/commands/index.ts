@@ -1,5 +1,13 @@
 import { Advise } from "./advise.ts";
+import { Check } from "./check.ts";
+import { Lsp } from "./lsp.ts";
 import { PricesList } from "./prices/list.ts";
 import { SnapshotCommand } from "./snapshot.ts";
 
-export const COMMANDS = { advise: Advise, "prices:list": PricesList, snapshot: SnapshotCommand };
+export const COMMANDS = {
+  advise: Advise,
+  check: Check,
+  lsp: Lsp,
+  "prices:list": PricesList,
+  snapshot: SnapshotCommand,
+};

@@ -1,0 +1,107 @@
+import { dirname } from "node:path";
+import { buffer } from "node:stream/consumers";
+import { FAIL_ON } from "@nodemix/core/check/codes";
+import { InputError } from "@nodemix/core/model/errors";
+import { Command, Flags } from "@oclif/core";
+import { EXIT_FINDINGS } from "../failure.ts";
+import { decimal, inputFlags, priceFlags } from "../flags.ts";
+import { Progress } from "../progress.ts";
+import { configOf, projectFlags, settingsOf } from "../project.ts";
+import { printWarnings } from "../render/text.ts";
+import { Advise } from "./advise.ts";
+
+const gate = { helpGroup: "GATE" };
+const PLAN_FLAGS = [
+  "allow",
+  "max-types",
+  "min-nodes",
+  "zones",
+  "headroom",
+  "survive",
+  "rollouts",
+  "replicas",
+  "node-fee",
+  "time-limit",
+] as const;
+
+export class Check extends Command {
+  static override summary = "Find waste and mistakes in node-pool files, as the editor does";
+  static override description =
+    "Reads pool files and, if there are any, manifests, and changes nothing. Exits with 1 on a finding at or above --fail-on, or past a limit.";
+  static override examples = [
+    {
+      description: "One file, with the rules that need no workloads",
+      command: "<%= config.bin %> check -f cluster.yaml",
+    },
+    {
+      description: "A pull request on GitHub",
+      command: "<%= config.bin %> check -f cluster.yaml -f apps/ --max-waste 20 --budget 5000 -o github",
+    },
+  ];
+  static override flags = {
+    filename: Flags.string({
+      char: "f",
+      multiple: true,
+      allowStdin: false,
+      helpValue: "PATH",
+      helpGroup: "INPUT",
+      summary:
+        "Pool files, and manifests or a snapshot: a file, a folder, or - for stdin. Default: the folder of .nodemix.yaml",
+    }),
+    namespace: { ...inputFlags.namespace, summary: "The namespace of objects that name none" },
+    ...projectFlags,
+    ...priceFlags,
+    ...(Object.fromEntries(PLAN_FLAGS.map((name) => [name, Advise.flags[name]])) as Pick<
+      typeof Advise.flags,
+      (typeof PLAN_FLAGS)[number]
+    >),
+    "fail-on": Flags.option({ options: FAIL_ON })({
+      ...gate,
+      summary: "The least severity that fails. Default: warning",
+    }),
+    "max-waste": decimal({
+      ...gate,
+      min: 0,
+      helpValue: "PERCENT",
+      summary: "Fail if a cheaper mix saves more than this share of a cluster's cost",
+    }),
+    budget: decimal({
+      ...gate,
+      min: 0,
+      helpValue: "USD",
+      summary: "Fail if a cluster's pools cost more than this a month",
+    }),
+    output: Flags.option({ options: ["text", "json", "yaml", "sarif", "github"] as const })({
+      char: "o",
+      default: "text",
+      summary: "github prints workflow annotations",
+    }),
+  };
+
+  async run(): Promise<void> {
+    const { flags } = await this.parse(Check);
+    const config = await configOf(flags);
+    const paths = flags.filename ?? (config.file ? [dirname(config.file)] : []);
+    if (paths.length === 0)
+      throw new InputError("There is no .nodemix.yaml here. Pass pool files and manifests with -f.");
+
+    const [{ check }, { decodeText }, { renderFindings }] = await Promise.all([
+      import("@nodemix/core/check/check"),
+      import("@nodemix/core/read/text-file"),
+      import("../render/findings.ts"),
+    ]);
+    const text = paths.includes("-") ? decodeText(await buffer(process.stdin), "stdin") : undefined;
+    const progress = new Progress();
+    progress.show("Checking…");
+    const report = await check({
+      paths: paths.filter((path) => path !== "-"),
+      piped: text === undefined ? undefined : { path: "stdin", text, isNamed: true },
+      config,
+      overrides: await settingsOf(flags),
+      clusterName: flags["cluster-name"],
+    }).finally(() => progress.clear());
+    printWarnings(report.warnings);
+    process.stdout.write(await renderFindings(report, flags.output));
+    if (!report.passed) process.exitCode = EXIT_FINDINGS;
+  }
+}

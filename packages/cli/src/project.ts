@@ -1,0 +1,48 @@
+/** `.nodemix.yaml` as the source of defaults for flags. Its reader loads on demand, to keep `--help` quick. */
+import type { Config } from "@nodemix/core/check/project/config";
+import type { Settings } from "@nodemix/core/check/project/schema";
+import { Flags, type Interfaces } from "@oclif/core";
+
+const project = { helpGroup: "PROJECT" };
+
+export const projectFlags = {
+  config: Flags.string({
+    ...project,
+    helpValue: "FILE",
+    summary: "The project file. Default: the nearest .nodemix.yaml above the input or the current folder",
+  }),
+  "no-config": Flags.boolean({ ...project, exclusive: ["config"], summary: "Read no project file" }),
+  "cluster-name": Flags.string({ ...project, helpValue: "NAME", summary: "One of the project's clusters" }),
+};
+
+type ProjectFlags = Interfaces.InferredFlags<typeof projectFlags> & { filename?: string[]; context?: string };
+
+const flagNameOf = (setting: string): string =>
+  setting.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+
+export async function configOf(flags: ProjectFlags): Promise<Config> {
+  const { findConfig, NO_CONFIG, readConfig } = await import("@nodemix/core/check/project/config");
+  if (flags["no-config"]) return NO_CONFIG;
+  const input = flags.filename?.find((path) => path !== "-");
+  const file = flags.config ?? findConfig(input ?? ".") ?? findConfig(".");
+  return file ? readConfig(file) : NO_CONFIG;
+}
+
+/** The flags, with the project file's value for each that was not given. */
+export async function withProject<T extends ProjectFlags>(flags: T): Promise<T> {
+  const { selectCluster } = await import("@nodemix/core/check/project/select");
+  const selection = await selectCluster(await configOf(flags), flags.filename, flags["cluster-name"]);
+  const filename = flags.context ? undefined : selection.paths;
+  // On a live cluster the flag would narrow what is read, which the setting does not mean.
+  const settings = { ...selection.settings, namespace: filename && selection.settings.namespace };
+  const defaults = Object.entries(settings).map(([name, value]) => [flagNameOf(name), value]);
+  const given = Object.entries(flags).filter(([, value]) => value !== undefined);
+  return { ...Object.fromEntries([...defaults, ...given]), filename };
+}
+
+/** The flags that were given, under the names of the project file. */
+export async function settingsOf(flags: Record<string, unknown>): Promise<Settings> {
+  const { SETTING_NAMES } = await import("@nodemix/core/check/project/schema");
+  const entries = SETTING_NAMES.map((name) => [name, flags[flagNameOf(name)]]);
+  return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
+}

@@ -1,0 +1,53 @@
+import { dollars } from "@nodemix/core/check/words";
+import { priceOf } from "@nodemix/core/model/catalog";
+import type { PoolDefinition } from "@nodemix/core/pools/read";
+import type { SourceRange } from "@nodemix/core/pools/text/source";
+import type { InlayHint } from "vscode-languageserver";
+import type { Place } from "./place.ts";
+
+/** The monthly cost of a node after each type, and of the pool after its size and its maximum. */
+export function inlayHints(place: Place): InlayHint[] {
+  const { facts, path, positions } = place;
+  const hints = facts.pools
+    .flatMap((pool) => [...typeLabels(place, pool), ...sizeLabels(place, pool)])
+    .filter(([range]) => range.file === path)
+    .map(([range, label]): [number, InlayHint] => [
+      range.end,
+      {
+        position: positions.positionAt(range.end),
+        label,
+        paddingLeft: true,
+        tooltip: `Prices: ${facts.prices.describe()}`,
+      },
+    ]);
+  // Pools may share a template or an anchor.
+  return [...new Map(hints).values()];
+}
+
+function typeLabels({ facts: { prices } }: Place, pool: PoolDefinition): [SourceRange, string][] {
+  const standIn = pool.region && prices.standIn(pool);
+  return pool.source.instanceTypes.flatMap(({ name, range }): [SourceRange, string][] => {
+    const type = prices.covers(pool) ? prices.typeNamed(name) : undefined;
+    const spot = type && pool.spotPercent === 100 ? priceOf(type, "spot") : null;
+    const price = spot ?? type?.hourlyPrice;
+    if (price === null || price === undefined) return [];
+    const kind = pool.spotPercent === 0 ? "" : spot === null ? " on demand" : " on spot";
+    return [[range, `${dollars(price)}/mo each${kind}${standIn ? ` in ${standIn}` : ""}`]];
+  });
+}
+
+function sizeLabels({ facts: { prices, settings } }: Place, pool: PoolDefinition): [SourceRange, string][] {
+  const { source, count, maxSize } = pool;
+  const label = (
+    range: SourceRange | undefined,
+    nodes: number | undefined,
+    lead: string,
+  ): [SourceRange, string][] => {
+    const cost = prices.hourlyCostOf({ ...pool, count: nodes }, settings.nodeFee);
+    return range && cost !== null ? [[range, `${lead}${dollars(cost)}/mo`]] : [];
+  };
+  return [
+    ...label(source.desired ?? source.min, count, ""),
+    ...(maxSize === count ? [] : label(source.max, maxSize, "up to ")),
+  ];
+}

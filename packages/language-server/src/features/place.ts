@@ -1,0 +1,27 @@
+import type { Facts } from "@nodemix/core/check/facts";
+import { type Positions, pathOf } from "../documents.ts";
+import type { View, Workspace } from "../workspace.ts";
+
+/** A file as part of a cluster. */
+export interface Place extends View {
+  path: string;
+  facts: Facts;
+  positions: Positions;
+}
+
+export async function placesOf(workspace: Workspace, uri: string): Promise<Place[]> {
+  await workspace.settled();
+  const path = pathOf(uri);
+  if (!path) return [];
+  return workspace.viewsOf(path).flatMap((view) => {
+    const { facts } = view.session;
+    return facts
+      ? {
+          ...view,
+          path,
+          facts,
+          positions: workspace.documents.positions(path, view.project.index.textOf(path)),
+        }
+      : [];
+  });
+}

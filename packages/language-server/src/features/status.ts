@@ -1,0 +1,31 @@
+import { costsOf } from "@nodemix/core/check/costs";
+import { notesOn } from "@nodemix/core/check/notes";
+import { dollars } from "@nodemix/core/check/words";
+import { sumOf, unique } from "@nodemix/core/model/collections";
+import { plural } from "@nodemix/core/model/text";
+import type { ClusterStatus } from "../protocol.ts";
+import type { Workspace } from "../workspace.ts";
+
+export function statusOf({ views, documents }: Workspace): ClusterStatus[] {
+  return views.flatMap(({ name, session: { facts, stage, problem } }) => {
+    if (!facts || facts.pools.length === 0) return [];
+    const { pools, prices, settings, analysis } = facts;
+    const { today, saving } = costsOf(facts);
+    const known = sumOf(pools, (pool) => prices.hourlyCostOf(pool, settings.nodeFee) ?? 0);
+    const cost =
+      today !== null ? `${dollars(today)}/mo` : known > 0 ? `over ${dollars(known)}/mo` : "cost unknown";
+    const detail = [
+      `nodemix: ${plural(pools.length, "pool")}${analysis?.advice ? `, ${plural(analysis.advice.demand.pods, "pod")}` : ""}`,
+      `Prices: ${prices.describe()}`,
+      ...(problem ? [problem] : []),
+      ...notesOn(facts, undefined).map(({ message }) => message),
+    ];
+    return {
+      name,
+      uris: unique(pools.map(({ file }) => documents.uriOf(file))),
+      text: `${name}: ${cost}${saving ? `, save ${dollars(saving)}` : ""}`,
+      detail: detail.join("\n"),
+      stage,
+    };
+  });
+}

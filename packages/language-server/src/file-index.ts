@@ -1,0 +1,58 @@
+/** The files of a project that matter, from the disk or from the editor's buffers. */
+import { isKustomization, type ProjectFile } from "@nodemix/core/check/project/files";
+import { mayHoldWorkloads } from "@nodemix/core/check/project/workloads";
+import { sortBy } from "@nodemix/core/model/collections";
+import { mentionsPools } from "@nodemix/core/pools/mentions";
+import { type PoolReading, readSources } from "@nodemix/core/pools/read";
+import { type PoolFile, SourceFile } from "@nodemix/core/pools/text/source";
+
+export class FileIndex {
+  /** Each as it last was when it was valid YAML, so that nothing disappears in the middle of a line. */
+  readonly #pools = new Map<string, { file: ProjectFile; source: SourceFile }>();
+  readonly #workloads = new Map<string, ProjectFile>();
+  readonly #broken = new Set<string>();
+
+  get poolFiles(): ProjectFile[] {
+    return sortBy(
+      Array.from(this.#pools.values(), ({ file }) => file),
+      ({ path }) => path,
+    );
+  }
+
+  get workloadFiles(): ProjectFile[] {
+    return sortBy(this.#workloads.values(), ({ path }) => path);
+  }
+
+  set(file: ProjectFile): void {
+    const { path, text } = file;
+    const earlier = this.#pools.get(path);
+    this.#broken.delete(path);
+    if (!mentionsPools(text) || isKustomization(path)) this.#pools.delete(path);
+    else if (earlier?.file.text !== text) {
+      const source = new SourceFile({ name: path, text });
+      const isBroken = source.documents.some(({ error }) => error);
+      if (isBroken) this.#broken.add(path);
+      if (!isBroken || !earlier) this.#pools.set(path, { file, source });
+    }
+    if (!mayHoldWorkloads(file)) this.#workloads.delete(path);
+    else if (this.#workloads.get(path)?.text !== text) this.#workloads.set(path, file);
+  }
+
+  deleteWhere(test: (path: string) => boolean): void {
+    for (const files of [this.#pools, this.#workloads, this.#broken])
+      for (const path of files.keys()) if (test(path)) files.delete(path);
+  }
+
+  isBroken(path: string): boolean {
+    return this.#broken.has(path);
+  }
+
+  /** The text that ranges point into, which for a broken pool file is an earlier one. */
+  textOf(path: string): string {
+    return (this.#pools.get(path)?.file ?? this.#workloads.get(path))?.text ?? "";
+  }
+
+  readPools(files: PoolFile[]): PoolReading {
+    return readSources(files.map((file) => this.#pools.get(file.name)?.source ?? new SourceFile(file)));
+  }
+}

@@ -1,0 +1,206 @@
+/** What is known of one cluster while it is being edited. Slow results stay on show until newer ones replace them. */
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Analysis } from "@nodemix/core/check/analysis/analyze";
+import type { Facts } from "@nodemix/core/check/facts";
+import { Prices } from "@nodemix/core/check/prices";
+import type { Cluster } from "@nodemix/core/check/project/clusters";
+import { locateWorkload } from "@nodemix/core/check/project/locate";
+import type { WorkloadFiles } from "@nodemix/core/check/project/workloads";
+import { Seating } from "@nodemix/core/check/seating";
+import { getOrCreate } from "@nodemix/core/model/collections";
+import { messageOf } from "@nodemix/core/model/errors";
+import type { Snapshot } from "@nodemix/core/model/snapshot";
+import { Background } from "./background.ts";
+import type { ClusterStatus } from "./protocol.ts";
+
+/** Files to read, a snapshot that was read from a cluster, the reason for neither, or `scanning` before that is known. */
+export type Input =
+  (WorkloadFiles & { mayRender: boolean }) | { snapshot: Snapshot } | { whyNot: string } | "scanning";
+
+/** The pause in typing after which slow work starts. */
+const QUIET_MILLIS = 200;
+/** Earlier advice stays this long before a first estimate replaces it, so that quick solves change the text once. */
+const INTERIM_DELAY_MILLIS = 500;
+
+export class Session {
+  /** Undefined until the prices are loaded. */
+  facts: Facts | undefined;
+  snapshot: Snapshot | undefined;
+  /** Why there are no workloads or no advice, or why they are out of date. */
+  problem: string | undefined;
+  /** Whether the analysis in `facts` is the final one for exactly these pools and workloads. */
+  isFresh = false;
+
+  #work: Promise<void> = Promise.resolve();
+  #cluster: Cluster | undefined;
+  #input: Input = "scanning";
+  #isRead = false;
+  #analysis: Analysis | undefined;
+  #prices: { key: string; value: Prices } | undefined;
+  #seating: { key: string; snapshot?: Snapshot; value: Seating } | undefined;
+  #places = new Map<string, ReturnType<Facts["locate"]>>();
+  #questionKey = "";
+  #job: AbortController | undefined;
+  #background: Background | undefined = new Background();
+
+  constructor(private readonly onChange: () => void) {}
+
+  get stage(): ClusterStatus["stage"] {
+    if (this.#job || this.#input === "scanning")
+      return this.#analysis?.advice?.plan.fit === "packed" ? "first-advice" : "solving";
+    return this.#analysis ? "ready" : "no-workloads";
+  }
+
+  /** `pricesVersion` changes when a catalog file does. */
+  async update(cluster: Cluster, input: Input, pricesVersion: number): Promise<void> {
+    const { settings, pools } = cluster;
+    const pricesKey = JSON.stringify([
+      pricesVersion,
+      settings.catalog,
+      settings.provider,
+      settings.region,
+      pools.map((pool) => [pool.provider, pool.region]),
+    ]);
+    try {
+      if (pricesKey !== this.#prices?.key)
+        this.#prices = { key: pricesKey, value: await Prices.load(settings, pools) };
+    } catch (error) {
+      this.#job?.abort();
+      [this.#job, this.#prices, this.facts, this.#questionKey] = [undefined, undefined, undefined, ""];
+      this.problem = messageOf(error);
+      return;
+    }
+    // Comments and layout change no answer.
+    const questionKey = JSON.stringify([
+      pricesKey,
+      settings,
+      pools.map(({ source: _source, line: _line, ...pool }) => pool),
+    ]);
+    const isNewInput = !isSameInput(input, this.#input);
+    const isFirst = this.#input === "scanning";
+    this.#cluster = cluster;
+    this.#input = input;
+    if (isNewInput) [this.#isRead, this.#places] = [false, new Map()];
+    if (input !== "scanning" && (isNewInput || questionKey !== this.#questionKey))
+      this.#restart(isFirst ? 0 : QUIET_MILLIS);
+    this.#questionKey = questionKey;
+    this.#rebuild();
+  }
+
+  /** Settles when the background has nothing left to do. */
+  async idle(): Promise<void> {
+    while (this.#job) await this.#work;
+  }
+
+  close(): void {
+    this.#job?.abort();
+    this.#job = undefined;
+    this.#background?.close();
+  }
+
+  #restart(delayMillis: number): void {
+    this.#job?.abort();
+    const job = new AbortController();
+    this.#job = job;
+    this.isFresh = false;
+    const work = async (): Promise<void> => {
+      await sleep(delayMillis, undefined, { signal: job.signal });
+      if (!this.#isRead) await this.#read(job.signal);
+      await this.#analyze(job.signal);
+    };
+    this.#work = work()
+      .catch((error: unknown) => {
+        if (!job.signal.aborted) this.problem = messageOf(error);
+      })
+      .then(() => {
+        if (job.signal.aborted) return;
+        this.#job = undefined;
+        this.#publish();
+      });
+  }
+
+  /** A manifest that is half typed throws, which keeps the last workloads on show. */
+  async #read(signal: AbortSignal): Promise<void> {
+    const input = this.#input;
+    if (input === "scanning") return;
+    const read = "files" in input ? await this.#worker.read(input, input.mayRender, signal) : input;
+    this.snapshot = "snapshot" in read ? read.snapshot : undefined;
+    this.problem = "whyNot" in read ? read.whyNot : undefined;
+    this.#isRead = true;
+  }
+
+  async #analyze(signal: AbortSignal): Promise<void> {
+    const { snapshot } = this;
+    const prices = this.#prices?.value;
+    const { pools = [], settings = {} } = this.#cluster ?? {};
+    if (!snapshot || !prices || pools.length === 0 || !pools.every((pool) => prices.covers(pool))) {
+      // A workspace may have many clusters that need no worker.
+      this.#background?.close();
+      [this.#background, this.#analysis] = [undefined, undefined];
+      return;
+    }
+    let timer: NodeJS.Timeout | undefined;
+    const showInterim = (interim: Analysis): void => {
+      const show = (): void => {
+        this.#analysis = { ...interim, sizing: this.#analysis?.sizing };
+        this.#publish();
+      };
+      clearTimeout(timer);
+      timer = setTimeout(show, this.#analysis ? INTERIM_DELAY_MILLIS : 0);
+    };
+    this.#analysis = await this.#worker
+      .analyze({ snapshot, pools, catalog: prices.catalog, settings }, signal, showInterim)
+      .finally(() => clearTimeout(timer));
+    [this.isFresh, this.problem] = [true, undefined];
+  }
+
+  get #worker(): Background {
+    this.#background ??= new Background();
+    return this.#background;
+  }
+
+  #publish(): void {
+    this.#rebuild();
+    this.onChange();
+  }
+
+  #rebuild(): void {
+    if (!this.#cluster || !this.#prices) return;
+    const { name, settings, files, pools } = this.#cluster;
+    const { snapshot } = this;
+    const prices = this.#prices.value;
+    const key = this.#prices.key + JSON.stringify(settings);
+    if (key !== this.#seating?.key || snapshot !== this.#seating.snapshot)
+      this.#seating = { key, snapshot, value: new Seating(snapshot, prices.catalog, settings) };
+    const input = this.#input;
+    const locate: Facts["locate"] = (id) =>
+      getOrCreate(this.#places, id, () =>
+        input !== "scanning" && "files" in input ? locateWorkload(input, id) : undefined,
+      );
+    this.facts = {
+      name,
+      settings,
+      files,
+      pools,
+      prices,
+      seating: this.#seating.value,
+      analysis: this.#analysis,
+      locate,
+    };
+  }
+}
+
+/** Files are replaced, never changed, so the same objects mean the same text. */
+function isSameInput(a: Input, b: Input): boolean {
+  if (a === "scanning" || b === "scanning") return a === b;
+  if ("whyNot" in a) return "whyNot" in b && a.whyNot === b.whyNot;
+  if ("snapshot" in a) return "snapshot" in b && a.snapshot === b.snapshot;
+  return (
+    "files" in b &&
+    a.isMapped === b.isMapped &&
+    a.namespace === b.namespace &&
+    a.mayRender === b.mayRender &&
+    a.files.length === b.files.length &&
+    a.files.every((file, index) => file === b.files[index])
+  );
+}

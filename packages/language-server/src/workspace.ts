@@ -1,0 +1,117 @@
+/** The projects that have an open file, kept in step with the editor and the disk. */
+import { basename, dirname } from "node:path";
+import { CONFIG_NAMES, findConfig } from "@nodemix/core/check/project/config";
+import { isHidden, isProjectFileName, pathFilter } from "@nodemix/core/check/project/files";
+import { getOrCreate, minBy } from "@nodemix/core/model/collections";
+import type { Documents } from "./documents.ts";
+import { Project } from "./project.ts";
+import type { Session } from "./session.ts";
+
+/** Gathers the events of one keystroke or one save. */
+const DEBOUNCE_MILLIS = 10;
+
+export interface View {
+  project: Project;
+  name: string;
+  session: Session;
+}
+
+export class Workspace {
+  readonly projects = new Map<string, Project>();
+  #folders: string[] = [];
+  readonly #homes = new Map<string, { root: string; configFile?: string }>();
+  #timer: NodeJS.Timeout | undefined;
+  #refreshes: Promise<void> = Promise.resolve();
+
+  constructor(
+    readonly documents: Documents,
+    private readonly onRefreshed: () => void,
+    private readonly onError: (error: unknown) => void,
+  ) {}
+
+  get views(): View[] {
+    return [...this.projects.values()].flatMap((project) =>
+      Array.from(project.sessions, ([name, session]) => ({ project, name, session })),
+    );
+  }
+
+  /** The clusters that have a pool or a workload in the file. */
+  viewsOf(path: string): View[] {
+    return this.views.filter(({ project, name }) => {
+      const { files = [], workloads } = project.clusters.find((cluster) => cluster.name === name) ?? {};
+      return (
+        files.some((file) => file.name === path) ||
+        (workloads && "files" in workloads && workloads.files.some((file) => file.path === path))
+      );
+    });
+  }
+
+  get folders(): string[] {
+    return this.#folders;
+  }
+
+  set folders(folders: string[]) {
+    this.#folders = folders;
+    this.#homes.clear();
+    this.touch();
+  }
+
+  /** Schedules a refresh. */
+  readonly touch = (): void => {
+    this.#timer ??= setTimeout(() => this.settled(), DEBOUNCE_MILLIS);
+  };
+
+  /** Settles when the quick rules have seen every edit so far. */
+  settled(): Promise<void> {
+    if (this.#timer) {
+      clearTimeout(this.#timer);
+      this.#timer = undefined;
+      this.#refreshes = this.#refreshes.then(() => this.#refresh()).catch(this.onError);
+    }
+    return this.#refreshes;
+  }
+
+  changedOnDisk(paths: string[]): void {
+    if (paths.some((path) => CONFIG_NAMES.includes(basename(path)))) {
+      this.#homes.clear();
+      this.touch();
+    }
+    for (const project of this.projects.values()) {
+      const own = paths.filter((path) => project.owns(path) && !isHidden(basename(path)));
+      if (own.length > 0) project.reread(own).then(this.touch, this.onError);
+    }
+  }
+
+  async #refresh(): Promise<void> {
+    const homes = [...this.documents.buffers().keys()]
+      .filter(isProjectFileName)
+      .map((path) => this.#homeOf(path));
+    for (const [root, project] of this.projects) {
+      const home = homes.find((each) => each.root === root);
+      // A workspace's index is kept while no file is open, since switching files closes one before it opens the next.
+      if (
+        home
+          ? home.configFile === project.configFile
+          : pathFilter(this.#folders)(root) && this.#homeOf(root).configFile === project.configFile
+      )
+        continue;
+      project.close();
+      this.projects.delete(root);
+    }
+    const editor = { buffers: () => this.documents.buffers(), onChange: this.touch };
+    for (const { root, configFile } of homes)
+      getOrCreate(this.projects, root, () => new Project(root, configFile, editor));
+    for (const project of this.projects.values()) await project.refresh().catch(this.onError);
+    this.onRefreshed();
+  }
+
+  /** A file outside of the workspace stands alone: its folder may be the user's whole home. */
+  #homeOf(path: string): { root: string; configFile?: string } {
+    return getOrCreate(this.#homes, path, () => {
+      const configFile = findConfig(path);
+      if (configFile) return { root: dirname(configFile), configFile };
+      const folders = this.#folders.filter((folder) => pathFilter([folder])(path));
+      return { root: minBy(folders, ({ length }) => -length) ?? path };
+    });
+  }
+}

@@ -1,0 +1,89 @@
+/** How soon the language server answers, with 200 workloads in a workspace of 5,000 files. */
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { cpus, loadavg, tmpdir } from "node:os";
+import { join } from "node:path";
+import { range } from "@nodemix/core/model/collections";
+import { seededRandom } from "@nodemix/core/model/random";
+import { startServer } from "../support/lsp.ts";
+import { awayFrom, deployment } from "../support/objects.ts";
+import { eksctl, group, manifests } from "../support/pool-files.ts";
+
+const [FILES, WORKLOADS, STARTS, EDITS] = [5000, 200, 3, 20];
+const FILE = "cluster.yaml";
+const poolsWith = (type) =>
+  eksctl([
+    group(type, 40, { minSize: 40, maxSize: 60 }),
+    group("r5.2xlarge", 6, { name: "memory", minSize: 6, maxSize: 12 }),
+  ]);
+
+function writeWorkspace(folder) {
+  const random = seededRandom(1);
+  const pick = (...values) => values[Math.floor(random() * values.length)];
+  const data = Object.fromEntries(range(30).map((key) => [`SETTING_${key}`, "a value of a usual length"]));
+  for (const index of range(FILES - 1)) {
+    const name = `service-${index}`;
+    const object =
+      index < WORKLOADS
+        ? deployment(name, {
+            replicas: pick(1, 2, 2, 3, 4, 6, 12),
+            cpu: pick("50m", "100m", "250m", "500m", "1", "2"),
+            memory: pick("128Mi", "256Mi", "512Mi", "1Gi", "2Gi", "4Gi"),
+            affinity: index % 10 === 0 ? awayFrom(name) : undefined,
+          })
+        : { apiVersion: "v1", kind: "ConfigMap", metadata: { name }, data };
+    const parent = join(folder, "apps", `team-${index % 25}`, `app-${index % 500}`);
+    mkdirSync(parent, { recursive: true });
+    writeFileSync(join(parent, `${name}.yaml`), manifests(JSON.parse(JSON.stringify(object))));
+  }
+  writeFileSync(join(folder, FILE), poolsWith("m5.2xlarge"));
+}
+
+const samples = new Map();
+const record = (name, since) => samples.set(name, [...(samples.get(name) ?? []), performance.now() - since]);
+
+async function measure(folder) {
+  const editor = await startServer(folder);
+  const opened = performance.now();
+  editor.open(FILE);
+  await editor.until(() => editor.codes(FILE).includes("better-type"));
+  record("Lone-file rules after opening", opened);
+  await editor.until(() => editor.codes(FILE).includes("cheaper-mix"));
+  record("First advice after opening", opened);
+  await editor.until(() => editor.status()[0].stage === "ready");
+  record("The plan that holds, after opening", opened);
+
+  for (const edit of range(EDITS)) {
+    const isTypo = edit % 2 === 0;
+    const typed = performance.now();
+    editor.type(FILE, poolsWith(isTypo ? "m5.2xlarg" : "m5.4xlarge"));
+    await editor.until(() => editor.codes(FILE).includes("unknown-type") === isTypo);
+    record("Lone-file rules after an edit", typed);
+    // Long enough for a solve to start, which the next edit must cancel.
+    await new Promise((resolve) => setTimeout(resolve, 300));
+  }
+  const asked = performance.now();
+  await editor.ask("completion", FILE, { position: editor.after(FILE, "Type: m5") });
+  record("Completion", asked);
+  await editor.stop();
+}
+
+const folder = mkdtempSync(join(tmpdir(), "nodemix-bench-"));
+try {
+  writeWorkspace(folder);
+  for (const _ of range(STARTS)) await measure(folder);
+} finally {
+  rmSync(folder, { recursive: true });
+}
+
+const TARGET_MILLIS = { "Lone-file rules after an edit": 100, "First advice after opening": 2000 };
+console.log(
+  `${cpus().length} × ${cpus()[0].model}, Node ${process.version}, load ${loadavg()[0].toFixed(1)}\n`,
+);
+console.log("| Step | Median | Slowest | Target |\n|---|--:|--:|--:|");
+for (const [name, millis] of samples) {
+  const sorted = millis.toSorted((a, b) => a - b);
+  const [median, target] = [sorted[Math.floor(sorted.length / 2)], TARGET_MILLIS[name]];
+  const verdict = target ? `${target} ms${median > target ? ", missed" : ""}` : "";
+  console.log(`| ${name} | ${median.toFixed(0)} ms | ${sorted.at(-1).toFixed(0)} ms | ${verdict} |`);
+  if (median > target) process.exitCode = 1;
+}

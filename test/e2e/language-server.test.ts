@@ -1,0 +1,183 @@
+import { once } from "node:events";
+import { chmodSync, existsSync, rmSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { tempFolder } from "../support/cli.ts";
+import { startServer } from "../support/lsp.ts";
+import { deployment } from "../support/objects.ts";
+import { eksctl, group, manifests, WEB } from "../support/pool-files.ts";
+
+const FILE = "pools.yaml";
+const OVERSIZED = eksctl([group("m5.2xlarge", 6, { minSize: 6, maxSize: 8 })]);
+const SHOP = { [FILE]: OVERSIZED, "apps/web.yaml": WEB, ".nodemix.yaml": "types: [m5.*, c6a.*]" };
+const EVERYTHING = { range: { start: { line: 0, character: 0 }, end: { line: 999, character: 0 } } };
+
+async function opened(files, options = () => ({})) {
+  const folder = tempFolder(files);
+  const editor = await startServer(folder, options(folder));
+  onTestFinished(() => editor.stop());
+  editor.open(FILE);
+  await editor.settle(FILE);
+  return { ...editor, folder };
+}
+
+test("a lone file gets its rules, costs and fixes", async () => {
+  const editor = await opened(
+    { [FILE]: eksctl([group("m5.larg", 3)]).replaceAll("\n", "\r\n"), "web.yaml": WEB },
+    () => ({ isWorkspace: false }),
+  );
+  expect(editor.codes(FILE)).toEqual(["unknown-type"]);
+  editor.apply(FILE, (await editor.actions(FILE, "unknown-type"))[0]);
+  expect(editor.textOf(FILE)).toBe(eksctl([group("m5.large", 3)]).replaceAll("\n", "\r\n"));
+  await editor.settle(FILE);
+
+  expect((await editor.ask("inlayHint", FILE, EVERYTHING)).map(({ label }) => label)).toEqual([
+    "$70/mo each",
+    "$210/mo",
+  ]);
+  expect((await editor.ask("codeLens", FILE)).map(({ command }) => command.title)).toEqual([
+    "3 × m5.large · $210/mo",
+    "Choose workloads…",
+  ]);
+  const { contents } = await editor.ask("hover", FILE, { position: editor.after(FILE, "m5.l") });
+  expect(contents.value).toMatch(/2 vCPUs, 8 GiB.*Allocatable: 1\.93 CPU.*dated \d{4}-.*m6a\.large/s);
+
+  editor.apply(
+    FILE,
+    (await editor.actions(FILE, "better-type")).find(({ title }) => title.startsWith("Silence")),
+  );
+  await editor.settle(FILE);
+  expect(editor.codes(FILE)).toEqual([]);
+  expect(await editor.stop()).toBe(0);
+});
+
+test("the cheaper mix is only written once it holds, and leaves nothing to warn of", async () => {
+  const editor = await opened(SHOP);
+  expect(editor.status()).toMatchObject([{ text: expect.stringMatching(/^shop: \$1,682\/mo, save \$/) }]);
+  expect(await editor.request("nodemix/advice", {})).toMatch(/## Recommended.*placed every pod in/s);
+
+  editor.type("pools.yaml", OVERSIZED.replace("maxSize: 8", "maxSize: 9"));
+  const early = await editor.actions(FILE, "cheaper-mix", 2);
+  expect(early.map(({ title }) => title).join()).not.toContain("Change the pools");
+  const [fix] = await editor.actions(FILE, "cheaper-mix");
+  expect(fix).toMatchObject({ title: expect.stringContaining("Change the pools to"), isPreferred: true });
+  editor.apply(FILE, fix);
+  await editor.settle(FILE);
+  expect(editor.diagnostics(FILE).filter(({ severity }) => severity <= 2)).toEqual([]);
+});
+
+test("half-typed YAML keeps what was shown, in its new place, and gets no fix", async () => {
+  const editor = await opened(SHOP);
+  const [before, count] = [editor.diagnostics(FILE), editor.published(FILE).length];
+  for (const typed of ["lab", "labels: {", 'labels: { a: "']) {
+    editor.type(FILE, OVERSIZED.replace("    instanceType", `    ${typed}\n    instanceType`));
+    await editor.settle(FILE);
+  }
+  const later = editor.published(FILE).slice(count);
+  expect(later).toHaveLength(3);
+  for (const { diagnostics } of later)
+    expect(diagnostics.map(({ message, range }) => [message, range.start.line])).toEqual(
+      before.map(({ message, range }) => [message, range.start.line + 1]),
+    );
+  expect(await editor.ask("inlayHint", FILE, EVERYTHING)).toHaveLength(3);
+  expect(await editor.actions(FILE, "cheaper-mix")).toEqual([]);
+
+  editor.type(FILE, OVERSIZED);
+  editor.open("apps/web.yaml", `${WEB}  oops: [`);
+  editor.open(".nodemix.yaml", "typs: m5.*");
+  await editor.settle(FILE);
+  expect(editor.diagnostics(FILE)).toEqual(before);
+  expect(editor.diagnostics(".nodemix.yaml")).toMatchObject([
+    { message: expect.stringContaining('Did you mean "types"') },
+  ]);
+  expect([...editor.sent("window/showMessageRequest"), ...editor.sent("window/logMessage")]).toEqual([]);
+});
+
+test("completes types, cheapest for the workloads first, and only where a type belongs", async () => {
+  const editor = await opened({
+    [FILE]: OVERSIZED,
+    "apps.yaml": manifests(deployment("cache", { replicas: 8, memory: "12Gi" })),
+  });
+  const offered = async (text, cursor) => {
+    editor.type(FILE, text);
+    const items = await editor.ask("completion", FILE, { position: editor.after(FILE, cursor) });
+    return items.toSorted((a, b) => a.sortText.localeCompare(b.sortText)).map(({ label }) => label);
+  };
+  expect((await offered(OVERSIZED.replace("m5.2xlarge", "m"), "Type: m"))[0]).toMatch(/^r\d/);
+  expect(await offered(OVERSIZED.replace("Type: m5.2xlarge", "Types: [m5.large, c"), ", c")).toContain(
+    "c5.large",
+  );
+  expect(
+    await offered(OVERSIZED.replace("Type: m5.2xlarge", "Types:\n      - m5.large\n      - c"), "- c"),
+  ).toContain("c5.large");
+  expect(await offered(OVERSIZED, "name: gen")).toEqual([]);
+});
+
+test("follows manifests on disk, and marks the workload that fits no pool", async () => {
+  const editor = await opened(SHOP);
+  const huge = join(editor.folder, "apps/huge.yaml");
+  writeFileSync(huge, manifests(deployment("huge", { memory: "100Gi" })));
+  editor.notify("workspace/didChangeWatchedFiles", {
+    changes: [{ uri: editor.uriOf("apps/huge.yaml"), type: 1 }],
+  });
+  await editor.until(() => editor.codes("apps/huge.yaml").length > 0);
+  expect(editor.diagnostics("apps/huge.yaml")).toMatchObject([
+    { code: "workload-fits-no-pool", range: { start: { line: 3 } } },
+  ]);
+
+  rmSync(join(editor.folder, "apps"), { recursive: true });
+  editor.notify("workspace/didChangeWatchedFiles", { changes: [{ uri: editor.uriOf("apps"), type: 3 }] });
+  await editor.until(() => editor.status()[0].stage === "no-workloads");
+  expect([editor.codes("apps/huge.yaml"), editor.codes(FILE)]).toEqual([[], []]);
+});
+
+test.each([true, false])(
+  "runs kustomize and reads a cluster only when asked, and trusted (%s)",
+  async (isTrusted) => {
+    let requests = 0;
+    const server = createServer((_, response) => {
+      requests++;
+      response.setHeader("content-type", "application/json").end('{"items":[],"metadata":{}}');
+    }).listen(0, "127.0.0.1");
+    await once(server, "listening");
+    onTestFinished(() => void server.close());
+    const kubeconfig = {
+      contexts: [{ name: "live", context: { cluster: "c" } }],
+      clusters: [
+        {
+          name: "c",
+          cluster: { server: `http://127.0.0.1:${server.address().port}`, "insecure-skip-tls-verify": true },
+        },
+      ],
+      "current-context": "live",
+    };
+    const files = {
+      ...SHOP,
+      "apps/kustomization.yaml": "resources: [web.yaml]\nnamePrefix: x-",
+      ".bin/kubectl": '#!/bin/sh\ntouch "$2/rendered"\ncat "$2/web.yaml"',
+      ".bin/kubeconfig": JSON.stringify(kubeconfig),
+    };
+    const editor = await opened(files, (folder) => {
+      chmodSync(join(folder, ".bin/kubectl"), 0o755);
+      return {
+        options: { isTrusted },
+        env: { PATH: `${folder}/.bin:${process.env.PATH}`, KUBECONFIG: `${folder}/.bin/kubeconfig` },
+      };
+    });
+    const choices = await editor.request("nodemix/workloadChoices", {});
+    expect(choices.some(({ label }) => label === "live")).toBe(isTrusted);
+    const happened = () => [existsSync(join(editor.folder, "apps/rendered")), requests > 0];
+    expect(happened()).toEqual([false, false]);
+    expect(editor.status()[0].detail).toContain("need kustomize");
+
+    const use = (source) =>
+      editor.request("nodemix/useWorkloads", { source }).catch(({ message }) => message);
+    const refusal = await use({ kind: "kustomize" });
+    await editor.settle(FILE);
+    expect(editor.codes(FILE).includes("cheaper-mix")).toBe(isTrusted);
+    expect(String(refusal).includes("not trusted")).toBe(!isTrusted);
+    await use({ kind: "context", name: "live" });
+    expect(happened()).toEqual([isTrusted, isTrusted]);
+  },
+);
