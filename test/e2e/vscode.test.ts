@@ -1,0 +1,95 @@
+/** The packaged extension in a real VS Code. With NODEMIX_SCREENSHOTS=FOLDER it saves what each step looks like. */
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { nodemix, tempFolder } from "../support/cli.ts";
+import { hasEditor, startEditor } from "../support/code-server.ts";
+import { deployment } from "../support/objects.ts";
+import { manifests } from "../support/pool-files.ts";
+
+const CLUSTER = `apiVersion: eksctl.io/v1alpha5
+kind: ClusterConfig
+metadata:
+  name: shop
+  region: us-east-1
+
+managedNodeGroups:
+  - name: general
+    instanceType: m5.2xlarge
+    desiredCapacity: 6
+    minSize: 6
+    maxSize: 10
+    # The EBS driver needs this.
+    iam:
+      withAddonPolicies: { ebs: true }
+`;
+const APPS = manifests(
+  deployment("storefront", { replicas: 18, cpu: "750m", memory: "1Gi" }),
+  deployment("checkout", { replicas: 8, cpu: "1", memory: "1536Mi" }),
+  deployment("search", { replicas: 6, cpu: "500m", memory: "2Gi" }),
+);
+const PATIENT = { timeout: 120_000 };
+
+test("shows a pool's cost and a cheaper mix in VS Code, and writes the fix to disk", async ({ skip }) => {
+  const missing = "VS Code was not tested: that needs CODE_SERVER_PREFIX and chromium (see .ci/run).";
+  if (process.env.NODEMIX_REQUIRE_EDITOR) expect(hasEditor, missing).toBe(true);
+  if (!hasEditor) process.stderr.write(`Skipped. ${missing}\n`);
+  skip(!hasEditor, missing);
+
+  const folder = join(tempFolder({ "shop/cluster.yaml": CLUSTER, "shop/apps/shop.yaml": APPS }), "shop");
+  const { page, stop } = await startEditor(folder, "cluster.yaml");
+  onTestFinished(stop);
+  const shoot = async (name) => {
+    if (!process.env.NODEMIX_SCREENSHOTS) return;
+    await page.waitForTimeout(1500);
+    await page.screenshot({ path: join(process.env.NODEMIX_SCREENSHOTS, `${name}.png`) });
+  };
+  const textOf = (selector) => async () =>
+    (await page.locator(selector).allInnerTexts()).join("\n").replaceAll("\u00a0", " ");
+  const status = page.locator('[id="nodemix.nodemix.total"]');
+  const isSolved = () => status.locator(".codicon-server").waitFor();
+  const type = page.locator(".view-line").getByText("m5.2xlarge").first();
+
+  await page.locator(".squiggly-warning").first().waitFor();
+  await isSolved();
+  await expect.poll(textOf(".view-lines"), PATIENT).toMatch(/m5\.2xlarge.*\$280\/mo each/);
+  await expect.poll(textOf(".codelens-decoration"), PATIENT).toContain("6 × m5.2xlarge · $1,682/mo");
+  expect(await status.innerText()).toMatch(/shop: \$1,682\/mo, save \$\d+/);
+
+  await type.hover();
+  await expect.poll(textOf(".monaco-hover"), PATIENT).toMatch(/Save \$\d+ a month.*Allocatable/s);
+  await shoot("hover");
+
+  await type.click();
+  await page.keyboard.press("Control+Shift+M");
+  await expect.poll(textOf(".markers-panel .monaco-list-row"), PATIENT).toContain("cheaper-mix");
+  await type.click();
+  await page.locator('.monaco-editor [class*="lightbulb" i]:visible').first().waitFor();
+  await page.keyboard.press("Control+.");
+  await expect
+    .poll(textOf(".action-widget .monaco-list-row.focused"), PATIENT)
+    .toContain("Change the pools to");
+  await shoot("fix");
+  await page.keyboard.press("Enter");
+  await expect.poll(textOf(".view-lines"), PATIENT).not.toContain("m5.2xlarge");
+  await page.keyboard.press("Control+S");
+
+  const saved = () => readFileSync(join(folder, "cluster.yaml"), "utf8");
+  await expect.poll(saved, PATIENT).not.toContain("m5.2xlarge");
+  expect(saved()).toContain(
+    "    # The EBS driver needs this.\n    iam:\n      withAddonPolicies: { ebs: true }\n",
+  );
+  const after = await nodemix(["check", "-f", folder, "-o", "json"]);
+  expect(after.status).toBe(0);
+  expect(after.json().clusters[0].monthlyCost).toBeLessThan(1100);
+  await expect.poll(() => page.locator(".squiggly-warning").count(), PATIENT).toBe(0);
+  await isSolved();
+  await shoot("fixed");
+
+  await page.keyboard.press("Control+J");
+  await status.click();
+  const advice = page.frameLocator("iframe.webview").frameLocator("#active-frame");
+  await advice.getByText("Recommended").waitFor();
+  await shoot("advice");
+  expect(await page.locator(".notification-toast .codicon-error").count()).toBe(0);
+});
