@@ -11,7 +11,7 @@ export interface Effort {
 }
 
 const MAX_SEARCHED_ORDERS = 12_000;
-const MIN_ARRANGED_STEPS = 8_000_000;
+const MIN_ARRANGED_STEPS = 25_000_000;
 const MAX_CONFIRMATION_STEPS = 1.2e9;
 
 /** The budget grows with the cube root of one order's work, so a large cluster gets fewer orders and still ends in time. */

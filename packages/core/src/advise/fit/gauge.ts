@@ -28,6 +28,9 @@ export interface Option {
 }
 
 const OPTION_COUNT = 30;
+const MANY = 50;
+/** A tenth more than is needed counts as much as room for the largest pod on every node. */
+const SLACK_PER_POD = 10;
 
 export class Gauge {
   readonly #lacks: Lack[];
@@ -63,8 +66,15 @@ export class Gauge {
       const { amount, lack, lump, nodes } = this.#lacks[l];
       const spare = aCount * a.supplies[l] + bCount * b.supplies[l] - lack;
       if (spare < 0) return undefined;
-      // Pod slots and whole GPUs come in ones, and pack without waste.
-      if (lump <= 1) continue;
+      if (lump <= 1) {
+        // Whole GPUs pack without waste. Pod slots, and nodes for pods that keep apart, need slack only in large numbers.
+        if (amount >= MANY)
+          [perNode, overall] = [
+            Math.min(perNode, (SLACK_PER_POD * spare) / amount),
+            Math.min(overall, spare / amount),
+          ];
+        continue;
+      }
       const serving = nodes + aCount * Math.sign(a.supplies[l]) + bCount * Math.sign(b.supplies[l]);
       perNode = Math.min(perNode, spare / (serving * lump));
       overall = Math.min(overall, spare / amount);

@@ -1,13 +1,13 @@
 /** Decides from sampled orders whether a fleet holds. */
 import { range } from "../../model/collections.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
-import { LARGEST_LAST, type Outcome, type Trial } from "./trial.ts";
+import type { Outcome, Trial } from "./trial.ts";
 
 /** The promise of `--fit scheduler` and `--fit steered`. */
 const PROMISED_SHARE = 0.98;
 /** A search picks the luckiest of many fleets, so it asks more than is promised. */
 const ORDERS_PER_ALLOWED_FAILURE = 150;
-/** With fewer sampled orders than this, rare failures go unseen, so the fleet must also pass the most awkward order. */
+/** With fewer sampled orders than this, rare failures go unseen, so the fleet must also pass the most awkward ones. */
 const ENOUGH_ORDERS = 60;
 const FIRST_FRESH_SEED = 1_000_000;
 
@@ -29,7 +29,9 @@ export class Judge {
     private readonly witness?: Trial,
   ) {
     const isSparse = trial.ordering === "sampled" && orderCount < ENOUGH_ORDERS;
-    this.#seeds = isSparse ? [LARGEST_LAST, ...range(orderCount - 1)] : range(orderCount);
+    this.#seeds = isSparse
+      ? [...trial.awkwardSeeds(), ...range(orderCount)].slice(0, orderCount)
+      : range(orderCount);
   }
 
   get steps(): number {

@@ -30,7 +30,7 @@ const RESERVE = { starts: 0.85, careful: 0.55 };
 export function searchFit(context: SearchContext, search: FitSearch, starts: Counts[]): Counts[] {
   const { space, judge, floor } = search;
   const descent = new Descent(context, search);
-  const screening = Math.min(SCREENING_ORDERS, Math.ceil(judge.orderCount / 4));
+  const screening = Math.min(SCREENING_ORDERS, Math.max(2, Math.ceil(judge.orderCount / 4)));
   let first: Counts | undefined;
   for (const start of starts) {
     if (first && !descent.hasLeft(RESERVE.starts)) break;
@@ -41,7 +41,8 @@ export function searchFit(context: SearchContext, search: FitSearch, starts: Cou
   // A quick descent overshoots. Its lowest rung that passes the full test is where the careful one starts.
   const quick = descent.run(first, screening, RESERVE.careful, (1 - floor / priceOfCounts(first)) / 3);
   if (context.isOutOfTime()) return quick;
-  const passes = (counts: Counts): boolean => descent.passes(counts, judge.orderCount);
+  const passes = (counts: Counts): boolean =>
+    screening >= judge.orderCount || descent.passes(counts, judge.orderCount);
   const sound = quick.find(passes) ?? grow(space, judge, quick[0]);
   if (!sound) return [];
   const dearer = quick.filter((counts) => priceOfCounts(counts) > priceOfCounts(sound));

@@ -23,8 +23,9 @@ export interface Outcome {
 /** `arranged` is the order that an operator would choose; `sampled` is the order that chance does. */
 export type Ordering = "arranged" | "sampled";
 
-/** Not a seed, but the most awkward order: the largest pods come when every node is nearly full. */
-export const LARGEST_LAST = -1;
+/** Not seeds, but the most awkward orders: the largest pods, or those that keep apart, come when nodes are nearly full. */
+const LARGEST_LAST = -1;
+const CHOOSIEST_LAST = -2;
 
 /** The work of building a cluster, for each node and each workload. */
 const SETUP_STEPS = 60;
@@ -43,6 +44,12 @@ export class Trial {
     const { market, pods } = task;
     this.#steady = new Map([...pods].filter(([w]) => !market.isSurge(w)));
     this.#surge = new Map([...pods].filter(([w]) => market.isSurge(w)));
+  }
+
+  /** Seeds for `run` that give the orders most likely to fail. */
+  awkwardSeeds(): number[] {
+    const hasRules = [...this.#steady.keys()].some((w) => this.roster.filters[w].length > 0);
+    return hasRules ? [CHOOSIEST_LAST, LARGEST_LAST] : [LARGEST_LAST];
   }
 
   /** The same seed gives the same order on every fleet. */
@@ -81,7 +88,8 @@ export class Trial {
 
   #order(pods: Pods, seed: number, random: Random): number[] {
     if (this.ordering === "arranged") return hardestFirst(this.roster, pods);
-    if (seed === LARGEST_LAST) return largestLast(this.roster, pods);
+    if (seed === LARGEST_LAST) return largestLast(this.roster, pods, false);
+    if (seed === CHOOSIEST_LAST) return largestLast(this.roster, pods, true);
     return seed % 2 === 0 ? shuffledBursts(pods, random) : shuffledPods(pods, random);
   }
 
@@ -131,7 +139,10 @@ export class Trial {
   }
 }
 
-function largestLast({ sizes }: Roster, pods: Pods): number[] {
+function largestLast({ sizes, filters }: Roster, pods: Pods, choosyAfterAll: boolean): number[] {
   const [cpu, memory] = [0, 1].map((r) => sumOf(pods, ([w, count]) => count * sizes[w][r]) || 1);
-  return podList(new Map(sortBy(pods, ([w]) => Math.max(sizes[w][0] / cpu, sizes[w][1] / memory))));
+  const bySize = sortBy(pods, ([w]) => Math.max(sizes[w][0] / cpu, sizes[w][1] / memory));
+  return podList(
+    new Map(sortBy(bySize, ([w, count]) => (choosyAfterAll && filters[w].length > 0 ? count : 0))),
+  );
 }
