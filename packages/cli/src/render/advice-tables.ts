@@ -24,8 +24,7 @@ export function comparisonTable({ current, baselines, plan, saving }: Advice): s
         : monthly(hourlyCost),
       ...(today ? [note ? "" : saved] : []),
       String(sumOf(pools, ({ count }) => count)),
-      percent(utilization.cpu),
-      percent(utilization.memory),
+      ...[utilization.cpu, utilization.memory].map((share) => (utilization.pods > 0 ? percent(share) : "-")),
       note ?? "",
     ];
   };

@@ -29,7 +29,7 @@ export interface Fleet {
   /** Of the nodes whose price is known. */
   knownHourlyCost: number;
   pools: Pool[];
-  /** Requests, DaemonSets included, as shares of allocatable. */
+  /** Requests, DaemonSets included, as shares of allocatable. 0 if some node's size is unknown. */
   utilization: { cpu: number; memory: number; pods: number };
 }
 

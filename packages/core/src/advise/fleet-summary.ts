@@ -101,6 +101,7 @@ function poolOf({ roster }: Market, name: string, nodes: PricedNode[]): Pool {
 
 function utilizationOf(market: Market, placement: Placed<PricedNode>[]): Fleet["utilization"] {
   const { roster } = market;
+  if (placement.some(({ node }) => node.capacity.cpuMillis === 0)) return { cpu: 0, memory: 0, pods: 0 };
   const share = (r: number): number => {
     const requested = sumOf(
       placement,

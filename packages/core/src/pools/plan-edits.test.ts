@@ -101,6 +101,16 @@ describe("pool files as today's pools", () => {
     expect(advice.plan.pools).toMatchObject([{ instanceType: "c6a.large", allocatable: { pods: 5 } }]);
   });
 
+  it("have no cost or utilization with a type that the catalog lacks, and can still be replaced", async () => {
+    const { advice, pools } = await planned(
+      [eksctl("- name: a\n  instanceType: m9.large\n")],
+      [web],
+      catalog,
+    );
+    expect(advice.current).toMatchObject({ hourlyCost: null, utilization: { cpu: 0, memory: 0 } });
+    expect(pools[0].instanceTypes).toEqual(["c6a.large"]);
+  });
+
   it("claim no saving while a pool's nodes are unknown", async () => {
     const { advice, files } = await planned(
       [eksctl(`- name: a\n  ${BIG}\n- name: b\n  instanceType: \${TYPE}\n`)],
