@@ -35,6 +35,7 @@ clusters:
 test("reads values as people write them", () => {
   const { settings } = parse("headroom: 10%\nzones: [1, 2]\ntypes:\nrules:\n  single-zone: false\n");
   expect(settings).toEqual({ headroom: 10, zones: ["1", "2"], rules: { "single-zone": "off" } });
+  expect(parse('version: "1"\nbudget:\u00a0"900.5"').settings).toEqual({ budget: 900.5 });
   expect(parse("# nothing yet\n").settings).toEqual({});
 });
 

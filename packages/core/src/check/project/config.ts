@@ -64,7 +64,9 @@ export function withSettings(config: Config, overrides: Settings): Config {
   return { ...config, settings: { ...config.settings, ...overrides }, clusters };
 }
 
-export function parseConfig(text: string, file: string): Config {
+export function parseConfig(written: string, file: string): Config {
+  // Text copied from a web page brings no-break spaces.
+  const text = written.replaceAll("\u00a0", " ");
   const value = documentOf(text, file);
   const fail = (path: PropertyKey[], problem: string): never => {
     throw new ConfigError(file, lineOf(text, 0, path) ?? 1, problem);

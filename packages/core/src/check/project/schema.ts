@@ -22,17 +22,19 @@ const text = z.string().trim().min(1);
 const texts = listOf(text);
 /** Azure's zones are numbers. */
 const zones = listOf(z.union([text, z.int().transform(String)]));
-const count = z.int().min(0);
-const amount = z.number().min(0);
-const percent = (limit: z.ZodNumber) =>
+/** Templating tools quote numbers, and people write a percentage with its sign. */
+const number = (limits: z.ZodNumber, written = /^\d+(\.\d+)?$/) =>
   z.union([
-    limit,
+    limits,
     z
       .string()
-      .regex(/^\d+(\.\d+)? ?%$/)
+      .regex(written)
       .transform((value) => Number.parseFloat(value))
-      .pipe(limit),
+      .pipe(limits),
   ]);
+const count = number(z.int().min(0));
+const amount = number(z.number().min(0));
+const percent = (limits: z.ZodNumber) => number(limits.min(0), /^\d+(\.\d+)? ?%?$/);
 /** YAML 1.1 tools rewrite `off` as `false`. */
 const level = z.union([z.enum([...SEVERITIES, "off"]), z.literal(false).transform(() => "off" as const)]);
 
@@ -49,9 +51,11 @@ const settings = z
     allow: listOf(z.enum(OPT_INS)).describe("Kinds of node that every workload may use"),
     fit: z.enum(FITS).describe("For advise. Checks and fixes always fit the scheduler"),
     maxTypes: count.describe("Distinct instance types in a plan; 0 is no limit"),
-    minNodes: count.min(1).max(10_000).describe("The fewest nodes in a plan"),
+    minNodes: number(z.int().min(1).max(10_000)).describe("The fewest nodes in a plan"),
     zones: zones.describe("Zones that a plan may use"),
-    headroom: percent(amount.lt(100)).describe("The percentage of each node's CPU and memory to keep free"),
+    headroom: percent(z.number().lt(100)).describe(
+      "The percentage of each node's CPU and memory to keep free",
+    ),
     survive: z.enum(SURVIVALS).describe("Keep room for the loss of any one node or zone"),
     rollouts: count.describe("Keep room for this many of the largest rolling updates"),
     replicas: z.enum(REPLICA_CHOICES).describe("The replica count of autoscaled workloads"),
@@ -61,7 +65,7 @@ const settings = z
     caPools: texts.describe("Cluster Autoscaler's pools in that comparison"),
     expander: listOf(z.enum(EXPANDER_NAMES)).describe("Cluster Autoscaler's chain of expanders"),
     failOn: z.enum(FAIL_ON).describe("The least severity at which check exits with 1"),
-    maxWaste: percent(amount.max(100)).describe(
+    maxWaste: percent(z.number().max(100)).describe(
       "The percentage of a cluster's cost that a cheaper mix may save",
     ),
     budget: amount.describe("USD a month that a cluster's pools may cost"),
@@ -73,7 +77,10 @@ const settings = z
 
 export const configSchema = z
   .strictObject({
-    version: z.literal(CONFIG_VERSION).optional().describe("The version of this format"),
+    version: z
+      .literal([CONFIG_VERSION, String(CONFIG_VERSION)])
+      .optional()
+      .describe("The version of this format"),
     ...settings.shape,
     ignore: texts.optional().describe("Files, folders or globs that are never read"),
     clusters: z
