@@ -60,15 +60,21 @@ test("shows a pool's cost and a cheaper mix in VS Code, and writes the fix to di
   await expect.poll(textOf(".monaco-hover"), PATIENT).toMatch(/Save \$\d+ a month.*Allocatable/s);
   await shoot("hover");
 
-  await type.click();
+  await page.keyboard.press("Control+B");
   await page.keyboard.press("Control+Shift+M");
   await expect.poll(textOf(".markers-panel .monaco-list-row"), PATIENT).toContain("cheaper-mix");
   await type.click();
   await page.locator('.monaco-editor [class*="lightbulb" i]:visible').first().waitFor();
-  await page.keyboard.press("Control+.");
-  await expect
-    .poll(textOf(".action-widget .monaco-list-row.focused"), PATIENT)
-    .toContain("Change the pools to");
+  // VS Code drops the request if the cursor or the markers change meanwhile, which on a busy machine they may.
+  const openFixes = async () => {
+    const focused = textOf(".action-widget .monaco-list-row.focused");
+    if ((await focused()).includes("Change the pools to")) return true;
+    await page.keyboard.press("Escape");
+    await type.click();
+    await page.keyboard.press("Control+.");
+    return false;
+  };
+  await expect.poll(openFixes, { ...PATIENT, interval: 4000 }).toBe(true);
   await shoot("fix");
   await page.keyboard.press("Enter");
   await expect.poll(textOf(".view-lines"), PATIENT).not.toContain("m5.2xlarge");
