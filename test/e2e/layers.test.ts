@@ -1,0 +1,31 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { dirname, join, relative, sep } from "node:path";
+import { expect, test } from "vitest";
+import { ROOT } from "../support/shared.ts";
+
+const SOURCE = join(ROOT, "packages/core/src");
+const LAYERS = [["model"], ["read", "catalog", "pools", "scheduling", "optimize", "autoscalers"], ["advise", "check"]];
+
+const folderOf = (path) => relative(SOURCE, path).split(sep)[0];
+const layerOf = (folder) => LAYERS.findIndex((layer) => layer.includes(folder));
+
+const imports = readdirSync(SOURCE, { recursive: true })
+  .filter((file) => file.endsWith(".ts") && !file.endsWith(".test.ts") && file.includes(sep))
+  .map((file) => join(SOURCE, file))
+  .flatMap((file) =>
+    Array.from(readFileSync(file, "utf8").matchAll(/(?:from |import\()"(\.[^"]+)"/g), ([, target]) => ({
+      file: relative(SOURCE, file),
+      from: folderOf(file),
+      to: folderOf(join(dirname(file), target)),
+    })),
+  );
+
+test("imports in the core point down, as docs/architecture.md says", () => {
+  expect(imports.length).toBeGreaterThan(100);
+  expect(imports.filter(({ from, to }) => layerOf(to) < 0 || layerOf(to) > layerOf(from))).toEqual([]);
+});
+
+test("the optimizer and the checker share nothing but the model", () => {
+  const isolated = imports.filter(({ from }) => from === "optimize" || from === "scheduling");
+  expect(isolated.filter(({ from, to }) => to !== from && to !== "model")).toEqual([]);
+});
