@@ -4,7 +4,11 @@ import { expect, test } from "vitest";
 import { ROOT } from "../support/shared.ts";
 
 const SOURCE = join(ROOT, "packages/core/src");
-const LAYERS = [["model"], ["read", "catalog", "pools", "scheduling", "optimize", "autoscalers"], ["advise", "check"]];
+const LAYERS = [
+  ["model"],
+  ["read", "catalog", "pools", "scheduling", "optimize", "autoscalers"],
+  ["advise", "check"],
+];
 
 const folderOf = (path) => relative(SOURCE, path).split(sep)[0];
 const layerOf = (folder) => LAYERS.findIndex((layer) => layer.includes(folder));

@@ -181,13 +181,13 @@ async function adviseWith(
     });
     progress.show("Solving…");
     const showInterim = ({ plan }: Advice): void =>
-      progress.show(
+      progress.showOrLog(
         `So far: ${plan.nodes.length} nodes for ${monthly(plan.hourlyCost)} a month (${plan.fit}). Refining…`,
       );
     const advice = await solver.advise(
       { snapshot, catalog, options: optionsOf(flags) },
       flags["time-limit"],
-      process.stderr.isTTY ? showInterim : undefined,
+      showInterim,
     );
     return { advice, catalog };
   } finally {

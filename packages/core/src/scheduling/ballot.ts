@@ -22,6 +22,9 @@ export class Ballot {
   #wanted = 0;
   #nextStart = 0;
 
+  /** A hasty ballot stops at the fewest nodes that the real scheduler ever does, however large the cluster. */
+  constructor(private readonly isHasty = false) {}
+
   /**
    * In a large cluster the search stops at a share of the nodes, and the next one starts where it stopped.
    * Returns how many nodes it examined.
@@ -61,6 +64,7 @@ export class Ballot {
     const percent = Math.max(5, 50 - Math.floor(count / 125));
     this.#revision = cluster.revision;
     this.#wanted = Math.max(MIN_NODES_TO_FIND, Math.floor((count * percent) / 100));
+    if (this.isHasty) this.#wanted = MIN_NODES_TO_FIND;
     this.#order = count > this.#wanted ? alternatingZones(cluster) : cluster.present;
     this.#nextStart %= count || 1;
     if (this.nodes.length >= count) return;

@@ -22,7 +22,7 @@ export class Scheduler<N extends NodeSpec = NodeSpec> {
   steps = 0;
   readonly #scorers: Scorer[][];
   readonly #lowestPriority: number;
-  readonly #ballot = new Ballot();
+  readonly #ballot: Ballot;
   #placements = 0;
   #softTaints = { checkedNodes: 0, found: false };
 
@@ -30,7 +30,9 @@ export class Scheduler<N extends NodeSpec = NodeSpec> {
     roster: Roster,
     placement: Placed<N>[],
     private readonly random: Random,
+    isHasty = false,
   ) {
+    this.#ballot = new Ballot(isHasty);
     this.#scorers = roster.derived(scorersOf);
     this.#lowestPriority = roster.derived(lowestPriority);
     this.cluster = new Cluster(roster, placement);

@@ -12,12 +12,11 @@ export interface Effort {
 
 const MAX_SEARCHED_ORDERS = 12_000;
 const MIN_ARRANGED_STEPS = 25_000_000;
-const MAX_CONFIRMATION_STEPS = 1.2e9;
 
 /** The budget grows with the cube root of one order's work, so a large cluster gets fewer orders and still ends in time. */
 export function effortFor(trial: Trial, fleet: PricedNode[], scale = 1): Effort {
   const before = trial.steps;
-  trial.run(fleet, 1);
+  trial.run(fleet, 1, true);
   const stepsPerOrder = trial.steps - before;
   const searchSteps = scale * Math.min(MAX_SEARCHED_ORDERS * stepsPerOrder, 4.5e6 * Math.cbrt(stepsPerOrder));
   if (trial.ordering === "arranged")
@@ -34,10 +33,7 @@ export function effortFor(trial: Trial, fleet: PricedNode[], scale = 1): Effort 
   return {
     stepsPerOrder,
     searchSteps,
-    searchOrders: clamp(orders / 10, 2, 360),
-    confirmationOrders: Math.min(
-      50 * clamp(orders / 300, 1, 4),
-      clamp(MAX_CONFIRMATION_STEPS / stepsPerOrder, 10, 200),
-    ),
+    searchOrders: clamp(orders / 10, 6, 360),
+    confirmationOrders: 50 * clamp(orders / 300, 1, 4),
   };
 }

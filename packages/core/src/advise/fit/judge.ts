@@ -9,6 +9,8 @@ const PROMISED_SHARE = 0.98;
 const ORDERS_PER_ALLOWED_FAILURE = 150;
 /** With fewer sampled orders than this, rare failures go unseen, so the fleet must also pass the most awkward ones. */
 const ENOUGH_ORDERS = 60;
+const MAX_CONFIRMATION_STEPS = 1e9;
+const MIN_CONFIRMATION_ORDERS = 10;
 const FIRST_FRESH_SEED = 1_000_000;
 
 export interface Confirmation {
@@ -42,7 +44,7 @@ export class Judge {
   failure(fleet: PricedNode[], orderCount = this.orderCount): Outcome | undefined {
     let allowed = Math.floor(this.orderCount / ORDERS_PER_ALLOWED_FAILURE);
     for (const [index, seed] of this.#seeds.slice(0, orderCount).entries()) {
-      const outcome = this.trial.run(fleet, seed);
+      const outcome = this.trial.run(fleet, seed, true);
       if (outcome.pending.length === 0) continue;
       this.#seeds.unshift(...this.#seeds.splice(index, 1));
       if (allowed-- === 0) return outcome;
@@ -54,16 +56,20 @@ export class Judge {
   /** On orders that no earlier test has seen. There is a `failure` only if the promise is broken. */
   confirm(
     fleet: PricedNode[],
-    orderCount: number,
+    maxOrders: number,
     isOutOfTime: () => boolean,
   ): Confirmation & { success?: Outcome; failure?: Outcome } {
     let [tried, held, preemptions] = [0, 0, 0];
+    let orderCount = maxOrders;
+    const before = this.trial.steps;
     let success: Outcome | undefined;
     let failure: Outcome | undefined;
     const isBroken = (outOf: number): boolean => tried - held > (1 - PROMISED_SHARE) * outOf + 1e-9;
     while (tried < orderCount && !isBroken(orderCount) && !(tried > 0 && isOutOfTime())) {
       const outcome = this.trial.run(fleet, this.#nextFreshSeed++);
       tried++;
+      const affordable = Math.round(MAX_CONFIRMATION_STEPS / (this.trial.steps - before));
+      if (tried === 1) orderCount = Math.min(maxOrders, Math.max(MIN_CONFIRMATION_ORDERS, affordable));
       preemptions += outcome.preemptions;
       if (outcome.pending.length > 0) failure = outcome;
       else [held, success] = [held + 1, outcome];
