@@ -1,5 +1,6 @@
 /** What a plan takes for granted, in sentences. */
 import { statesAllocatable } from "../catalog/allocatable.ts";
+import { DEFAULT_MAX_PODS } from "../catalog/reserve.ts";
 import { isDefined, unique } from "../model/collections.ts";
 import { describeSelector, selectorOf } from "../model/labels.ts";
 import { instanceTypeOf, zoneOf } from "../model/node.ts";
@@ -64,13 +65,19 @@ function reserveLines({ options, scope, zones }: Market, nodes: PricedNode[]): L
   ];
 }
 
-function nodeLines({ scope, roster }: Market, offers: Offer[]): Line[] {
+function nodeLines({ scope, roster, catalog }: Market, offers: Offer[]): Line[] {
   const system = scope.systemPods?.pod.requests;
   const isSeen = ({ instanceType }: Offer): boolean =>
     scope.workers.some((node) => !node.declared && instanceTypeOf(node) === instanceType);
   const estimated = unique(
     offers
       .filter((offer) => !statesAllocatable(offer.type) && !isSeen(offer))
+      .map(({ instanceType }) => instanceType),
+  );
+  const withDefaultSlots = unique(
+    offers
+      .filter((offer) => catalog.provider === "aws" && offer.type.maxPods === undefined && !isSeen(offer))
+      .filter(({ template }) => template.nodes[0]?.maxPods === undefined)
       .map(({ instanceType }) => instanceType),
   );
   const disks = roster.resources.includes(EPHEMERAL_STORAGE)
@@ -84,6 +91,8 @@ function nodeLines({ scope, roster }: Market, offers: Offer[]): Line[] {
     system &&
       `The provider's system pods take ${system.cpuMillis}m CPU, ${formatBytes(system.memoryBytes)} and ${system.pods} pod slots on every node.`,
     estimated.length > 0 && `Allocatable is a cautious estimate for ${listOf(estimated)}.`,
+    withDefaultSlots.length > 0 &&
+      `The catalog states no max_pods for ${listOf(withDefaultSlots)}, so each node has ${DEFAULT_MAX_PODS} pod slots. EKS gives small types fewer.`,
     disks.length > 0 && `Root disks leave at least ${formatBytes(Math.min(...disks))} of ephemeral storage.`,
     ...invented.map(({ labels, taints }) => {
       const tainted = taints.length > 0 ? ` and the taint ${taints.map(describeTaint)}` : "";

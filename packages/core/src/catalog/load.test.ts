@@ -152,9 +152,9 @@ describe("a CSV catalog", () => {
       provider: "aws",
       region: "eu-west-1",
       types: [
-        { arch: "arm64", maxPods: 29, hourlyPrice: 0.086 },
-        { burstable: true, maxPods: 17 },
-        { maxPods: undefined },
+        { arch: "arm64", maxPods: undefined, hourlyPrice: 0.086 },
+        { burstable: true },
+        { burstable: undefined },
       ],
     });
   });

@@ -143,8 +143,8 @@ async function loadFiles(files: string[], named: Location, home: Location): Prom
 }
 
 /**
- * A bare list of a cloud's prices must not make its arm64 types amd64, or give a small node 110 pod slots.
- * So what a row leaves empty comes from the embedded type of the same name and size, if there is one.
+ * A bare list of a cloud's prices must not make its arm64 types amd64. So hardware that a row leaves empty
+ * comes from the embedded type of the same name and size. Pod slots are a setting, and keep their default.
  */
 async function completed(types: CatalogRow["type"][], provider: string | undefined): Promise<InstanceType[]> {
   const embedded = (await embeddedCatalogs(provider ?? "")).flatMap((catalog) => catalog.types);
@@ -157,7 +157,6 @@ async function completed(types: CatalogRow["type"][], provider: string | undefin
       ...type,
       arch: type.arch ?? known?.arch ?? "amd64",
       burstable: type.burstable ?? known?.burstable,
-      maxPods: type.maxPods ?? known?.maxPods,
       maxVolumes: type.maxVolumes ?? known?.maxVolumes,
       gpuModel: type.gpuModel ?? known?.gpuModel,
       extendedResources: type.extendedResources ?? known?.extendedResources,
