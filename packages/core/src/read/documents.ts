@@ -9,13 +9,17 @@ const { merge, binary } = (yaml as unknown as { types: Record<"merge" | "binary"
 /** Without the timestamp type, a label such as 2024-01-01 stays text. `json` lets a repeated key win, as in kubectl. */
 const OPTIONS = { schema: yaml.CORE_SCHEMA.extend({ implicit: [merge], explicit: [binary] }), json: true };
 
+const ANCHOR = /[\s[{,]&[^\s&]|^&/;
+
 export function parseDocuments(text: string, file: string): unknown[] {
   // JSON.parse is ten times faster. What it refuses may still be YAML, whose errors also have lines.
   const json = /^\s*[[{]/.test(text) ? parseJsonValues(text) : undefined;
   if (json) return json;
   refuseJoinedObjects(text, file);
   try {
-    return yaml.loadAll(text, null, OPTIONS);
+    const documents = yaml.loadAll(text, null, OPTIONS);
+    if (ANCHOR.test(text)) refuseCycles(documents, text, file);
+    return documents;
   } catch (error) {
     if (!(error instanceof yaml.YAMLException)) throw error;
     const advice = isTemplate(text)
@@ -23,6 +27,29 @@ export function parseDocuments(text: string, file: string): unknown[] {
       : "Correct the syntax there.";
     const line = Math.min((error.mark?.line ?? 0) + 1, text.trimEnd().split("\n").length);
     throw new InputError(`${file}:${line}: not valid YAML or JSON: ${error.reason}. ${advice}`);
+  }
+}
+
+/** An alias inside its own anchor makes a value that contains itself. */
+function refuseCycles(documents: unknown[], text: string, file: string): void {
+  const [entered, cleared] = [new Set<object>(), new Set<object>()];
+  const pathToCycle = (value: unknown): Path | undefined => {
+    if (typeof value !== "object" || value === null || cleared.has(value)) return undefined;
+    if (entered.has(value)) return [];
+    entered.add(value);
+    for (const [key, child] of Object.entries(value)) {
+      const path = pathToCycle(child);
+      if (path) return [key, ...path];
+    }
+    cleared.add(value);
+    return undefined;
+  };
+  for (const [index, document] of documents.entries()) {
+    const path = pathToCycle(document);
+    if (path)
+      throw new InputError(
+        `${file}:${lineOf(text, index, path) ?? 1}: an alias refers to the anchor that it stands in. Write the value out.`,
+      );
   }
 }
 

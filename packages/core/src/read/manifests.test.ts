@@ -53,6 +53,11 @@ describe("formats", () => {
     expect(parse(text).workloads[0].pod.requests.cpuMillis).toBe(1000);
   });
 
+  test("refuses an alias inside its own anchor, with its line", () => {
+    const text = "apiVersion: v1\nkind: Pod\nspec:\n  affinity: &own\n    nodeAffinity: *own\n";
+    expect(() => parse(text)).toThrow(":5: an alias refers to the anchor that it stands in");
+  });
+
   test("takes what kubectl takes: yes for true, binary values, null for absent", () => {
     const secret = "kind: Secret\napiVersion: v1\nmetadata: {name: s}\ndata: {key: !!binary aGk=}\n---\n";
     const text = `${secret}${WEB}          ports: [{containerPort: 80}]\n      hostNetwork: yes\n      affinity:\n`;
