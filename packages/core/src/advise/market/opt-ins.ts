@@ -2,7 +2,16 @@
 import { providerNamed } from "../../catalog/providers.ts";
 import type { Catalog, InstanceType } from "../../model/catalog.ts";
 import { getOrCreate, isDefined, unique } from "../../model/collections.ts";
-import { ARCH, LEGACY_LABELS, labelOf, OS, type Requirement, wellKnownLabel } from "../../model/labels.ts";
+import {
+  ARCH,
+  LEGACY_LABELS,
+  labelOf,
+  OS,
+  type Requirement,
+  type Selector,
+  satisfies,
+  wellKnownLabel,
+} from "../../model/labels.ts";
 import {
   archOf,
   CAPACITY_LABELS,
@@ -11,7 +20,7 @@ import {
   type Node,
   type NodeSpec,
 } from "../../model/node.ts";
-import type { Workload } from "../../model/workload.ts";
+import type { PodTemplate, Workload } from "../../model/workload.ts";
 import { NODE_RULES } from "../../scheduling/rules/index.ts";
 import { requiredTerms } from "../../scheduling/rules/node-affinity.ts";
 import type { AdviseOptions, OptIn } from "../options.ts";
@@ -28,8 +37,14 @@ interface Habits {
 }
 
 const ARCH_KEYS = [ARCH, LEGACY_LABELS[ARCH]];
-const NAMES_A_TYPE =
-  /instance-(type|family|category|generation)$|machine-family$|sku-(name|family|series|version)$/;
+const NAMES_A_TYPE = /instance-(type|family)$|machine-family$|sku-(name|series)$/;
+/** The labels by which a workload can ask for each. A category such as `m` says nothing of architecture or age. */
+const ASKS_FOR: Record<OptIn, (key: string) => boolean> = {
+  arm64: (key) => NAMES_A_TYPE.test(key) || ARCH_KEYS.includes(key),
+  burstable: (key) => NAMES_A_TYPE.test(key) || /instance-category$|sku-family$/.test(key),
+  spot: (key) => key in CAPACITY_LABELS,
+  older: (key) => NAMES_A_TYPE.test(key) || /instance-generation$|sku-version$/.test(key),
+};
 
 export class OptIns {
   readonly #habits = new Map<Workload, Habits>();
@@ -53,24 +68,17 @@ export class OptIns {
   /** What stands between the workload and a node: an opt-in, another architecture or system, or nothing. */
   obstacle(workload: Workload, node: NodeSpec): OptIn | "platform" | undefined {
     const habits = this.#habitsOf(workload);
-    const asksBy = (isRelevant: (key: string) => boolean): boolean =>
-      habits.asks.some(
-        ({ key, values }) => isRelevant(key) && values.includes(labelOf(node.labels, key) ?? ""),
-      );
     const isAllowed = (optIn: OptIn): boolean =>
-      this.options.allow?.includes(optIn) === true || asksBy((key) => NAMES_A_TYPE.test(key));
+      this.options.allow?.includes(optIn) === true ||
+      habits.asks.some(
+        ({ key, values }) => ASKS_FOR[optIn](key) && values.includes(labelOf(node.labels, key) ?? ""),
+      );
 
     if (!habits.systems.includes(systemOf(node))) return "platform";
-    if (
-      !habits.archs.includes(archOf(node)) &&
-      !isAllowed("arm64") &&
-      !asksBy((key) => ARCH_KEYS.includes(key))
-    ) {
+    if (!habits.archs.includes(archOf(node)) && !isAllowed("arm64")) {
       return archOf(node) === "arm64" ? "arm64" : "platform";
     }
-    const wantsSpot =
-      habits.spot || this.options.allow?.includes("spot") || asksBy((key) => key in CAPACITY_LABELS);
-    if (capacityTypeOf(node) === "spot" && !wantsSpot) return "spot";
+    if (capacityTypeOf(node) === "spot" && !habits.spot && !isAllowed("spot")) return "spot";
     if (this.#typeOf(node)?.burstable && !habits.burstable && !isAllowed("burstable")) return "burstable";
     return this.#generationOf(node) < habits.oldestGeneration && !isAllowed("older") ? "older" : undefined;
   }
@@ -101,11 +109,7 @@ export class OptIns {
         const values = unique(possible.map(read)).sort();
         return hosts.length > 0 || values.length === 1 ? values : [usual];
       };
-      const asks = [...requiredTerms(pod), ...pod.preferredNodeAffinity.map(({ selector }) => selector)]
-        .flat()
-        .filter(({ operator }) => operator === "In")
-        // To accept either architecture is not to ask for arm64, and pods that say nothing would follow it there.
-        .map((each) => (each.values.includes("amd64") ? { ...each, values: ["amd64"] } : each));
+      const asks = asksOf(pod);
       const askedSystems = asks
         .filter(({ key }) => key === OS || key === LEGACY_LABELS[OS])
         .flatMap(({ values }) => values);
@@ -120,9 +124,7 @@ export class OptIns {
           runsOnSuch((node) => capacityTypeOf(node) === "spot") ||
           pod.tolerations.some(({ key }) => key in CAPACITY_LABELS),
         oldestGeneration: this.#oldestGeneration(possible),
-        asks: asks.filter(
-          ({ key }) => NAMES_A_TYPE.test(key) || ARCH_KEYS.includes(key) || key in CAPACITY_LABELS,
-        ),
+        asks: asks.filter(({ key }) => Object.values(ASKS_FOR).some((reads) => reads(key))),
       };
     });
   }
@@ -144,6 +146,24 @@ export class OptIns {
     );
     return Number.isFinite(oldest) ? oldest : providerNamed(this.catalog.provider).oldestCurrentGeneration;
   }
+}
+
+/** To accept amd64 as well is not to ask for arm64, and pods that say nothing would follow it there. */
+function asksOf(pod: PodTemplate): Requirement[] {
+  const isOnArch = ({ key }: Requirement): boolean => ARCH_KEYS.includes(key);
+  const takes = (terms: Selector[], arch: string): boolean =>
+    terms.some((term) => term.filter(isOnArch).every((each) => satisfies(each, arch)));
+  const alternatives = [requiredTerms(pod), ...pod.preferredNodeAffinity.map(({ selector }) => [selector])];
+  return alternatives.flatMap((terms) => {
+    const named = terms.flat().filter(({ operator }) => operator === "In");
+    const archs = takes(terms, "amd64")
+      ? ["amd64"].filter(() => terms.flat().some(isOnArch))
+      : ["arm64", ...named.filter(isOnArch).flatMap(({ values }) => values)].filter((arch) =>
+          takes(terms, arch),
+        );
+    const others = named.filter((each) => !isOnArch(each));
+    return archs.length > 0 ? [...others, { key: ARCH, operator: "In", values: archs }] : others;
+  });
 }
 
 function systemOf({ labels }: NodeSpec): string {
