@@ -21,6 +21,7 @@ const FINDERS = [
   otherPlace,
   partialView,
   unknownPrices,
+  unknownZones,
   noSpotPrices,
   keptNodes,
   unmodelledRules,
@@ -76,6 +77,15 @@ function unknownPrices({ today }: Result): Warning | undefined {
     counted,
     (list) =>
       `The catalog has no price for today's ${list}, so today's cost is unknown. Add them with --catalog.`,
+  );
+}
+
+function unknownZones({ task }: Result): Warning | undefined {
+  return about(
+    "unknown-zone",
+    task.market.unknownZones,
+    (list) =>
+      `--zones names ${list}, which no node has and the provider is not known to have. Check the spelling.`,
   );
 }
 

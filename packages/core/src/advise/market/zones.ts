@@ -1,7 +1,10 @@
-import type { Provider } from "../../catalog/providers.ts";
+import { type Provider, providerNamed } from "../../catalog/providers.ts";
+import type { Catalog } from "../../model/catalog.ts";
 import { isDefined, maxOf, unique } from "../../model/collections.ts";
+import { InputError } from "../../model/errors.ts";
 import { satisfies, ZONE_KEYS } from "../../model/labels.ts";
 import { regionOf, zoneOf } from "../../model/node.ts";
+import { listOf } from "../../model/text.ts";
 import { constraintsOf } from "../../scheduling/constraints.ts";
 import type { Roster } from "../../scheduling/roster.ts";
 import { requiredTerms } from "../../scheduling/rules/node-affinity.ts";
@@ -51,6 +54,22 @@ export function zonesOf(
   const extra =
     options.survive === "zone" && open.length < 2 ? known.filter((zone) => !open.includes(zone)) : [];
   return { names: [...open, ...extra].slice(0, Math.max(open.length, ZONES_TO_SURVIVE)), required: today };
+}
+
+/** The zones in `--zones` that neither the input nor the provider knows. Another region's are refused. */
+export function unknownZones({ models }: Scope, catalog: Catalog, { zones = [] }: AdviseOptions): string[] {
+  const region = models.map(regionOf).find(isDefined) ?? catalog.region;
+  const seen = models.map(zoneOf).filter(isDefined);
+  const listed = catalog.provider && region ? providerNamed(catalog.provider).zones(region) : [];
+  const known = unique([...seen, ...listed]).sort();
+  const unknown = known.length > 0 ? zones.filter((zone) => !known.includes(zone)) : [];
+  // Local zones and the like add to the region's name, and a user's catalog may have any names.
+  const foreign = unknown.find((zone) => !zone.startsWith(region ?? ""));
+  if (foreign !== undefined && catalog.origin === "provider")
+    throw new InputError(
+      `--zones: "${foreign}" is not a zone of ${catalog.provider} ${region}. Use ${listOf(known, 8)}, or choose another --region.`,
+    );
+  return unknown;
 }
 
 /** Adds zones until every workload has one that it accepts, and there are `wanted` of them. */
