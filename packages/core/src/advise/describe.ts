@@ -6,6 +6,7 @@ import type { Snapshot } from "../model/snapshot.ts";
 import { hardestFirst } from "../scheduling/arrivals.ts";
 import { checkPlacement } from "../scheduling/checker.ts";
 import { type Placed, podsOf } from "../scheduling/cluster.ts";
+import { NODE_RULES } from "../scheduling/rules/index.ts";
 import { Scheduler } from "../scheduling/scheduler.ts";
 import type { Advice, Explanation, Plan, Unschedulable } from "./advice.ts";
 import { assumptionsOf } from "./assumptions.ts";
@@ -76,7 +77,7 @@ export function describe({
       bindingResource: bindingResource(market, choice.placement),
       ...explained,
     },
-    unschedulable: unschedulableOf(task, choice.placement),
+    unschedulable: [...unschedulableOf(task, choice.placement), ...pendingDaemons(market, choice.placement)],
     assumptions: steady.length > 0 ? assumptionsOf(market, choice.placement) : [],
     warnings: [
       ...choice.warnings,
@@ -133,6 +134,14 @@ function survivesLargestNode(market: Market, placement: Placed<PricedNode>[]): b
     seededRandom(0),
   );
   return largest !== undefined && scheduler.run(hardestFirst(market.roster, largest.pods)).length === 0;
+}
+
+function pendingDaemons({ scope }: Market, placement: Placed[]): Unschedulable[] {
+  return Array.from(scope.oversizedDaemons, ([{ id, pod }, reason]) => ({
+    workload: id,
+    pods: placement.filter(({ node }) => NODE_RULES.every((rule) => rule.admits(pod, node))).length,
+    reason,
+  })).filter(({ pods }) => pods > 0);
 }
 
 /** Whatever the placement lacks, so that no pod can go missing in silence. */

@@ -1,4 +1,6 @@
 /** Decides what there is to plan: which nodes, which pods, and what every node runs anyway. */
+
+import { candidateTypes } from "../catalog/candidates.ts";
 import { providerNamed } from "../catalog/providers.ts";
 import type { Catalog } from "../model/catalog.ts";
 import { groupBy, sumOf } from "../model/collections.ts";
@@ -8,6 +10,7 @@ import { MIRROR_POD, plainPod, TOLERATE_ALL, type Workload } from "../model/work
 import { canGrow, declaredNodes, withPodLimit } from "../pools/nodes.ts";
 import { nodeAffinity } from "../scheduling/rules/node-affinity.ts";
 import type { AdviseOptions } from "./options.ts";
+import { oversizedDaemons } from "./oversized-daemons.ts";
 import { largestSurges } from "./rollouts.ts";
 
 export interface Scope
@@ -24,6 +27,8 @@ export interface Scope
   nodesLeftAlone: number;
   /** The extra pods of rolling updates. They are among `workloads`, and no part of the demand. */
   surges: Set<Workload>;
+  /** Left out of `daemons`, each with the reason. */
+  oversizedDaemons: Map<Workload, string>;
   /** What stands in for the DaemonSets that could not be seen. */
   systemPods?: Workload;
 }
@@ -60,10 +65,13 @@ export function scopeOf(snapshot: Snapshot, catalog: Catalog, options: AdviseOpt
     models.some(isKarpenterNode) ||
     (snapshot.pools ?? []).some(canGrow);
   const surges = largestSurges(planned, options.rollouts ?? Number(models.length > 0 && !autoscales));
+  const oversized = oversizedDaemons(daemons, planned, candidateTypes(catalog, options), models);
+  const fitting = daemons.filter((daemon) => !oversized.has(daemon));
   return {
     workloads: [...planned, ...surges],
     surges: new Set(surges),
-    daemons: systemPods ? [...daemons, systemPods] : daemons,
+    daemons: systemPods ? [...fitting, systemPods] : fitting,
+    oversizedDaemons: oversized,
     namespaces: snapshot.namespaces,
     disruptionBudgets: snapshot.disruptionBudgets,
     clusterAutoscaler: snapshot.clusterAutoscaler,

@@ -22,6 +22,12 @@ export function whyNoOffer(market: Market, workload: number): string {
     }
     offers = admitted;
   }
+  if (offers.every((offer) => roster.roomOn(offer).some((room) => room < 0))) {
+    const roomiest = minBy(offers, ({ allocatable }) => -allocatable.cpuMillis) as Offer;
+    const r = roster.roomOn(roomiest).findIndex((room) => room < 0);
+    const daemon = minBy(roster.daemonsOn(roomiest), (each) => -roster.sizes[each][r]) as number;
+    return `The DaemonSets alone overfill every candidate type; ${roster.workloads[daemon].id} requests ${describeAmount(roster.resources[r], roster.sizes[daemon][r])}.`;
+  }
   const roomy = offers.filter((offer) =>
     roster.sizes[workload].every((size, r) => size <= market.roomOn(offer)[r]),
   );
