@@ -15,7 +15,7 @@ export interface Advice {
   current: Fleet | null;
   plan: Plan;
   baselines: Baseline[];
-  /** Against today. Null if today's cost is unknown or the view is partial. */
+  /** Against today. Null if today's cost is unknown, the view is partial, or the plan leaves out pods that run today. */
   saving: Saving | null;
   explanation: Explanation;
   unschedulable: Unschedulable[];

@@ -17,7 +17,7 @@ import { fleetOf, summarize } from "./fleet-summary.ts";
 import type { Market } from "./market/market.ts";
 import type { Choice } from "./plan/choose.ts";
 import type { Task } from "./plan/task.ts";
-import { warningsOf } from "./warnings.ts";
+import { displacedWorkloads, warningsOf } from "./warnings.ts";
 
 export interface Findings {
   task: Task;
@@ -50,7 +50,12 @@ export function describe({
           today.map(({ node }, n) => ({ node, pods: n === 0 ? podsOf(choice.placement) : new Map() })),
         )
       : null;
-  const isComparable = snapshot.partial.length === 0 && scope.seesAllWorkers && steady.length > 0;
+  const isComparable =
+    snapshot.partial.length === 0 &&
+    scope.seesAllWorkers &&
+    steady.length > 0 &&
+    choice.placement.length > 0 &&
+    displacedWorkloads(today, choice.placement).length === 0;
   const [before, after] = [current?.hourlyCost, plan.hourlyCost];
   return {
     schemaVersion: 1,

@@ -20,7 +20,9 @@ interface Result {
 const FINDERS = [
   otherPlace,
   partialView,
+  displacedPods,
   unknownPrices,
+  spotReplaced,
   unknownZones,
   noSpotPrices,
   keptNodes,
@@ -65,6 +67,20 @@ function partialView({ snapshot }: Result): Warning | undefined {
   );
 }
 
+/** Those of which the plan holds fewer pods than run today. */
+export function displacedWorkloads(today: Placed[], placement: Placed[]): number[] {
+  const planned = podsOf(placement);
+  return [...podsOf(today)].filter(([w, count]) => count > (planned.get(w) ?? 0)).map(([w]) => w);
+}
+
+function displacedPods({ task, today, placement }: Result): Warning | undefined {
+  return about(
+    "running-pods-left-out",
+    displacedWorkloads(today, placement).map((w) => task.market.roster.workloads[w].id),
+    (list) => `The plan leaves out pods that run today, so no saving is claimed: ${list}.`,
+  );
+}
+
 function unknownPrices({ today }: Result): Warning | undefined {
   const unpriced = today.map(({ node }) => node).filter(({ hourlyPrice }) => hourlyPrice === null);
   const kinds = groupBy(
@@ -78,6 +94,15 @@ function unknownPrices({ today }: Result): Warning | undefined {
     (list) =>
       `The catalog has no price for today's ${list}, so today's cost is unknown. Add them with --catalog.`,
   );
+}
+
+function spotReplaced({ today, placement }: Result): Warning | undefined {
+  const isUnpricedSpot = ({ node }: Placed<PricedNode>): boolean =>
+    node.capacityType === "spot" && node.hourlyPrice === null;
+  const replaced = today.filter(isUnpricedSpot).length - placement.filter(isUnpricedSpot).length;
+  const isAllOnDemand = !placement.some(({ node }) => isOffer(node) && node.capacityType === "spot");
+  const message = `For want of spot prices, the plan moves the pods of ${plural(replaced, "spot node")} to on-demand nodes. It may cost more than today.`;
+  return replaced > 0 && isAllOnDemand ? { code: "spot-replaced", message } : undefined;
 }
 
 function unknownZones({ task }: Result): Warning | undefined {
@@ -104,7 +129,7 @@ function keptNodes({ task: { market, kept, keptFor } }: Result): Warning | undef
     "nodes-kept",
     ids,
     (list) =>
-      `The plan keeps ${plural(kept.length, "node")} of today's, because no new node suits ${list}. ${reason}`,
+      `The plan keeps ${plural(kept.length, "node")} of today's, because no new node suits ${list}. ${reason} The bound takes those nodes and their pods as given.`,
   );
 }
 
@@ -173,10 +198,11 @@ function blockedDrains({ task, snapshot, today, placement }: Result): Warning | 
   );
 }
 
-function blockedRollouts({ task: { market, refused } }: Result): Warning | undefined {
+function blockedRollouts({ task: { market, refused, keptFor } }: Result): Warning | undefined {
   const { roster } = market;
   const isOnlyTheSurge = (w: number): boolean =>
-    market.isSurge(w) && roster.siblings(w).every((each) => each === w || !refused.has(each));
+    market.isSurge(w) &&
+    roster.siblings(w).every((each) => each === w || !(refused.has(each) || keptFor.has(each)));
   const ids = [...refused.keys()].filter(isOnlyTheSurge).map((w) => roster.workloads[w].id);
   return about(
     "rollout-blocked",

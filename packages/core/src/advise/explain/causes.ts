@@ -1,9 +1,9 @@
 /** Why a plan costs what it does, as far as the plan itself tells. */
-import type { Catalog } from "../../model/catalog.ts";
+import { typeNamed } from "../../catalog/candidates.ts";
+import type { Catalog, InstanceType } from "../../model/catalog.ts";
 import { minBy, sumOf } from "../../model/collections.ts";
 import { type PricedNode, roundMoney } from "../../model/priced-node.ts";
-import { GIB } from "../../model/quantity.ts";
-import { amountOf, NVIDIA_GPU } from "../../model/resources.ts";
+import { NVIDIA_GPU } from "../../model/resources.ts";
 import type { Placed } from "../../scheduling/cluster.ts";
 import type { Causes, Fleet, Pool } from "../advice.ts";
 import type { Market } from "../market/market.ts";
@@ -20,13 +20,17 @@ const BINDING_SHARE = 0.6;
  */
 export function causesOf(before: Fleet, after: Fleet, catalog: Catalog): Causes | null {
   if (!before.hourlyCost || !after.hourlyCost) return null;
-  const sizeOf = ({ capacity, count }: Pool): number =>
-    count *
-    (capacity.cpuMillis / 1000 +
-      (capacity.memoryBytes / GIB) * VCPUS_PER_GIB +
-      amountOf(capacity, NVIDIA_GPU) * VCPUS_PER_GPU);
-  const discountOf = ({ instanceType, count, hourlyPrice }: Pool): number => {
-    const onDemand = catalog.types.find(({ name }) => name === instanceType)?.hourlyPrice;
+  // Every pool has a price, so its type is in the catalog. A live node reports less memory than its type has.
+  const typeOf = ({ instanceType }: Pool): InstanceType => typeNamed(instanceType, "A node's type", catalog);
+  const sizeOf = (pool: Pool): number => {
+    const { vcpu, memoryGib, extendedResources } = typeOf(pool);
+    return (
+      pool.count * (vcpu + memoryGib * VCPUS_PER_GIB + (extendedResources?.[NVIDIA_GPU] ?? 0) * VCPUS_PER_GPU)
+    );
+  };
+  const discountOf = (pool: Pool): number => {
+    const { count, hourlyPrice } = pool;
+    const onDemand = typeOf(pool).hourlyPrice;
     return onDemand && hourlyPrice ? count * (onDemand - hourlyPrice) : 0;
   };
   const [discountBefore, discountAfter] = [before, after].map(({ pools }) => sumOf(pools, discountOf));

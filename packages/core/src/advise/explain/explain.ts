@@ -98,11 +98,9 @@ export class Explainer {
       other.template === own.template &&
       other.hourlyPrice < own.hourlyPrice &&
       other.capacityType === own.capacityType &&
-      market
-        .roomOn(own)
-        .slice(0, 2)
-        .every((room, r) => market.roomOn(other)[r] >= room) &&
-      other.type.vcpu === type.vcpu;
+      other.type.vcpu === type.vcpu &&
+      market.roomOn(own).every((room, r) => market.roomOn(other)[r] >= room) &&
+      market.roster.regular.every((w) => !market.cautious.admits(w, own) || market.cautious.admits(w, other));
     const [twin] = sortBy(market.offers.filter(outdoes), ({ hourlyPrice }) => hourlyPrice);
     if (twin)
       return `${twin.instanceType} has as much CPU and memory for ${Number((100 * (1 - twin.hourlyPrice / own.hourlyPrice)).toPrecision(2))}% less.`;

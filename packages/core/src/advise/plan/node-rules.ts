@@ -28,7 +28,9 @@ export function nodeRulesOf(context: SearchContext, task: Task): NodeRules {
   const zones = unique([...market.zones.required, ...spreadZones(task)]).filter(
     (zone) => isSold(zone) && !kept.some(({ node }) => zoneOf(node) === zone),
   );
-  if (pods.size === 0) return { maxTypes: Number.POSITIVE_INFINITY, balanced: false, minNodes: 0, zones: [] };
+  // Kept nodes may hold every pod and still be too few, or leave one of today's zones empty.
+  const needsNoNode = pods.size === 0 && (kept.length === 0 || market.offers.length === 0);
+  if (needsNoNode) return { maxTypes: Number.POSITIVE_INFINITY, balanced: false, minNodes: 0, zones: [] };
   return {
     maxTypes: typeLimitOf(context, task, zones),
     // Beside kept nodes, the new ones are not the whole plan.
