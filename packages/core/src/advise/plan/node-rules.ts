@@ -14,6 +14,7 @@ import { type Units, unitsOf } from "./units.ts";
 
 /** What a fleet of new nodes must obey besides holding the pods. */
 export interface NodeRules extends FleetRules {
+  /** 0 where the pods take a node anyway. */
   minNodes: number;
   /** Zones that need a new node. */
   zones: string[];
@@ -31,11 +32,12 @@ export function nodeRulesOf(context: SearchContext, task: Task): NodeRules {
   // Kept nodes may hold every pod and still be too few, or leave one of today's zones empty.
   const needsNoNode = pods.size === 0 && (kept.length === 0 || market.offers.length === 0);
   if (needsNoNode) return { maxTypes: Number.POSITIVE_INFINITY, balanced: false, minNodes: 0, zones: [] };
+  const fewest = Math.max(minNodes - kept.length, zones.length);
   return {
     maxTypes: typeLimitOf(context, task, zones),
     // Beside kept nodes, the new ones are not the whole plan.
     balanced: minNodes >= 2 && kept.length === 0,
-    minNodes: Math.max(minNodes - kept.length, zones.length),
+    minNodes: fewest === 1 && pods.size > 0 ? 0 : fewest,
     zones,
   };
 }
@@ -99,7 +101,7 @@ export function placeholders(
     limit: 1,
   });
   return [
-    ...(minNodes > 1 ? [oneEach(minNodes, [])] : []),
+    ...(minNodes > 0 ? [oneEach(minNodes, [])] : []),
     ...(isZonal ? zones.map((zone) => oneEach(1, [[ZONE, zone]])) : []),
   ];
 }
