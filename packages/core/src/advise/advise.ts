@@ -16,6 +16,7 @@ import { describe, type Findings } from "./describe.ts";
 import { Explainer } from "./explain/explain.ts";
 import { withPatches } from "./fit/patches.ts";
 import { Market } from "./market/market.ts";
+import { refuseForeignZones } from "./market/zones.ts";
 import { type AdviseOptions, DEFAULT_FIT } from "./options.ts";
 import { type Choice, choose } from "./plan/choose.ts";
 import { type Task, taskOf } from "./plan/task.ts";
@@ -44,6 +45,7 @@ export async function advise(
   }
   for (const name of options.caPools ?? []) typeNamed(name, "--ca-pools", catalog);
   for (const name of options.whyNot ?? []) typeNamed(name, "--why-not", catalog);
+  refuseForeignZones({ scope, catalog, options });
 
   let timedOut = false;
   const context: SearchContext = {

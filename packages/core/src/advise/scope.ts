@@ -1,6 +1,5 @@
 /** Decides what there is to plan: which nodes, which pods, and what every node runs anyway. */
 
-import { candidateTypes } from "../catalog/candidates.ts";
 import { providerNamed } from "../catalog/providers.ts";
 import type { Catalog } from "../model/catalog.ts";
 import { groupBy, sumOf } from "../model/collections.ts";
@@ -65,7 +64,7 @@ export function scopeOf(snapshot: Snapshot, catalog: Catalog, options: AdviseOpt
     models.some(isKarpenterNode) ||
     (snapshot.pools ?? []).some(canGrow);
   const surges = largestSurges(planned, options.rollouts ?? Number(models.length > 0 && !autoscales));
-  const oversized = oversizedDaemons(daemons, planned, candidateTypes(catalog, options), models);
+  const oversized = oversizedDaemons(daemons, planned, catalog.types, models);
   const fitting = daemons.filter((daemon) => !oversized.has(daemon));
   return {
     workloads: [...planned, ...surges],

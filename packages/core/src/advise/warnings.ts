@@ -8,6 +8,7 @@ import type { Snapshot, Warning } from "../model/snapshot.ts";
 import { listOf, plural } from "../model/text.ts";
 import { type Placed, podsOf } from "../scheduling/cluster.ts";
 import { isOffer } from "./market/offers.ts";
+import { unknownZones } from "./market/zones.ts";
 import type { Task } from "./plan/task.ts";
 
 interface Result {
@@ -23,7 +24,7 @@ const FINDERS = [
   displacedPods,
   unknownPrices,
   spotReplaced,
-  unknownZones,
+  unconfirmedZones,
   noSpotPrices,
   keptNodes,
   unmodelledRules,
@@ -105,10 +106,10 @@ function spotReplaced({ today, placement }: Result): Warning | undefined {
   return replaced > 0 && isAllOnDemand ? { code: "spot-replaced", message } : undefined;
 }
 
-function unknownZones({ task }: Result): Warning | undefined {
+function unconfirmedZones({ task: { market } }: Result): Warning | undefined {
   return about(
     "unknown-zone",
-    task.market.unknownZones,
+    unknownZones(market),
     (list) =>
       `--zones names ${list}, which no node has and the provider is not known to have. Check the spelling.`,
   );

@@ -15,7 +15,7 @@ import { type Offer, OfferFactory } from "./offers.ts";
 import { OptIns } from "./opt-ins.ts";
 import { referencedLabels } from "./referenced-labels.ts";
 import { type Template, templatesForWorkloads, templatesOfNodes } from "./templates.ts";
-import { unknownZones, type Zones, zonesOf } from "./zones.ts";
+import { type Zones, zonesOf } from "./zones.ts";
 
 const CAPACITY_TYPES: CapacityType[] = ["on-demand", "spot"];
 
@@ -27,7 +27,6 @@ export class Market {
   readonly optIns: OptIns;
   readonly templates: Template[];
   readonly zones: Zones;
-  readonly unknownZones: string[];
   readonly factory: OfferFactory;
   /** Whether any hard rule can tell one zone from another. */
   readonly isZonal: boolean;
@@ -61,7 +60,6 @@ export class Market {
         ? templatesOfNodes(scope.models, referenced, provider)
         : templatesForWorkloads(scope.workloads, provider);
     this.zones = zonesOf(this.roster, scope, provider, catalog.region, options);
-    this.unknownZones = unknownZones(scope, catalog, options);
     const hardKeys = referencedLabels(everything, true);
     this.isZonal = this.zones.names.length > 1 && ZONE_KEYS.some((key) => hardKeys.has(key));
     this.factory = new OfferFactory(catalog, scope, referenced, this.zones.names);

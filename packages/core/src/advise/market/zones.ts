@@ -56,20 +56,33 @@ export function zonesOf(
   return { names: [...open, ...extra].slice(0, Math.max(open.length, ZONES_TO_SURVIVE)), required: today };
 }
 
-/** The zones in `--zones` that neither the input nor the provider knows. Another region's are refused. */
-export function unknownZones({ models }: Scope, catalog: Catalog, { zones = [] }: AdviseOptions): string[] {
-  const region = models.map(regionOf).find(isDefined) ?? catalog.region;
-  const seen = models.map(zoneOf).filter(isDefined);
+interface ZoneRequest {
+  scope: Scope;
+  catalog: Catalog;
+  options: AdviseOptions;
+}
+
+function knownZones({ scope: { models }, catalog }: ZoneRequest): { region: string; known: string[] } {
+  const region = models.map(regionOf).find(isDefined) ?? catalog.region ?? "";
   const listed = catalog.provider && region ? providerNamed(catalog.provider).zones(region) : [];
-  const known = unique([...seen, ...listed]).sort();
-  const unknown = known.length > 0 ? zones.filter((zone) => !known.includes(zone)) : [];
-  // Local zones and the like add to the region's name, and a user's catalog may have any names.
-  const foreign = unknown.find((zone) => !zone.startsWith(region ?? ""));
-  if (foreign !== undefined && catalog.origin === "provider")
+  return { region, known: unique([...models.map(zoneOf).filter(isDefined), ...listed]).sort() };
+}
+
+/** The zones in `--zones` that neither the input nor the provider knows. */
+export function unknownZones(request: ZoneRequest): string[] {
+  const { known } = knownZones(request);
+  return (request.options.zones ?? []).filter((zone) => known.length > 0 && !known.includes(zone));
+}
+
+/** Local zones and the like add to the region's name, and a user's catalog may have any names. */
+export function refuseForeignZones(request: ZoneRequest): void {
+  const { origin, provider } = request.catalog;
+  const { region, known } = knownZones(request);
+  const foreign = unknownZones(request).find((zone) => !zone.startsWith(region));
+  if (foreign !== undefined && origin === "provider")
     throw new InputError(
-      `--zones: "${foreign}" is not a zone of ${catalog.provider} ${region}. Use ${listOf(known, 8)}, or choose another --region.`,
+      `--zones: "${foreign}" is not a zone of ${provider} ${region}. Use ${listOf(known, 8)}, or choose another --region.`,
     );
-  return unknown;
 }
 
 /** Adds zones until every workload has one that it accepts, and there are `wanted` of them. */
