@@ -12,7 +12,7 @@ const [FILES, WORKLOADS, STARTS, EDITS] = [5000, 200, 3, 20];
 const FILE = "cluster.yaml";
 const poolsWith = (type) =>
   eksctl([
-    group(type, 40, { minSize: 40, maxSize: 60 }),
+    group(type, 90, { minSize: 90, maxSize: 120 }),
     group("r5.2xlarge", 6, { name: "memory", minSize: 6, maxSize: 12 }),
   ]);
 

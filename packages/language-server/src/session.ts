@@ -1,5 +1,6 @@
 /** What is known of one cluster while it is being edited. Slow results stay on show until newer ones replace them. */
 import { setTimeout as sleep } from "node:timers/promises";
+import { locationOf } from "@nodemix/core/catalog/load";
 import type { Analysis } from "@nodemix/core/check/analysis/analyze";
 import type { Facts } from "@nodemix/core/check/facts";
 import { Prices } from "@nodemix/core/check/prices";
@@ -54,7 +55,9 @@ export class Session {
   /** `pricesVersion` changes when a catalog file does. */
   async update(cluster: Cluster, input: Input, pricesVersion: number): Promise<void> {
     const { settings, pools } = cluster;
+    const nodes = this.snapshot?.nodes ?? [];
     const pricesKey = JSON.stringify([
+      locationOf(nodes),
       pricesVersion,
       settings.catalog,
       settings.provider,
@@ -63,7 +66,7 @@ export class Session {
     ]);
     try {
       if (pricesKey !== this.#prices?.key)
-        this.#prices = { key: pricesKey, value: await Prices.load(settings, pools) };
+        this.#prices = { key: pricesKey, value: await Prices.load(settings, pools, nodes) };
     } catch (error) {
       this.#job?.abort();
       [this.#job, this.#prices, this.facts, this.#questionKey] = [undefined, undefined, undefined, ""];
@@ -127,6 +130,8 @@ export class Session {
     this.snapshot = "snapshot" in read ? read.snapshot : undefined;
     this.problem = "whyNot" in read ? read.whyNot : undefined;
     this.#isRead = true;
+    // Its nodes may be in another region than the prices so far.
+    this.#publish();
   }
 
   async #analyze(signal: AbortSignal): Promise<void> {
@@ -149,7 +154,11 @@ export class Session {
       timer = setTimeout(show, this.#analysis ? INTERIM_DELAY_MILLIS : 0);
     };
     this.#analysis = await this.#worker
-      .analyze({ snapshot, pools, catalog: prices.catalog, settings }, signal, showInterim)
+      .analyze(
+        { snapshot, pools, catalog: prices.catalog, settings, wantsQuickStart: !this.#analysis },
+        signal,
+        showInterim,
+      )
       .finally(() => clearTimeout(timer));
     [this.isFresh, this.problem] = [true, undefined];
   }

@@ -45,8 +45,12 @@ export class Seating {
     this.#samples.set(pool, byType);
     return getOrCreate(byType, type, () =>
       spotPercentsOf(pool).flatMap((spotPercent) => {
+        const settled = this.#settled(pool);
+        const isZonal = ZONE_KEYS.some((key) => this.#referenced.has(key));
         const kind = {
-          ...this.#settled(pool),
+          ...settled,
+          // Where no rule tells zones apart, one stands for all.
+          zones: isZonal ? settled.zones : zonesOf(settled, this.catalog).slice(0, 1),
           instanceTypes: [type.name],
           count: 0,
           onDemandBase: 0,

@@ -20,6 +20,8 @@ export interface Question {
   pools: NodePool[];
   catalog: Catalog;
   settings: Settings;
+  /** Someone is waiting with nothing to look at. */
+  wantsQuickStart?: boolean;
 }
 
 /** Can be sent between threads. */
@@ -66,6 +68,11 @@ export async function analyze(
       ),
   });
 
+  // The solver's very first packing comes well before its best one.
+  if (onInterim && question.wantsQuickStart) {
+    const options = { ...adviseOptionsOf(settings), fit: "packed" as const };
+    onInterim(analysisOf(await advise(snapshot, catalog, options, { isOutOfTime: () => true })));
+  }
   const deadline = Date.now() + (settings.timeLimit ?? Number.POSITIVE_INFINITY) * 1000;
   const advice = await advise(snapshot, catalog, adviseOptionsOf(settings), {
     isOutOfTime: () => Date.now() >= deadline,

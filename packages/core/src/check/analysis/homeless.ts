@@ -19,7 +19,7 @@ export interface Homeless {
 const DISCOVERED_KEY =
   /^(nvidia\.com|feature\.node\.kubernetes\.io)\/|^node-role\.kubernetes\.io\/(control-plane|master)$/;
 
-/** For each pool, the workloads that some node of it takes. */
+/** The workloads that some node of the pool takes. */
 export function guestsOf(seating: Seating, pool: NodePool): Set<number> {
   const waiting = new Set(seating.roster.regular);
   const guests = new Set<number>();
