@@ -60,6 +60,13 @@ describe("today's nodes", () => {
       expect(unschedulable).toEqual([]);
     },
   );
+
+  test("that a pod needs have no spare under --survive, and the advice says so", async () => {
+    const objects = [running("big", { cpu: "6" }, "a"), large("a"), large("b")];
+    const { plan, warnings } = await adviceOn(objects, { types: ["small"], survive: "node" });
+    expect(plan.survivesLargestNode).toBe(false);
+    expect(warnings[0].message).toContain("--survive keeps no spare node");
+  });
 });
 
 describe("no saving is claimed", () => {

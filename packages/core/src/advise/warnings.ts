@@ -126,11 +126,13 @@ function noSpotPrices({ task: { market } }: Result): Warning | undefined {
 function keptNodes({ task: { market, kept, keptFor } }: Result): Warning | undefined {
   const ids = Array.from(keptFor.keys(), (w) => market.roster.workloads[w].id);
   const [reason] = keptFor.values();
+  const { survive = "none" } = market.options;
+  const caveat = survive === "none" ? "" : " --survive keeps no spare node for those workloads.";
   return about(
     "nodes-kept",
     ids,
     (list) =>
-      `The plan keeps ${plural(kept.length, "node")} of today's, because no new node suits ${list}. ${reason} The bound takes those nodes and their pods as given.`,
+      `The plan keeps ${plural(kept.length, "node")} of today's, because no new node suits ${list}. ${reason} The bound takes those nodes and their pods as given.${caveat}`,
   );
 }
 
