@@ -16,7 +16,7 @@ const MIN_ARRANGED_STEPS = 25_000_000;
 /** The budget grows with the cube root of one order's work, so a large cluster gets fewer orders and still ends in time. */
 export function effortFor(trial: Trial, fleet: PricedNode[], scale = 1): Effort {
   const before = trial.steps;
-  trial.run(fleet, 1, true);
+  trial.run(fleet, 1);
   const stepsPerOrder = trial.steps - before;
   const searchSteps = scale * Math.min(MAX_SEARCHED_ORDERS * stepsPerOrder, 4.5e6 * Math.cbrt(stepsPerOrder));
   if (trial.ordering === "arranged")
@@ -33,7 +33,7 @@ export function effortFor(trial: Trial, fleet: PricedNode[], scale = 1): Effort 
   return {
     stepsPerOrder,
     searchSteps,
-    searchOrders: clamp(orders / 10, 6, 360),
+    searchOrders: clamp(orders / 10, 3, 360),
     confirmationOrders: 50 * clamp(orders / 300, 1, 4),
   };
 }

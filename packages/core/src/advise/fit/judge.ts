@@ -32,7 +32,7 @@ export class Judge {
   ) {
     const isSparse = trial.ordering === "sampled" && orderCount < ENOUGH_ORDERS;
     this.#seeds = isSparse
-      ? [...trial.awkwardSeeds(), ...range(orderCount)].slice(0, orderCount)
+      ? [...trial.awkwardSeeds(), ...range(orderCount).map((seed) => seed + 1)].slice(0, orderCount)
       : range(orderCount);
   }
 
@@ -44,7 +44,7 @@ export class Judge {
   failure(fleet: PricedNode[], orderCount = this.orderCount): Outcome | undefined {
     let allowed = Math.floor(this.orderCount / ORDERS_PER_ALLOWED_FAILURE);
     for (const [index, seed] of this.#seeds.slice(0, orderCount).entries()) {
-      const outcome = this.trial.run(fleet, seed, true);
+      const outcome = this.trial.run(fleet, seed);
       if (outcome.pending.length === 0) continue;
       this.#seeds.unshift(...this.#seeds.splice(index, 1));
       if (allowed-- === 0) return outcome;

@@ -30,7 +30,7 @@ const RESERVE = { starts: 0.85, careful: 0.55 };
 export function searchFit(context: SearchContext, search: FitSearch, starts: Counts[]): Counts[] {
   const { space, judge, floor } = search;
   const descent = new Descent(context, search);
-  const screening = Math.min(SCREENING_ORDERS, Math.max(2, Math.ceil(judge.orderCount / 4)));
+  const screening = Math.min(SCREENING_ORDERS, Math.max(3, Math.ceil(judge.orderCount / 4)));
   let first: Counts | undefined;
   for (const start of starts) {
     if (first && !descent.hasLeft(RESERVE.starts)) break;

@@ -52,13 +52,14 @@ export class Trial {
     return hasRules ? [CHOOSIEST_LAST, LARGEST_LAST] : [LARGEST_LAST];
   }
 
-  /** The same seed gives the same order on every fleet. A hasty run is several times quicker on thousands of nodes. */
-  run(fleet: PricedNode[], seed: number, isHasty = false): Outcome {
+  /** The same seed gives the same order on every fleet. */
+  run(fleet: PricedNode[], seed: number): Outcome {
     const random = seededRandom(seed);
     const roster = this.rosterFor(fleet);
     const empty = [...this.task.kept, ...fleet.map((node) => ({ node, pods: new Map() }))];
     const arrivals = this.#order(this.#steady, seed, random);
-    const scheduler = new Scheduler(roster, empty, random, isHasty);
+    // Haste is several times quicker on thousands of nodes. It flatters sampled orders, so only awkward ones get it.
+    const scheduler = new Scheduler(roster, empty, random, seed < 0);
     const steady = this.#play(scheduler, arrivals);
     if (steady.pending.length > 0) return steady;
 
