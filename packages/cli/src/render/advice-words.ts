@@ -29,14 +29,20 @@ export function headlineOf({ plan, saving, partial, baselines, demand, unschedul
 /** A label and its sentence. A fact without a label continues the one above. */
 export type Fact = [label: string, text: string];
 
-export function factsOf({ demand, plan, baselines, prices, explanation }: Advice): Fact[] {
+export function factsOf({ demand, plan, baselines, prices, explanation, warnings }: Advice): Fact[] {
   const requests = `${Number((demand.cpuMillis / 1000).toFixed(2))} CPU and ${formatBytes(demand.memoryBytes)}`;
   const planned: Fact[] = [
     ["Demand", `${plural(demand.pods, "pod")} with requests of ${requests}, DaemonSets aside.`],
     ...causeFacts(explanation, plan),
     ["Fit", fitOf(plan)],
     ...steeringFacts(plan),
-    ["Bound", boundOf(plan)],
+    [
+      "Bound",
+      boundOf(
+        plan,
+        warnings.some(({ code }) => code === "nodes-kept"),
+      ),
+    ],
     [
       "Node loss",
       plan.survivesLargestNode
@@ -51,9 +57,9 @@ export function factsOf({ demand, plan, baselines, prices, explanation }: Advice
   ];
 }
 
-function fitOf({ fit, orders, keepsToday }: Plan): string {
+function fitOf({ fit, orders }: Plan): string {
   if (fit === "packed") return "packed: a placement exists, but the stock scheduler may not find it.";
-  if (!orders) return keepsToday ? `${fit}: every pod runs on these nodes today.` : `${fit}.`;
+  if (!orders) return `${fit}: the pods have their places on nodes that run today.`;
   return `${fit}: a model of kube-scheduler placed every pod in ${orders.held} of ${orders.tried} fresh arrival orders.`;
 }
 
@@ -88,9 +94,10 @@ function steeringFacts({ fit, steering, hourlyCost, packedHourlyCost, lowerBound
     : [];
 }
 
-function boundOf({ knownHourlyCost, lowerBound, timedOut }: Plan): string {
+function boundOf({ knownHourlyCost, lowerBound, timedOut }: Plan, keepsNodes: boolean): string {
   const gap = lowerBound > 0 ? knownHourlyCost / lowerBound - 1 : Number.POSITIVE_INFINITY;
-  const ending = timedOut ? " The time limit ended the search." : "";
-  if (gap < 1e-6) return `Proven optimal: no mix of the candidate types costs less.${ending}`;
-  return `${percent(gap, 1)} above ${monthly(lowerBound)}, a proven floor for any packing of these pods.${ending}`;
+  const given = keepsNodes ? ", given the nodes that are kept" : "";
+  const ending = timedOut ? `${given}. The time limit ended the search.` : `${given}.`;
+  if (gap < 1e-6) return `Proven optimal: no mix of the candidate types costs less${ending}`;
+  return `${percent(gap, 1)} above ${monthly(lowerBound)}, a proven floor for any packing of these pods${ending}`;
 }

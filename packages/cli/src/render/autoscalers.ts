@@ -2,9 +2,8 @@
 import type { Autoscaling, Baseline, GroupSettings, NodePoolSettings, Plan, Settling } from "@nodemix/core";
 import { sumOf } from "@nodemix/core/model/collections";
 import { listOf, plural } from "@nodemix/core/model/text";
+import type { Fact } from "./advice-words.ts";
 import { monthly, styled } from "./text.ts";
-
-type Fact = [label: string, text: string];
 
 export const BASELINE_TITLES: Record<Baseline["name"], string> = {
   "cluster-autoscaler": "Cluster Autoscaler",
@@ -34,7 +33,7 @@ export function settingsLines({ autoscaler, settings }: Autoscaling): string[] {
 function baselineWords({ name, choices, expander, minimum }: Baseline): string {
   const start = minimum
     ? `from no nodes, and like the plan with at least ${plural(minimum.nodes, "node")}${minimum.zones.length > 1 ? ` in ${minimum.zones.length} zones` : ""}`
-    : "from today's nodes";
+    : "from today's nodes, and free to leave a zone or go below --min-nodes";
   return `${BASELINE_TITLES[name]}, simulated on ${choices}${expander ? ` with the expander ${expander}` : ""}, ${start}.${name === "karpenter" ? " It has no limit on the number of types or on a node's share." : ""}`;
 }
 

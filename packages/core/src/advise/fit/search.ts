@@ -21,6 +21,9 @@ const SCREENING_ORDERS = 24;
 /** In scheduler steps, the work of listing the refills of one release. */
 const LISTING_STEPS = 100_000;
 const SMALLEST_STEP = 0.002;
+/** A fleet that was pared down on fewer orders fails about half of the fresh ones, unless it gets a margin. */
+const FEW_ORDERS = 10;
+const MARGIN = 0.01;
 const STEP_GROWTH = 1.3;
 const MAX_BROADENING = 16;
 /** The shares of the budget that are left when further starts are given up, and when the careful descent begins. */
@@ -46,7 +49,12 @@ export function searchFit(context: SearchContext, search: FitSearch, starts: Cou
   const sound = quick.find(passes) ?? grow(space, judge, quick[0]);
   if (!sound) return [];
   const dearer = quick.filter((counts) => priceOfCounts(counts) > priceOfCounts(sound));
-  return [...descent.run(sound, judge.orderCount, 0, 0.01), ...dearer];
+  const ladder = [...descent.run(sound, judge.orderCount, 0, 0.01), ...dearer];
+  return judge.orderCount < FEW_ORDERS ? [withMargin(ladder[0])] : ladder;
+}
+
+function withMargin(counts: Counts): Counts {
+  return new Map(Array.from(counts, ([bin, count]) => [bin, Math.round(count * (1 + MARGIN))]));
 }
 
 class Descent {
