@@ -1,5 +1,5 @@
 /** How soon the language server answers, with 200 workloads in a workspace of 5,000 files. */
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { cpus, loadavg, tmpdir } from "node:os";
 import { join } from "node:path";
 import { range } from "@nodemix/core/model/collections";
@@ -39,18 +39,28 @@ function writeWorkspace(folder) {
 }
 
 const samples = new Map();
-const record = (name, since) => samples.set(name, [...(samples.get(name) ?? []), performance.now() - since]);
+const note = (name, millis) => samples.set(name, [...(samples.get(name) ?? []), millis]);
+const record = (name, since) => note(name, performance.now() - since);
+
+/** Of all threads, so other work on the machine barely changes it. Only Linux tells it, in hundredths of a second. */
+function cpuMillis(pid) {
+  if (process.platform !== "linux") return Number.NaN;
+  const [user, system] = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1].split(" ").slice(11, 13);
+  return 10 * (Number(user) + Number(system));
+}
 
 async function measure(folder) {
   const editor = await startServer(folder);
-  const opened = performance.now();
+  const [opened, cpuAtOpen] = [performance.now(), cpuMillis(editor.pid)];
   editor.open(FILE);
   await editor.until(() => editor.codes(FILE).includes("better-type"));
   record("Lone-file rules after opening", opened);
   await editor.until(() => editor.codes(FILE).includes("cheaper-mix"));
   record("First advice after opening", opened);
+  note("CPU time until first advice", cpuMillis(editor.pid) - cpuAtOpen);
   await editor.until(() => editor.status()[0].stage === "ready");
   record("The plan that holds, after opening", opened);
+  note("CPU time until the plan that holds", cpuMillis(editor.pid) - cpuAtOpen);
 
   for (const edit of range(EDITS)) {
     const isTypo = edit % 2 === 0;
