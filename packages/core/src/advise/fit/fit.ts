@@ -22,6 +22,7 @@ export interface Fitted {
 }
 
 const MAX_CONFIRMATIONS = 12;
+const FIRST_GROWTH = 0.005;
 const OTHER_FLEETS = 8;
 
 export class Fitter {
@@ -98,7 +99,10 @@ export class Fitter {
       if (outcome.pending.length === 0) return { placement: outcome.cluster.placement(), confirmation };
 
       const grown = new Map(counts);
-      if (addNodesFor(space, judge, grown, outcome, 0.005 * (attempt + 1))) ladder.push(grown);
+      if (
+        addNodesFor(space, judge, grown, outcome, Math.max(FIRST_GROWTH, this.effort.margin) * (attempt + 1))
+      )
+        ladder.push(grown);
       ladder.sort((a, b) => priceOfCounts(a) - priceOfCounts(b));
     }
     return undefined;

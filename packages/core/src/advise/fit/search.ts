@@ -21,9 +21,6 @@ const SCREENING_ORDERS = 24;
 /** In scheduler steps, the work of listing the refills of one release. */
 const LISTING_STEPS = 100_000;
 const SMALLEST_STEP = 0.002;
-/** A fleet that was pared down on fewer orders fails about half of the fresh ones, unless it gets a margin. */
-const FEW_ORDERS = 10;
-const MARGIN = 0.01;
 const STEP_GROWTH = 1.3;
 const MAX_BROADENING = 16;
 /** The shares of the budget that are left when further starts are given up, and when the careful descent begins. */
@@ -31,7 +28,7 @@ const RESERVE = { starts: 0.85, careful: 0.55 };
 
 /** The cheapest fleet that passed, then dearer ones to fall back on. Empty if none passed. */
 export function searchFit(context: SearchContext, search: FitSearch, starts: Counts[]): Counts[] {
-  const { space, judge, floor } = search;
+  const { space, judge, effort, floor } = search;
   const descent = new Descent(context, search);
   const screening = Math.min(SCREENING_ORDERS, Math.max(3, Math.ceil(judge.orderCount / 4)));
   let first: Counts | undefined;
@@ -50,11 +47,11 @@ export function searchFit(context: SearchContext, search: FitSearch, starts: Cou
   if (!sound) return [];
   const dearer = quick.filter((counts) => priceOfCounts(counts) > priceOfCounts(sound));
   const ladder = [...descent.run(sound, judge.orderCount, 0, 0.01), ...dearer];
-  return judge.orderCount < FEW_ORDERS ? [withMargin(ladder[0])] : ladder;
+  return effort.margin > 0 ? [withMargin(ladder[0], effort.margin)] : ladder;
 }
 
-function withMargin(counts: Counts): Counts {
-  return new Map(Array.from(counts, ([bin, count]) => [bin, Math.round(count * (1 + MARGIN))]));
+function withMargin(counts: Counts, margin: number): Counts {
+  return new Map(Array.from(counts, ([bin, count]) => [bin, Math.round(count * (1 + margin))]));
 }
 
 class Descent {
