@@ -60,17 +60,24 @@ test("shows a pool's cost and a cheaper mix in VS Code, and writes the fix to di
   await expect.poll(textOf(".monaco-hover"), PATIENT).toMatch(/Save \$\d+ a month.*Allocatable/s);
   await shoot("hover");
 
+  await page.mouse.move(0, 0);
   await page.keyboard.press("Control+B");
   await page.keyboard.press("Control+Shift+M");
   await expect.poll(textOf(".markers-panel .monaco-list-row"), PATIENT).toContain("cheaper-mix");
-  await type.click();
-  await page.locator('.monaco-editor [class*="lightbulb" i]:visible').first().waitFor();
+  // By keyboard: a click that a hover or the light bulb intercepts makes Playwright scroll the line out of reach.
+  const goToType = async () => {
+    await page.keyboard.press("Escape");
+    await page.locator(".tab.active").click();
+    await page.keyboard.press("Control+G");
+    await page.locator(".quick-input-box input").fill(":9:22");
+    await page.keyboard.press("Enter");
+    await page.waitForTimeout(500);
+  };
   // VS Code drops the request if the cursor or the markers change meanwhile, which on a busy machine they may.
   const openFixes = async () => {
     const focused = textOf(".action-widget .monaco-list-row.focused");
     if ((await focused()).includes("Change the pools to")) return true;
-    await page.keyboard.press("Escape");
-    await type.click();
+    await goToType();
     await page.keyboard.press("Control+.");
     return false;
   };
