@@ -12,8 +12,6 @@ const USUAL_NODE_COUNT = 4;
 
 /** For each template: a compute, a general-purpose and a memory type of one size, each the cheapest of its kind. */
 export function usualPools({ market, pods }: Task): Offer[] {
-  const accepts = (offer: Offer, w: number): boolean =>
-    market.variantsOf(offer).some((variant) => market.accepts(w, variant));
   const provider = providerNamed(market.catalog.provider);
   const pools = [...groupBy(market.offers, ({ template }) => template).values()].flatMap((offers) => {
     const onDemand = offers.filter(({ capacityType }) => capacityType === "on-demand");
@@ -44,9 +42,9 @@ export function usualPools({ market, pods }: Task): Offer[] {
 
   // A pod that fits none of them gets the cheapest pool that it does fit, the largest pods first.
   for (const w of [...pods.keys()].sort((a, b) => market.roster.sizes[b][0] - market.roster.sizes[a][0])) {
-    if (pools.some((offer) => accepts(offer, w))) continue;
+    if (pools.some((offer) => market.acceptsSomewhere(w, offer))) continue;
     const cheapest = minBy(
-      market.offers.filter((offer) => accepts(offer, w)),
+      market.offers.filter((offer) => market.acceptsSomewhere(w, offer)),
       (offer) => market.costOf(offer),
     );
     if (cheapest) pools.push(cheapest);

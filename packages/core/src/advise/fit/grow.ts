@@ -43,8 +43,7 @@ export function addNodesFor(
   growth: number,
 ): boolean {
   const { market } = judge.trial.task;
-  const accepts = (bin: Bin, w: number): boolean =>
-    market.variantsOf(space.offerOf(bin)).some((offer) => market.accepts(w, offer));
+  const accepts = (bin: Bin, w: number): boolean => market.acceptsSomewhere(w, space.offerOf(bin));
   const types = typesOf([...counts.keys()]);
   const allowed =
     types.size < space.rules.maxTypes ? space.bins : space.bins.filter(({ type }) => types.has(type));

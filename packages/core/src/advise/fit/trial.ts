@@ -15,8 +15,6 @@ export interface Outcome {
   pending: number[];
   /** As it stood when they were refused, or else with every pod placed. */
   cluster: Cluster<PricedNode>;
-  /** The zone that was lost at that time. */
-  lostZone?: string;
   preemptions: number;
 }
 
@@ -76,7 +74,7 @@ export class Trial {
           : arrivals;
       const outcome = this.#play(survivors, displaced);
       const pending = this.#curable(outcome, fleet, lost.zone);
-      if (pending.length > 0) return { ...outcome, pending, lostZone: lost.zone };
+      if (pending.length > 0) return { ...outcome, pending };
     }
     if (this.#surge.size === 0) return steady;
     if (this.ordering === "sampled") return this.#play(scheduler, shuffledPods(this.#surge, random));

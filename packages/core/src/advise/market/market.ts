@@ -105,6 +105,11 @@ export class Market {
     );
   }
 
+  /** Whether it `accepts` the workload in any zone that matters. */
+  acceptsSomewhere(workload: number, offer: Offer): boolean {
+    return this.variantsOf(offer).some((variant) => this.accepts(workload, variant));
+  }
+
   /** A DaemonSet on the node that the workload's host ports or anti-affinity cannot live with. */
   daemonInTheWay(workload: number, node: NodeSpec): number | undefined {
     const others = this.roster.derived(constraintsOf).separations[workload];
@@ -139,8 +144,6 @@ export class Market {
 
   /** A node above the cap is offered only if it takes a workload that no smaller node does. */
   #usableOffers(): Offer[] {
-    const takes = (offer: Offer, workload: number): boolean =>
-      this.variantsOf(offer).some((variant) => this.accepts(workload, variant));
     const isWithinCap = ({ type }: Offer): boolean => type.vcpu <= (this.maxVcpu ?? Number.POSITIVE_INFINITY);
     const examples = [...new Map(this.roster.regular.map((w) => [this.cautious.access[w], w])).values()];
     const admitted = this.allOffers.filter((offer) =>
@@ -151,7 +154,11 @@ export class Market {
       ),
     );
     const largestFirst = sortBy(admitted.filter(isWithinCap), ({ allocatable }) => -allocatable.cpuMillis);
-    const oversized = this.roster.regular.filter((w) => !largestFirst.some((offer) => takes(offer, w)));
-    return admitted.filter((offer) => isWithinCap(offer) || oversized.some((w) => takes(offer, w)));
+    const oversized = this.roster.regular.filter(
+      (w) => !largestFirst.some((offer) => this.acceptsSomewhere(w, offer)),
+    );
+    return admitted.filter(
+      (offer) => isWithinCap(offer) || oversized.some((w) => this.acceptsSomewhere(w, offer)),
+    );
   }
 }

@@ -110,13 +110,9 @@ function fitToScheduler(
 ): Fitted | Steered | undefined {
   const { market } = task;
   const trial = new Trial(task, market.roster, "sampled");
-  const fitter = new Fitter(
-    context,
-    packing,
-    trial,
-    needsWitness(task) ? new Trial(task, market.cautious, "arranged") : undefined,
-  );
-  const steered = fit === "steered" ? steer(fitter, task, !needsWitness(task)) : undefined;
+  const witness = needsWitness(task) ? new Trial(task, market.cautious, "arranged") : undefined;
+  const fitter = new Fitter(context, packing, trial, witness);
+  const steered = fit === "steered" ? steer(fitter, task, !witness) : undefined;
   if (
     steered &&
     costOf(task, steered.placement) <= NEARLY_PACKED ** 2 * costOf(task, [...task.kept, ...packing.nodes])
