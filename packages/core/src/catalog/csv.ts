@@ -42,6 +42,9 @@ function typeOf(row: CsvRow): StatedType {
   const resources = [[gpuResource(gpuModel), "gpu"], ...extended.map((column) => [column, column])]
     .map(([resource, column]) => [resource, Math.floor(row.number(column) ?? 0)] as const)
     .filter(([, amount]) => amount > 0);
+  const spotInterruptionRate = row.number("spot_interruption_rate");
+  if ((spotInterruptionRate ?? 0) > 1)
+    throw row.error("spot_interruption_rate", "is not a share from 0 to 1. For 5%, write 0.05");
   return {
     name,
     provider: provider && canonicalProvider(provider),
@@ -51,6 +54,10 @@ function typeOf(row: CsvRow): StatedType {
     // Exports write 0 where they have no price, and a cost minimiser would pick that first.
     hourlyPrice: row.number("price_on_demand") || null,
     spotHourlyPrice: row.number("price_spot") || undefined,
+    spotInterruptionRate,
+    oneYearHourlyPrice: row.number("price_1y") || undefined,
+    threeYearHourlyPrice: row.number("price_3y") || undefined,
+    monthlyPrice: row.number("price_monthly") || undefined,
     burstable: row.boolean("burstable"),
     extendedResources: resources.length > 0 ? Object.fromEntries(resources) : undefined,
     gpuModel,
@@ -60,5 +67,7 @@ function typeOf(row: CsvRow): StatedType {
     maxVolumes: row.wholeNumber("max_volumes"),
     allocatableCpuMillis: row.wholeNumber("allocatable_cpu_millis"),
     allocatableMemoryMib: row.number("allocatable_memory_mib"),
+    startupMinutes: row.number("startup_minutes"),
+    maxLifetimeMinutes: row.number("max_lifetime_minutes") || undefined,
   };
 }

@@ -8,6 +8,13 @@ export interface InstanceType {
   /** On demand. Null if the catalog does not know it. */
   hourlyPrice: number | null;
   spotHourlyPrice?: number;
+  /** The share of spot instances that are interrupted in a month, from 0 to 1. */
+  spotInterruptionRate?: number;
+  /** Under a commitment, with any upfront payment spread over the term. */
+  oneYearHourlyPrice?: number;
+  threeYearHourlyPrice?: number;
+  /** What a full month on demand bills, where that is less than 730 hours: a cap, or a sustained-use discount. */
+  monthlyPrice?: number;
   burstable?: boolean;
   /** GPUs and other extended resources, by their Kubernetes names. */
   extendedResources?: Record<string, number>;
@@ -19,6 +26,9 @@ export interface InstanceType {
   maxVolumes?: number;
   allocatableCpuMillis?: number;
   allocatableMemoryMib?: number;
+  /** From the order until the instance can work. */
+  startupMinutes?: number;
+  maxLifetimeMinutes?: number;
   /** Zones of the region in which the type is not sold. */
   missingZones?: string[];
   /** Set where a catalog file says whose type this is. */
