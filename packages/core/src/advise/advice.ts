@@ -18,6 +18,7 @@ export interface Advice {
   /** Against today. Null if today's cost is unknown, the view is partial, or the plan leaves out pods that run today. */
   saving: Saving | null;
   explanation: Explanation;
+  bill: Bill;
   unschedulable: Unschedulable[];
   assumptions: string[];
   warnings: Warning[];
@@ -85,6 +86,8 @@ export interface PlanNode {
   zone: string | null;
   /** By workload id, without DaemonSet pods. */
   pods: Record<string, number>;
+  /** By all of its pods, those of DaemonSets included. */
+  requested: Resources;
 }
 
 /** Where a simulated autoscaler ends up. */
@@ -155,6 +158,24 @@ export interface Causes {
   idleCapacity: number;
   typeChoice: number;
   purchaseOption: number;
+}
+
+/** The plan's known cost by who causes it, dearest first. Either list adds up to that cost with `idle`. */
+export interface Bill {
+  /** With DaemonSets. */
+  workloads: ({ id: string; namespace: string; kind: string; name: string } & Charge)[];
+  namespaces: ({ name: string } & Charge)[];
+  /** Capacity that no pod requests. */
+  idle: Pick<Charge, "hourlyCost" | "share">;
+}
+
+export interface Charge {
+  pods: number;
+  /** Of all those pods together. */
+  requests: { cpuMillis: number; memoryBytes: number; [name: string]: number };
+  hourlyCost: number;
+  /** Of the plan's cost. */
+  share: number;
 }
 
 export interface Unschedulable {

@@ -11,6 +11,7 @@ import { Scheduler } from "../scheduling/scheduler.ts";
 import type { Advice, Explanation, Plan, Unschedulable } from "./advice.ts";
 import { assumptionsOf } from "./assumptions.ts";
 import type { Comparison } from "./baselines/compare.ts";
+import { billOf } from "./bill.ts";
 import { bindingResource, causesOf } from "./explain/causes.ts";
 import { patchObjects } from "./fit/patches.ts";
 import { fleetOf, summarize } from "./fleet-summary.ts";
@@ -82,6 +83,7 @@ export function describe({
       bindingResource: bindingResource(market, choice.placement),
       ...explained,
     },
+    bill: billOf(market, choice.placement, plan.knownHourlyCost),
     unschedulable: [...unschedulableOf(task, choice.placement), ...pendingDaemons(market, choice.placement)],
     assumptions: steady.length > 0 ? assumptionsOf(market, choice.placement) : [],
     warnings: [

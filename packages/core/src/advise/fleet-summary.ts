@@ -3,7 +3,7 @@ import { groupBy, increment, isDefined, sortBy, sumOf, unique } from "../model/c
 import { filterLabels, HOSTNAME, labelOf, NODE_NAME, type Requirement } from "../model/labels.ts";
 import { lastingTaints, POOL_KEYS, poolOf as todaysPoolOf, zoneOf } from "../model/node.ts";
 import { hourlyCostOf, knownHourlyCostOf, type PricedNode } from "../model/priced-node.ts";
-import { minResources } from "../model/resources.ts";
+import { addResources, minResources, noResources, type Resources } from "../model/resources.ts";
 import type { Placed } from "../scheduling/cluster.ts";
 import { requiredTerms } from "../scheduling/rules/node-affinity.ts";
 import type { Fleet, PlanNode, Pool } from "./advice.ts";
@@ -50,6 +50,7 @@ export function summarize(market: Market, placement: Placed<PricedNode>[]): Flee
           pool: pool.name,
           zone: zoneOf(node) ?? null,
           pods: Object.fromEntries(byId),
+          requested: requestedOn(market, { node, pods }),
         };
       }),
     ),
@@ -59,6 +60,21 @@ export function summarize(market: Market, placement: Placed<PricedNode>[]): Flee
 export function fleetOf(market: Market, placement: Placed<PricedNode>[]): Fleet {
   const { nodes: _nodes, ...fleet } = summarize(market, placement);
   return fleet;
+}
+
+/** The node's pods by workload: with those of DaemonSets, and without the extra ones of rolling updates. */
+export function steadyPodsOn(market: Market, { node, pods }: Placed): [workload: number, count: number][] {
+  return [
+    ...[...pods].filter(([w]) => !market.isSurge(w)),
+    ...market.roster.daemonsOn(node).map((daemon): [number, number] => [daemon, 1]),
+  ];
+}
+
+export function requestedOn(market: Market, placed: Placed): Resources {
+  return steadyPodsOn(market, placed).reduce(
+    (sum, [w, count]) => addResources(sum, market.roster.workloads[w].pod.requests, count),
+    noResources(),
+  );
 }
 
 /** One of today's pools may hold several types, and then appears once for each. */
@@ -103,11 +119,8 @@ function utilizationOf(market: Market, placement: Placed<PricedNode>[]): Fleet["
   const { roster } = market;
   if (placement.some(({ node }) => node.capacity.cpuMillis === 0)) return { cpu: 0, memory: 0, pods: 0 };
   const share = (r: number): number => {
-    const requested = sumOf(
-      placement,
-      ({ node, pods }) =>
-        sumOf(roster.daemonsOn(node), (daemon) => roster.sizes[daemon][r]) +
-        sumOf(pods, ([w, count]) => (market.isSurge(w) ? 0 : count * roster.sizes[w][r])),
+    const requested = sumOf(placement, (placed) =>
+      sumOf(steadyPodsOn(market, placed), ([w, count]) => count * roster.sizes[w][r]),
     );
     return Number(
       (requested / (sumOf(placement, ({ node }) => node.allocatable[roster.resources[r]]) || 1)).toFixed(4),

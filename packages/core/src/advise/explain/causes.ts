@@ -3,7 +3,8 @@ import { typeNamed } from "../../catalog/candidates.ts";
 import type { Catalog, InstanceType } from "../../model/catalog.ts";
 import { minBy, sumOf } from "../../model/collections.ts";
 import { type PricedNode, roundMoney } from "../../model/priced-node.ts";
-import { NVIDIA_GPU } from "../../model/resources.ts";
+import { GIB } from "../../model/quantity.ts";
+import { amountOf, NVIDIA_GPU, type Resources } from "../../model/resources.ts";
 import type { Placed } from "../../scheduling/cluster.ts";
 import type { Causes, Fleet, Pool } from "../advice.ts";
 import type { Market } from "../market/market.ts";
@@ -13,6 +14,15 @@ const VCPUS_PER_GIB = 1 / 7.5;
 const VCPUS_PER_GPU = 21;
 /** A resource that is fuller than this on the whole plan is what the plan pays for. */
 const BINDING_SHARE = 0.6;
+
+/** What the CPU, the memory and the GPUs among these amounts are each worth, in vCPUs. */
+export function worthsOf(amounts: Partial<Resources>): Record<string, number> {
+  return {
+    cpuMillis: amountOf(amounts, "cpuMillis") / 1000,
+    memoryBytes: (amountOf(amounts, "memoryBytes") / GIB) * VCPUS_PER_GIB,
+    [NVIDIA_GPU]: amountOf(amounts, NVIDIA_GPU) * VCPUS_PER_GPU,
+  };
+}
 
 /**
  * Cost is size, times the on-demand price of a unit of size, less the discount for spot. Changing one at a time
@@ -24,9 +34,8 @@ export function causesOf(before: Fleet, after: Fleet, catalog: Catalog): Causes 
   const typeOf = ({ instanceType }: Pool): InstanceType => typeNamed(instanceType, "A node's type", catalog);
   const sizeOf = (pool: Pool): number => {
     const { vcpu, memoryGib, extendedResources } = typeOf(pool);
-    return (
-      pool.count * (vcpu + memoryGib * VCPUS_PER_GIB + (extendedResources?.[NVIDIA_GPU] ?? 0) * VCPUS_PER_GPU)
-    );
+    const size = { ...extendedResources, cpuMillis: vcpu * 1000, memoryBytes: memoryGib * GIB };
+    return pool.count * sumOf(Object.values(worthsOf(size)), Number);
   };
   const discountOf = (pool: Pool): number => {
     const { count, hourlyPrice } = pool;
