@@ -163,7 +163,7 @@ function handleCommands(context: Context): void {
   connection.onRequest(WORKLOAD_CHOICES, (target: Target) =>
     withView(target, (view) => workloadChoices(view, context.isTrusted)),
   );
-  connection.onRequest(USE_WORKLOADS, (params: Target & { source: WorkloadSource }) =>
+  connection.onRequest<unknown, void>(USE_WORKLOADS, (params: Target & { source: WorkloadSource }) =>
     withView(params, (view) => useWorkloads(view, params.source, context.isTrusted)),
   );
   connection.onExecuteCommand(({ command, arguments: args = [] }) => {
