@@ -1,5 +1,5 @@
 /** Flags that several commands share, and the kinds of value that they take. */
-import { Errors, Flags } from "@oclif/core";
+import { Errors, Flags, type Interfaces } from "@oclif/core";
 
 export const decimal = Flags.custom<number, { min: number; below?: number }>({
   async parse(input, _, { min, below = Number.POSITIVE_INFINITY }) {
@@ -29,18 +29,23 @@ export const durationMillis = Flags.custom<number>({
 /** Repeatable, and split at commas. */
 export const LIST = { multiple: true, multipleNonGreedy: true, delimiter: "," } as const;
 
-const cluster = { helpGroup: "CLUSTER", exclusive: ["filename"] };
-
-export const inputFlags = {
-  filename: Flags.string({
+export function filesFlag(summary: string): Interfaces.OptionFlag<string[] | undefined> {
+  return Flags.string({
     char: "f",
     multiple: true,
     allowStdin: false,
     helpValue: "PATH",
     helpGroup: "INPUT",
-    summary:
-      "Manifests, a dump or a snapshot: a file, a folder, or - for stdin. Without it, the live cluster",
-  }),
+    summary,
+  });
+}
+
+const cluster = { helpGroup: "CLUSTER", exclusive: ["filename"] };
+
+export const inputFlags = {
+  filename: filesFlag(
+    "Manifests, a dump or a snapshot: a file, a folder, or - for stdin. Without it, the live cluster",
+  ),
   // Folders are always read to any depth, but kubectl's users type this by habit.
   recursive: Flags.boolean({ char: "R", hidden: true }),
   namespace: Flags.string({

@@ -1,22 +1,6 @@
 import { Worker } from "node:worker_threads";
-import type { Advice, AdviseOptions, Catalog, Snapshot } from "@nodemix/core";
-
-export interface Question {
-  snapshot: Snapshot;
-  catalog: Catalog;
-  options: AdviseOptions;
-}
-
-export interface SolverRequest extends Question {
-  /** In the milliseconds of `Date.now()`. */
-  deadline: number;
-  wantsInterim: boolean;
-}
-
-export interface SolverMessage {
-  advice: Advice;
-  isFinal: boolean;
-}
+import type { Advice } from "@nodemix/core";
+import type { InputOf, InterimOf, JobMessage, JobName, JobRequest, Question, ResultOf } from "./jobs.ts";
 
 /** The time that the worker gets after the limit to finish its result, before its last interim one is taken. */
 const GRACE_MILLIS = 750;
@@ -28,47 +12,71 @@ export class Solver {
   readonly #failure = new Promise<never>((_, reject) => this.#worker.once("error", reject));
 
   constructor() {
-    // The failure is reported by `advise`, if it comes to that.
+    // The failure is reported by `run`, if it comes to that.
     this.#failure.catch(() => {});
   }
 
+  /** The job learns of the time limit through `isOutOfTime`. */
+  run<Name extends JobName>(
+    name: Name,
+    input: InputOf<Name>,
+    timeLimitSeconds = Number.POSITIVE_INFINITY,
+    onInterim?: (interim: InterimOf<Name>) => void,
+  ): Promise<ResultOf<Name>> {
+    const deadline = Date.now() + timeLimitSeconds * 1000;
+    this.#worker.postMessage({
+      name,
+      input,
+      deadline,
+      wantsInterim: Boolean(onInterim),
+    } satisfies JobRequest);
+    const result = new Promise<ResultOf<Name>>((resolve) =>
+      this.#worker.on("message", (message: JobMessage<Name>) =>
+        "result" in message ? resolve(message.result) : onInterim?.(message.interim),
+      ),
+    );
+    return Promise.race([result, this.#failure]);
+  }
+
   /** Past the time limit it returns the best plan so far, or the first one if there is none yet. */
-  async advise(
+  advise(
     question: Question,
-    timeLimitSeconds: number | undefined,
+    timeLimitSeconds = Number.POSITIVE_INFINITY,
     onInterim?: (advice: Advice) => void,
   ): Promise<Advice> {
-    const limitMillis = (timeLimitSeconds ?? Number.POSITIVE_INFINITY) * 1000;
-    const request: SolverRequest = {
-      ...question,
-      deadline: Date.now() + limitMillis,
-      wantsInterim: onInterim !== undefined || timeLimitSeconds !== undefined,
-    };
-    this.#worker.postMessage(request);
-
-    const result = new Promise<Advice>((resolve) => {
+    return new Promise<Advice>((resolve, reject) => {
       let latest: Advice | undefined;
       let isOverdue = false;
       const settleIfOverdue = (): void => {
         if (latest && isOverdue) resolve({ ...latest, plan: { ...latest.plan, timedOut: true } });
       };
-      this.#worker.on("message", ({ advice, isFinal }: SolverMessage) => {
-        if (isFinal) return resolve(advice);
+      const keep = (advice: Advice): void => {
         latest = advice;
         onInterim?.(advice);
         settleIfOverdue();
-      });
+      };
       const expire = (): void => {
         isOverdue = true;
         settleIfOverdue();
       };
-      setTimeout(expire, Math.min(limitMillis + GRACE_MILLIS, LONGEST_TIMER_MILLIS)).unref();
+      this.run("advise", question, timeLimitSeconds, keep).then(resolve, reject);
+      setTimeout(expire, Math.min(timeLimitSeconds * 1000 + GRACE_MILLIS, LONGEST_TIMER_MILLIS)).unref();
     });
-    return Promise.race([result, this.#failure]);
   }
 
   close(): void {
     this.#worker.unref();
     void this.#worker.terminate();
   }
+}
+
+/** Runs one job in a worker of its own. */
+export async function solve<Name extends JobName>(
+  name: Name,
+  input: InputOf<Name>,
+  timeLimitSeconds?: number,
+  onInterim?: (interim: InterimOf<Name>) => void,
+): Promise<ResultOf<Name>> {
+  const solver = new Solver();
+  return solver.run(name, input, timeLimitSeconds, onInterim).finally(() => solver.close());
 }

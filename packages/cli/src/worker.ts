@@ -1,14 +1,12 @@
 /** The thread that solves, so that the main one can always answer Ctrl-C and keep the time limit. */
 import { parentPort } from "node:worker_threads";
-import { advise } from "@nodemix/core/advise/advise";
-import type { SolverMessage, SolverRequest } from "./solver.ts";
+import { JOBS, type JobHooks, type JobRequest } from "./jobs.ts";
 
-const post = (message: SolverMessage): void => parentPort?.postMessage(message);
-
-parentPort?.once("message", async ({ snapshot, catalog, options, deadline, wantsInterim }: SolverRequest) => {
-  const advice = await advise(snapshot, catalog, options, {
+parentPort?.once("message", async ({ name, input, deadline, wantsInterim }: JobRequest) => {
+  const job = JOBS[name] as (input: unknown, hooks: JobHooks<unknown>) => Promise<unknown>;
+  const result = await job(input, {
     isOutOfTime: () => Date.now() >= deadline,
-    onInterim: wantsInterim ? (interim) => post({ advice: interim, isFinal: false }) : undefined,
+    onInterim: wantsInterim ? (interim) => parentPort?.postMessage({ interim }) : undefined,
   });
-  post({ advice, isFinal: true });
+  parentPort?.postMessage({ result });
 });

@@ -4,25 +4,15 @@ import { FAIL_ON } from "@nodemix/core/check/codes";
 import { InputError } from "@nodemix/core/model/errors";
 import { Command, Flags } from "@oclif/core";
 import { EXIT_FINDINGS } from "../failure.ts";
-import { decimal, inputFlags, priceFlags } from "../flags.ts";
+import { decimal, filesFlag, inputFlags, priceFlags } from "../flags.ts";
+import { planFlags } from "../plan-flags.ts";
 import { Progress } from "../progress.ts";
 import { configOf, projectFlags, settingsOf } from "../project.ts";
 import { printWarnings } from "../render/text.ts";
-import { Advise } from "./advise.ts";
 
 const gate = { helpGroup: "GATE" };
-const PLAN_FLAGS = [
-  "allow",
-  "max-types",
-  "min-nodes",
-  "zones",
-  "headroom",
-  "survive",
-  "rollouts",
-  "replicas",
-  "node-fee",
-  "time-limit",
-] as const;
+// Checks and fixes always fit the scheduler.
+const { fit: _fit, ...limits } = planFlags;
 
 export class Check extends Command {
   static override summary = "Find waste and mistakes in node-pool files, as the editor does";
@@ -39,22 +29,13 @@ export class Check extends Command {
     },
   ];
   static override flags = {
-    filename: Flags.string({
-      char: "f",
-      multiple: true,
-      allowStdin: false,
-      helpValue: "PATH",
-      helpGroup: "INPUT",
-      summary:
-        "Pool files, and manifests or a snapshot: a file, a folder, or - for stdin. Default: the folder of .nodemix.yaml",
-    }),
+    filename: filesFlag(
+      "Pool files, and manifests or a snapshot: a file, a folder, or - for stdin. Default: the folder of .nodemix.yaml",
+    ),
     namespace: { ...inputFlags.namespace, summary: "The namespace of objects that name none" },
     ...projectFlags,
     ...priceFlags,
-    ...(Object.fromEntries(PLAN_FLAGS.map((name) => [name, Advise.flags[name]])) as Pick<
-      typeof Advise.flags,
-      (typeof PLAN_FLAGS)[number]
-    >),
+    ...limits,
     "fail-on": Flags.option({ options: FAIL_ON })({
       ...gate,
       summary: "The least severity that fails. Default: warning",

@@ -1,0 +1,36 @@
+/** What the worker thread can do. Inputs and results are plain data. */
+import type { Advice, AdviseOptions, Catalog, Snapshot } from "@nodemix/core";
+import { advise } from "@nodemix/core/advise/advise";
+
+export interface Question {
+  snapshot: Snapshot;
+  catalog: Catalog;
+  options: AdviseOptions;
+}
+
+export interface JobHooks<Interim> {
+  isOutOfTime: () => boolean;
+  onInterim?: (interim: Interim) => void;
+}
+
+/** `advise` loads with the worker, while the input is being read. Every other job imports its code on demand. */
+export const JOBS = {
+  advise: ({ snapshot, catalog, options }: Question, hooks: JobHooks<Advice>) =>
+    advise(snapshot, catalog, options, hooks),
+};
+
+export type JobName = keyof typeof JOBS;
+export type InputOf<Name extends JobName> = Parameters<(typeof JOBS)[Name]>[0];
+export type ResultOf<Name extends JobName> = Awaited<ReturnType<(typeof JOBS)[Name]>>;
+export type InterimOf<Name extends JobName> =
+  Parameters<(typeof JOBS)[Name]> extends [unknown, JobHooks<infer Interim>] ? Interim : never;
+
+export interface JobRequest {
+  name: JobName;
+  input: unknown;
+  /** In the milliseconds of `Date.now()`. */
+  deadline: number;
+  wantsInterim: boolean;
+}
+
+export type JobMessage<Name extends JobName> = { interim: InterimOf<Name> } | { result: ResultOf<Name> };

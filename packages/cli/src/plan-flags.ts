@@ -1,0 +1,127 @@
+/** The flags that shape a plan, for every command that makes one. */
+import type { AdviseOptions } from "@nodemix/core";
+import { BASELINES, FITS, OPT_INS, REPLICA_CHOICES, SURVIVALS } from "@nodemix/core/advise/options";
+import { EXPANDER_NAMES } from "@nodemix/core/autoscalers/expanders";
+import { Flags, type Interfaces } from "@oclif/core";
+import { decimal, LIST, type priceFlags } from "./flags.ts";
+
+const plan = { helpGroup: "PLAN" };
+const baseline = { helpGroup: "BASELINE" };
+
+export const planFlags = {
+  fit: Flags.option({ options: FITS })({
+    ...plan,
+    summary:
+      "scheduler (default): holds on the stock scheduler. steered: after a few workload patches. packed: a placement exists",
+  }),
+  allow: Flags.option({ options: OPT_INS, ...LIST })({
+    ...plan,
+    summary: "Kinds of node that every workload may use",
+  }),
+  "max-types": Flags.integer({
+    ...plan,
+    min: 0,
+    helpValue: "N",
+    summary: "Distinct instance types; 0 is no limit. Default: 3, plus what GPUs or selectors force",
+  }),
+  "min-nodes": Flags.integer({
+    ...plan,
+    min: 1,
+    max: 10_000,
+    helpValue: "N",
+    summary: "Default: 2. From 2 up, no node has more than half of the CPU",
+  }),
+  zones: Flags.string({
+    ...plan,
+    ...LIST,
+    helpValue: "ZONE,…",
+    summary: "Zones that the plan may use. Default: today's",
+  }),
+  headroom: decimal({
+    ...plan,
+    min: 0,
+    below: 100,
+    helpValue: "PERCENT",
+    summary: "CPU and memory to keep free on each node",
+  }),
+  survive: Flags.option({ options: SURVIVALS })({
+    ...plan,
+    summary: "Keep room for the loss of any one node or zone",
+  }),
+  rollouts: Flags.integer({
+    ...plan,
+    min: 0,
+    helpValue: "N",
+    summary:
+      "Keep room for the N largest rolling updates. Default: 1 if today's pools do not autoscale, else 0",
+  }),
+  replicas: Flags.option({ options: REPLICA_CHOICES })({
+    ...plan,
+    summary: "The replica count of autoscaled workloads. Default: current",
+  }),
+  "node-fee": decimal({
+    ...plan,
+    min: 0,
+    helpValue: "USD",
+    summary: "An hourly cost for each node, such as agents, licences and its root disk",
+  }),
+  "time-limit": decimal({
+    ...plan,
+    min: 0,
+    helpValue: "SECONDS",
+    summary: "Then give the best plan so far",
+  }),
+};
+
+export const explainFlags = {
+  explain: Flags.boolean({ ...plan, summary: "Also price each costly rule and opt-in, by solving again" }),
+  "why-not": Flags.string({
+    ...plan,
+    ...LIST,
+    helpValue: "TYPE,…",
+    summary: "Say why the plan does without these types",
+  }),
+};
+
+export const baselineFlags = {
+  baselines: Flags.option({ options: [...BASELINES, "none"] as const, ...LIST })({
+    ...baseline,
+    summary: "Default: cluster-autoscaler, and karpenter where it is in use",
+  }),
+  "ca-pools": Flags.string({
+    ...baseline,
+    ...LIST,
+    helpValue: "TYPE,…",
+    summary: "Cluster Autoscaler's pools. Default: today's",
+  }),
+  expander: Flags.option({ options: EXPANDER_NAMES, ...LIST })({
+    ...baseline,
+    summary: "Its chain of expanders. Default: the cluster's own, else least-waste",
+  }),
+};
+
+type OptionFlags = Interfaces.InferredFlags<
+  typeof priceFlags & typeof planFlags & typeof explainFlags & typeof baselineFlags
+>;
+
+export function optionsOf(flags: Partial<OptionFlags>): AdviseOptions {
+  return {
+    fit: flags.fit,
+    types: flags.types,
+    excludeTypes: flags["exclude-types"],
+    allow: flags.allow,
+    maxTypes: flags["max-types"],
+    minNodes: flags["min-nodes"],
+    zones: flags.zones,
+    headroomPercent: flags.headroom,
+    survive: flags.survive,
+    rollouts: flags.rollouts,
+    replicas: flags.replicas,
+    explain: flags.explain,
+    whyNot: flags["why-not"],
+    nodeFee: flags["node-fee"],
+    caPools: flags["ca-pools"],
+    expanders: flags.expander,
+    baselines: flags.baselines?.filter((name) => name !== "none"),
+  };
+}
