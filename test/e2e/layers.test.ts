@@ -6,7 +6,7 @@ import { ROOT } from "../support/shared.ts";
 const SOURCE = join(ROOT, "packages/core/src");
 const LAYERS = [
   ["model"],
-  ["read", "catalog", "pools", "scheduling", "optimize", "autoscalers"],
+  ["read", "catalog", "pools", "scheduling", "optimize", "autoscalers", "operate"],
   ["advise", "check"],
 ];
 

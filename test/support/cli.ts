@@ -24,6 +24,25 @@ export async function nodemix(args, { input = "", env = {}, cwd = ROOT } = {}) {
   return { status, stdout, stderr, json: () => JSON.parse(stdout) };
 }
 
+/** Starts the built command and leaves it running, at most until the test ends. Its output so far is on the result. */
+export function startNodemix(args, { env = {} } = {}) {
+  const child = spawn(process.execPath, [BIN, ...args], { cwd: ROOT, env: { ...ISOLATED, ...env } });
+  const exit = once(child, "close").then(([status]) => status);
+  const run = {
+    stdout: "",
+    stderr: "",
+    exit,
+    stop: (signal = "SIGTERM") => (child.kill(signal) ? exit : Promise.resolve(child.exitCode)),
+  };
+  for (const name of ["stdout", "stderr"]) {
+    child[name].setEncoding("utf8").on("data", (chunk) => {
+      run[name] += chunk;
+    });
+  }
+  onTestFinished(() => run.stop("SIGKILL"));
+  return run;
+}
+
 /** A folder with these files, removed when the test ends. */
 export function tempFolder(files = {}) {
   const folder = mkdtempSync(join(tmpdir(), "nodemix-test-"));

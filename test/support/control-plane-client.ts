@@ -1,6 +1,7 @@
 /** A small client for the rig's API server. Objects and kinds are addressed by `apiVersion` and `kind`. */
 import { Agent, request as httpsRequest } from "node:https";
 import { text } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
 
 const PATCH_TYPES = {
   strategic: "application/strategic-merge-patch+json",
@@ -13,11 +14,16 @@ export function apiClient(server, certificate, token) {
 
   /** Rejects with an error that has the HTTP `status`, unless the server accepts the request. */
   async function request(method, path, body = undefined, contentType = "application/json") {
-    const headers = { authorization: `Bearer ${token}`, "content-type": contentType };
+    const content = body ? JSON.stringify(body) : "";
+    const headers = {
+      authorization: `Bearer ${token}`,
+      "content-type": contentType,
+      "content-length": Buffer.byteLength(content),
+    };
     const response = await new Promise((resolve, reject) => {
       httpsRequest(server + path, { method, agent, headers }, resolve)
         .on("error", reject)
-        .end(body && JSON.stringify(body));
+        .end(content);
     });
     const [status, answer] = [response.statusCode, await text(response)];
     if (status >= 300) throw Object.assign(new Error(`${method} ${path}: ${status} ${answer}`), { status });
@@ -26,9 +32,10 @@ export function apiClient(server, certificate, token) {
 
   async function collectionPath(apiVersion, kind, namespace) {
     const base = apiVersion === "v1" ? "/api/v1" : `/apis/${apiVersion}`;
-    if (!discovered.has(base)) discovered.set(base, request("GET", base));
-    const { resources } = await discovered.get(base);
-    const resource = resources.find((each) => each.kind === kind && !each.name.includes("/"));
+    const known = () => discovered.get(base)?.find((each) => each.kind === kind && !each.name.includes("/"));
+    // A custom resource may have been defined since the last look.
+    if (!known()) discovered.set(base, (await request("GET", base)).resources);
+    const resource = known();
     if (!resource) throw new Error(`The server has no ${kind} in ${apiVersion}`);
     return `${base}${resource.namespaced && namespace ? `/namespaces/${namespace}` : ""}/${resource.name}`;
   }
@@ -43,6 +50,19 @@ export function apiClient(server, certificate, token) {
     create,
     /** All at once, so in no certain order. */
     createAll: (objects) => Promise.all(objects.map(create)),
+    /** Defines a custom resource that takes any fields, and waits until it is served. */
+    async define(apiVersion, kind, scope = "Cluster") {
+      const [[group, version], plural] = [apiVersion.split("/"), `${kind.toLowerCase()}s`];
+      const schema = { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } };
+      const versions = [{ name: version, served: true, storage: true, schema }];
+      await create({
+        apiVersion: "apiextensions.k8s.io/v1",
+        kind: "CustomResourceDefinition",
+        metadata: { name: `${plural}.${group}` },
+        spec: { group, scope, names: { kind, plural }, versions },
+      });
+      while (!(await collectionPath(apiVersion, kind).catch(() => false))) await sleep(50);
+    },
     get: async (object) => request("GET", await pathOf(object)),
     /** The patch names its target, as a manifest does. */
     async patch(patch, { type = "strategic", subresource = "" } = {}) {

@@ -2,7 +2,7 @@
  * A real Kubernetes control plane on loopback, from the programs in the folder that K8S_BIN names.
  * There are no kubelets: a node is an API object, and a pod is placed once it has a `spec.nodeName`.
  */
-import { execFileSync, spawn } from "node:child_process";
+import { execFile, execFileSync, spawn } from "node:child_process";
 import { generateKeyPairSync, randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { closeSync, existsSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
@@ -10,7 +10,9 @@ import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { promisify } from "node:util";
 import { apiClient } from "./control-plane-client.ts";
+import { startKubelet } from "./control-plane-kubelet.ts";
 
 const PROGRAMS = ["etcd", "kube-apiserver", "kube-scheduler", "kube-controller-manager"];
 const ABSENT = `K8S_BIN names no folder with ${PROGRAMS.join(", ")}`;
@@ -18,6 +20,8 @@ const LOOPBACK = "127.0.0.1";
 /** High enough that client-side rate limits never set the pace. */
 const REQUESTS_PER_SECOND = 2000;
 const WORKLOAD_CONTROLLERS = ["deployment", "replicaset", "statefulset", "daemonset", "job"];
+/** What a drain needs: disruption budgets with a status, and no pods left behind on deleted nodes. */
+export const DRAIN_CONTROLLERS = [...WORKLOAD_CONTROLLERS, "disruption", "podgc"];
 
 export const programPath = (name) => join(process.env.K8S_BIN ?? "", name);
 const isInstalled = () => Boolean(process.env.K8S_BIN) && PROGRAMS.map(programPath).every(existsSync);
@@ -34,8 +38,14 @@ export function skipsControlPlane() {
  * - `users`: names of token users, who may do only what RBAC objects grant them. `admin` may do anything.
  * - `scheduler`: true, or `{ args }` to add flags.
  * - `controllers`: true for those that create pods, or a list of names for `--controllers`.
+ * - `kubelet`: true, or the options of `startKubelet`.
  */
-export async function startControlPlane({ users = [], scheduler = false, controllers = false } = {}) {
+export async function startControlPlane({
+  users = [],
+  scheduler = false,
+  controllers = false,
+  kubelet = false,
+} = {}) {
   if (!isInstalled()) throw new Error(ABSENT);
   const [port, ...etcdPorts] = await freePorts(3);
   const rig = new Rig(port, users);
@@ -45,6 +55,7 @@ export async function startControlPlane({ users = [], scheduler = false, control
       scheduler && rig.startScheduler(scheduler === true ? undefined : scheduler),
       controllers && rig.startControllers(controllers === true ? undefined : controllers),
     ]);
+    if (kubelet) rig.kubelet = startKubelet(rig.api, kubelet === true ? undefined : kubelet);
   } catch (error) {
     await rig.stop();
     throw error;
@@ -63,7 +74,9 @@ export async function until(what, probe, { timeoutMs = 120_000, intervalMs = 50 
 
 class Rig {
   folder = mkdtempSync(join(tmpdir(), "nodemix-control-plane-"));
+  kubelet = undefined;
   #children = new Map();
+  #apiServerFlags = {};
   #killAll = () => {
     for (const child of this.#children.values()) child.kill("SIGKILL");
   };
@@ -78,17 +91,38 @@ class Rig {
   }
 
   /** The path of a kubeconfig that logs in as this user. */
-  kubeconfigFor(user) {
+  kubeconfigFor(user, token = this.tokens[user], namespace = undefined) {
     return this.#write(`${user}.kubeconfig`, {
       apiVersion: "v1",
       kind: "Config",
       "current-context": "test",
-      contexts: [{ name: "test", context: { cluster: "test", user } }],
+      contexts: [{ name: "test", context: { cluster: "test", user, namespace } }],
       clusters: [
         { name: "test", cluster: { server: this.server, "certificate-authority": this.certificateFile } },
       ],
-      users: [{ name: user, user: { token: this.tokens[user] } }],
+      users: [{ name: user, user: { token } }],
     });
+  }
+
+  /** The path of a kubeconfig with the token and namespace that a pod of this service account would have. */
+  async kubeconfigForServiceAccount(namespace, name) {
+    const path = `/api/v1/namespaces/${namespace}/serviceaccounts/${name}/token`;
+    const { status } = await this.api.request("POST", path, { spec: {} });
+    return this.kubeconfigFor(`${namespace}.${name}`, status.token, namespace);
+  }
+
+  /** Runs kubectl as `admin`, and gives what it prints. */
+  async kubectl(...args) {
+    const options = { env: { KUBECONFIG: this.kubeconfig, HOME: this.folder } };
+    return (await promisify(execFile)(programPath("kubectl"), args, options)).stdout;
+  }
+
+  /** Kills kube-apiserver and starts it again, with the same data and port. */
+  async restartApiServer() {
+    const child = this.#children.get("kube-apiserver");
+    child.kill("SIGKILL");
+    await once(child, "exit");
+    await this.#launchApiServer();
   }
 
   /** The file with all that a program has printed. */
@@ -98,6 +132,7 @@ class Rig {
 
   /** Kills the programs, whose state is of no further use, and removes their files. */
   async stop() {
+    await this.kubelet?.stop();
     this.api.close();
     const exits = [...this.#children.values()].filter(isRunning).map((child) => once(child, "exit"));
     this.#killAll();
@@ -122,7 +157,7 @@ class Rig {
     const logins = Object.entries(this.tokens).map(
       ([user, token]) => `${token},${user},${user}${user === "admin" ? ",system:masters" : ""}\n`,
     );
-    this.#launch("kube-apiserver", {
+    this.#apiServerFlags = {
       "etcd-servers": clientUrl,
       "bind-address": LOOPBACK,
       "advertise-address": LOOPBACK,
@@ -142,7 +177,12 @@ class Rig {
       // Streamed lists need a newer etcd than conda-forge has.
       "feature-gates": "WatchList=false",
       "allow-privileged": true,
-    });
+    };
+    await this.#launchApiServer();
+  }
+
+  async #launchApiServer() {
+    this.#launch("kube-apiserver", this.#apiServerFlags);
     const answers = (path) => this.api.request("GET", path).then(Boolean, () => false);
     await this.#await(
       "kube-apiserver",

@@ -54,12 +54,16 @@ export function families(inventory: Inventory): Family[] {
   return [...found.values()];
 }
 
+export function isMirrorPod(metadata: { annotations: object; ownerReferences: { kind: string }[] }): boolean {
+  return (
+    "kubernetes.io/config.mirror" in metadata.annotations ||
+    metadata.ownerReferences.some(({ kind }) => kind === "Node")
+  );
+}
+
 /** The kubelet names a static pod after its node; without that suffix it is the same pod everywhere. */
 function mirrorOwner({ namespace, name, metadata, nodeName }: Entry<"Pod">): Identity | undefined {
-  const isMirror =
-    "kubernetes.io/config.mirror" in metadata.annotations ||
-    metadata.ownerReferences.some(({ kind }) => kind === "Node");
-  if (!isMirror) return undefined;
+  if (!isMirrorPod(metadata)) return undefined;
   const suffix = `-${nodeName}`;
   return { namespace, kind: MIRROR_POD, name: name.endsWith(suffix) ? name.slice(0, -suffix.length) : name };
 }

@@ -1,6 +1,7 @@
-/** GET requests to the API server. There is no way to send anything else. */
+/** Requests to the API server. Whoever holds an `ApiClient` can only read; `operate/writer.ts` adds the writes. */
 import http from "node:http";
 import https from "node:https";
+import { createInterface } from "node:readline";
 import { buffer } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { gunzipSync } from "node:zlib";
@@ -26,10 +27,18 @@ export interface ApiResponse {
   retryAfterMillis?: number;
 }
 
+export interface Write {
+  method: "POST" | "PATCH" | "DELETE";
+  body?: object;
+  contentType?: string;
+}
+
 const MAX_ATTEMPTS = 5;
 const FIRST_BACKOFF_MILLIS = 250;
 const MAX_BACKOFF_MILLIS = 30_000;
 const SILENCE_MILLIS = 65_000;
+/** Longer than any watch that we ask for. */
+const WATCH_SILENCE_MILLIS = 11 * 60_000;
 const RETRIED_STATUSES = new Set([429, 500, 502, 503, 504]);
 const RETRIED_CODES = new Set(["ECONNRESET", "EPIPE", "ERR_STREAM_PREMATURE_CLOSE"]);
 
@@ -47,12 +56,42 @@ export class ApiClient {
   }
 
   /** Retries what can be retried. Any status but 401 is the caller's to judge. */
-  async get(path: string): Promise<ApiResponse> {
+  get(path: string): Promise<ApiResponse> {
+    return this.exchange(path);
+  }
+
+  /**
+   * The events of a watch, until the server ends it or the signal aborts. A refusal comes as an ERROR event,
+   * like the 410 that the server sends within the stream. A lost connection is an `ExternalError`.
+   */
+  async *stream(path: string, signal?: AbortSignal): AsyncGenerator<unknown> {
+    // Each watch logs in afresh, since it may outlast the last token.
+    const request = await this.#authenticate();
+    const headers = { ...request.headers, "Accept-Encoding": "identity" };
+    let response: http.IncomingMessage | undefined;
+    try {
+      response = await this.#open(path, { ...request, headers, signal, timeout: WATCH_SILENCE_MILLIS });
+      if (response.statusCode === 200) {
+        for await (const line of createInterface({ input: response })) yield JSON.parse(line);
+      } else {
+        const { status, body } = await readResponse(response);
+        yield { type: "ERROR", object: { code: status, message: valueAt(body, "message") } };
+      }
+    } catch (error) {
+      if (!signal?.aborted) throw this.#unreachable(error);
+    } finally {
+      response?.destroy();
+    }
+  }
+
+  /** A write is sent once, since a lost answer does not tell whether it took effect. */
+  protected async exchange(path: string, write?: Write): Promise<ApiResponse> {
+    const maxAttempts = write ? 1 : MAX_ATTEMPTS;
     let mayLogInAgain = this.#request !== undefined;
     for (let attempt = 1; ; attempt++) {
       this.#request ??= await this.#authenticate();
-      const response = await this.#send(path, this.#request).catch((error: unknown) => {
-        if (attempt < MAX_ATTEMPTS && RETRIED_CODES.has(codeOf(error) ?? "")) return undefined;
+      const response = await this.#send(path, this.#request, write).catch((error: unknown) => {
+        if (attempt < maxAttempts && RETRIED_CODES.has(codeOf(error) ?? "")) return undefined;
         throw this.#unreachable(error);
       });
       if (response?.status === 401) {
@@ -63,7 +102,7 @@ export class ApiClient {
         // A token can expire in the middle of a long read.
         mayLogInAgain = false;
         this.#request = undefined;
-      } else if (response && (attempt >= MAX_ATTEMPTS || !RETRIED_STATUSES.has(response.status))) {
+      } else if (response && (attempt >= maxAttempts || !RETRIED_STATUSES.has(response.status))) {
         return response;
       } else {
         await sleep(
@@ -124,22 +163,36 @@ export class ApiClient {
     return request;
   }
 
-  #send(path: string, request: https.RequestOptions): Promise<ApiResponse> {
-    const { server } = this.target;
+  #send(path: string, request: https.RequestOptions, write: Write | undefined): Promise<ApiResponse> {
     const { requestTimeoutMillis } = this.options;
     const signal = requestTimeoutMillis ? AbortSignal.timeout(requestTimeoutMillis) : undefined;
+    const body = write?.body && JSON.stringify(write.body);
+    const headers = {
+      ...request.headers,
+      ...(body && {
+        "Content-Type": write.contentType ?? "application/json",
+        "Content-Length": Buffer.byteLength(body),
+      }),
+    };
+    const timeout = requestTimeoutMillis ?? SILENCE_MILLIS;
     return new Promise<ApiResponse>((resolve, reject) => {
       // A proxy agent that is still connecting does not pass the abort on.
       signal?.addEventListener("abort", () =>
         reject(new Error(`no answer within ${requestTimeoutMillis} ms`)),
       );
-      const outgoing = (server.startsWith("https:") ? https : http).get(
-        server + path,
-        { ...request, signal, timeout: requestTimeoutMillis ?? SILENCE_MILLIS },
-        (response) => readResponse(response).then(resolve, reject),
-      );
+      this.#open(path, { ...request, method: write?.method, headers, signal, timeout }, body)
+        .then(readResponse)
+        .then(resolve, reject);
+    });
+  }
+
+  #open(path: string, request: https.RequestOptions, body?: string): Promise<http.IncomingMessage> {
+    const { server } = this.target;
+    return new Promise((resolve, reject) => {
+      const outgoing = (server.startsWith("https:") ? https : http).request(server + path, request, resolve);
       outgoing.on("error", reject);
       outgoing.on("timeout", () => outgoing.destroy(new Error("the request timed out")));
+      outgoing.end(body);
     });
   }
 

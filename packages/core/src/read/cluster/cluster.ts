@@ -171,7 +171,8 @@ function pluralOf({ path }: Pick<Resource, "path">): string {
   return path.slice(path.lastIndexOf("/") + 1);
 }
 
-function urlPath(path: string, namespace: string | undefined): string {
+/** The address of a collection such as `apps/v1/deployments`, in one namespace or in all. */
+export function urlPath(path: string, namespace?: string): string {
   const groupVersion = path.slice(0, path.lastIndexOf("/"));
   const scope = namespace === undefined ? "" : `/namespaces/${encodeURIComponent(namespace)}`;
   return `/${groupVersion === "v1" ? "api" : "apis"}/${groupVersion}${scope}/${pluralOf({ path })}`;

@@ -1,0 +1,26 @@
+/** What the commands that keep running beside a cluster have in common. */
+import type { Connection } from "@nodemix/core/operate/api";
+import type { Interfaces } from "@oclif/core";
+import type { inputFlags } from "./flags.ts";
+
+type ConnectionFlags = Pick<
+  Interfaces.InferredFlags<typeof inputFlags>,
+  "kubeconfig" | "context" | "as" | "as-group" | "request-timeout"
+>;
+
+export function connectionOf(flags: ConnectionFlags): Connection {
+  return {
+    kubeconfig: flags.kubeconfig,
+    context: flags.context,
+    as: flags.as,
+    asGroups: flags["as-group"],
+    requestTimeoutMillis: flags["request-timeout"],
+  };
+}
+
+/** Aborts at the first SIGINT or SIGTERM, so that the command can tidy up. The same signal again ends it at once. */
+export function stopSignal(): AbortSignal {
+  const stop = new AbortController();
+  for (const name of ["SIGINT", "SIGTERM"]) process.once(name, () => stop.abort());
+  return stop.signal;
+}

@@ -1,0 +1,132 @@
+/** Empties a cordoned node through the Eviction API, which honours disruption budgets and grace periods. */
+import { z } from "zod";
+import { messageOf } from "../model/errors.ts";
+import { listOf } from "../model/text.ts";
+import type { ApiClient } from "../read/cluster/client.ts";
+import { urlPath } from "../read/cluster/cluster.ts";
+import { isMirrorPod } from "../read/controllers.ts";
+import { labels, list, optional, section, text } from "../read/fields.ts";
+import { toleration } from "../read/pod-spec.ts";
+import { tolerates } from "../scheduling/rules/taints.ts";
+import { isPassing, isRefusal, listObjects, objectPath, Refusal } from "./api.ts";
+import { pause } from "./pause.ts";
+import type { ApiWriter } from "./writer.ts";
+
+export interface DrainOptions {
+  timeoutMillis: number;
+  /** Also evict pods that no controller would bring back, and pods that ask not to be evicted. */
+  force?: boolean;
+  pollMillis?: number;
+  signal?: AbortSignal;
+}
+
+/** Pods go by `namespace/name`. */
+export type DrainResult = { evicted: string[] } & ({ drained: true } | { drained: false; reason: string });
+
+const livePod = z.object({
+  metadata: z.object({
+    name: text,
+    namespace: text,
+    uid: text,
+    annotations: labels,
+    deletionTimestamp: optional(text),
+    ownerReferences: list(z.object({ kind: text, controller: optional(z.boolean()) })),
+  }),
+  spec: section({ tolerations: list(toleration) }),
+});
+type LivePod = z.output<typeof livePod>;
+
+const CORDON_TAINT = { key: "node.kubernetes.io/unschedulable", effect: "NoSchedule" } as const;
+
+/** It leaves the node cordoned either way, and is safe to call again. */
+export async function drain(writer: ApiWriter, node: string, options: DrainOptions): Promise<DrainResult> {
+  const { timeoutMillis, force = false, pollMillis = 1000, signal } = options;
+  const deadline = Date.now() + timeoutMillis;
+  const evicted: string[] = [];
+  const failed = (reason: string): DrainResult => ({ drained: false, evicted, reason });
+  let original: Set<string> | undefined;
+
+  for (let obstacles: string[] = []; !signal?.aborted; await pause(pollMillis, signal)) {
+    try {
+      const present = await movablePods(writer, node);
+      original ??= new Set(present.map(({ metadata }) => metadata.uid));
+      // A pod that tolerates the cordon may come straight back, and would keep the drain going for ever.
+      const pods = present.filter(
+        ({ metadata, spec }) => original?.has(metadata.uid) || !tolerates(spec.tolerations, CORDON_TAINT),
+      );
+      if (pods.length === 0) return { drained: true, evicted };
+      const objections = force ? [] : pods.flatMap((pod) => objectionOf(pod) ?? []);
+      if (objections.length > 0) return failed(listOf(objections, 3));
+      obstacles = await evictAll(writer, pods, evicted, signal);
+    } catch (error) {
+      if (!isPassing(error)) return failed(messageOf(error).replace(/\.$/, ""));
+      obstacles = [messageOf(error).replace(/\.$/, "")];
+    }
+    if (Date.now() >= deadline)
+      return failed(`after ${Math.round(timeoutMillis / 1000)} s, ${listOf(obstacles, 3)}`);
+  }
+  return failed("it was interrupted");
+}
+
+/** Gives what keeps each pod on the node for now, the refusals first. */
+async function evictAll(
+  writer: ApiWriter,
+  pods: LivePod[],
+  evicted: string[],
+  signal: AbortSignal | undefined,
+): Promise<string[]> {
+  const obstacles: string[] = [];
+  for (const pod of pods) {
+    if (signal?.aborted) break;
+    const refusal = pod.metadata.deletionTimestamp ? undefined : await evict(writer, pod);
+    if (refusal) obstacles.unshift(`${idOf(pod)} ${refusal}`);
+    else obstacles.push(`${idOf(pod)} is still shutting down`);
+    if (!refusal && !pod.metadata.deletionTimestamp) evicted.push(idOf(pod));
+  }
+  return obstacles;
+}
+
+/** Gives the reason if the pod has to stay for now. */
+async function evict(writer: ApiWriter, { metadata }: LivePod): Promise<string | undefined> {
+  const { name, namespace, uid } = metadata;
+  try {
+    await writer.create(`${objectPath("v1/pods", name, namespace)}/eviction`, {
+      apiVersion: "policy/v1",
+      kind: "Eviction",
+      metadata: { name, namespace },
+      // A StatefulSet's next pod has the same name.
+      deleteOptions: { preconditions: { uid } },
+    });
+    return undefined;
+  } catch (error) {
+    if (isRefusal(error, 404)) return undefined;
+    if (!(error instanceof Refusal) || !isPassing(error)) throw error;
+    return `cannot be evicted (${error.explanation.replace(/\.$/, "")})`;
+  }
+}
+
+/** DaemonSet and mirror pods belong to the node, and finished pods need no other. */
+async function movablePods(client: ApiClient, node: string): Promise<LivePod[]> {
+  const pods = await listObjects(client, urlPath("v1/pods"), livePod, {
+    fieldSelector: `spec.nodeName=${node},status.phase!=Succeeded,status.phase!=Failed`,
+  });
+  return pods.filter((pod) => controllerKind(pod) !== "DaemonSet" && !isMirrorPod(pod.metadata));
+}
+
+function objectionOf(pod: LivePod): string | undefined {
+  const { annotations, deletionTimestamp } = pod.metadata;
+  if (deletionTimestamp) return undefined;
+  const safeToEvict = annotations["cluster-autoscaler.kubernetes.io/safe-to-evict"];
+  if (safeToEvict === "false" || annotations["karpenter.sh/do-not-disrupt"] === "true")
+    return `${idOf(pod)} is annotated not to be evicted`;
+  const isBare = controllerKind(pod) === undefined && safeToEvict !== "true";
+  return isBare ? `${idOf(pod)} has no controller to bring it back` : undefined;
+}
+
+function controllerKind({ metadata }: LivePod): string | undefined {
+  return metadata.ownerReferences.find(({ controller }) => controller)?.kind;
+}
+
+function idOf({ metadata }: LivePod): string {
+  return `${metadata.namespace}/${metadata.name}`;
+}

@@ -1,0 +1,157 @@
+/** The writes that the controllers share, against a real control plane. */
+import { connectToRead } from "@nodemix/core/operate/api";
+import { drain } from "@nodemix/core/operate/drain";
+import { recordEvent } from "@nodemix/core/operate/events";
+import { withLease } from "@nodemix/core/operate/lease";
+import { cordon, uncordon } from "@nodemix/core/operate/nodes";
+import { pause } from "@nodemix/core/operate/pause";
+import { connectToWrite } from "@nodemix/core/operate/writer";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { DRAIN_CONTROLLERS, skipsControlPlane, startControlPlane, until } from "../support/control-plane.ts";
+import { daemonSet, deployment, node, podSpec } from "../support/objects.ts";
+
+describe.skipIf(skipsControlPlane())("operating a cluster", () => {
+  let rig: Awaited<ReturnType<typeof startControlPlane>>;
+  let writer: Awaited<ReturnType<typeof connectToWrite>>;
+  const slowToStop = new Set();
+  const podsOn = (name) => rig.api.list("v1", "Pod", { fieldSelector: `spec.nodeName=${name}` });
+  const running = (name, count) =>
+    until(
+      "pods to run",
+      async () => (await podsOn(name)).filter((pod) => pod.status.phase === "Running").length === count,
+    );
+  const pod = (name, nodeName, annotations = {}) => ({
+    apiVersion: "v1",
+    kind: "Pod",
+    metadata: { name, annotations },
+    spec: podSpec({ nodeName, terminationGracePeriodSeconds: 600 }),
+  });
+  const once = { timeoutMillis: 0, pollMillis: 50 };
+  const patient = { timeoutMillis: 120_000, pollMillis: 50 };
+
+  beforeAll(async () => {
+    rig = await startControlPlane({
+      users: ["nobody"],
+      scheduler: true,
+      controllers: DRAIN_CONTROLLERS,
+      kubelet: { stops: ({ metadata }) => !slowToStop.has(metadata.name) },
+    });
+    writer = await connectToWrite({ kubeconfig: rig.kubeconfig, env: {} });
+  });
+  afterAll(() => rig?.stop());
+
+  test("only its owner lifts a cordon", async () => {
+    await rig.api.createAll([node("ours"), { ...node("theirs"), spec: { unschedulable: true } }]);
+    const isCordoned = async (name) => (await rig.api.get(node(name))).spec.unschedulable === true;
+    for (const name of ["ours", "theirs"]) await cordon(writer, name, "spot");
+    await uncordon(writer, "ours", "watch");
+    expect(await isCordoned("ours")).toBe(true);
+    for (const name of ["ours", "theirs"]) await uncordon(writer, name, "spot");
+    expect([await isCordoned("ours"), await isCordoned("theirs")]).toEqual([false, true]);
+    expect(await cordon(writer, "absent", "spot")).toBe(false);
+  });
+
+  test("a drain stops at a disruption budget, and leaves DaemonSet and mirror pods alone", async () => {
+    const nodeSelector = { pool: "web" };
+    const budget = {
+      apiVersion: "policy/v1",
+      kind: "PodDisruptionBudget",
+      metadata: { name: "web" },
+      spec: { maxUnavailable: 1, selector: { matchLabels: { app: "web" } } },
+    };
+    await rig.api.create(node("old", { labels: nodeSelector }));
+    await rig.api.createAll([
+      deployment("web", { replicas: 2, nodeSelector }),
+      daemonSet("agent", { nodeSelector }),
+      pod("static", "old", { "kubernetes.io/config.mirror": "hash" }),
+      budget,
+    ]);
+    await running("old", 4);
+    await until("the budget", async () => (await rig.api.get(budget)).status.disruptionsAllowed === 1);
+    await cordon(writer, "old", "test");
+
+    const blocked = await drain(writer, "old", once);
+    expect(blocked).toMatchObject({
+      drained: false,
+      reason: expect.stringContaining("disruption budget web"),
+    });
+    expect(blocked.evicted).toHaveLength(1);
+
+    await rig.api.create(node("new", { labels: nodeSelector }));
+    expect(await drain(writer, "old", patient)).toMatchObject({ drained: true });
+    expect((await podsOn("old")).map(({ metadata }) => metadata.name.split("-")[0])).toEqual([
+      "agent",
+      "static",
+    ]);
+  });
+
+  test("a bare pod is evicted only by force, and gets its grace period", async () => {
+    await rig.api.createAll([node("bare"), pod("lonely", "bare")]);
+    await running("bare", 1);
+    slowToStop.add("lonely");
+    expect(await drain(writer, "bare", patient)).toMatchObject({
+      evicted: [],
+      reason: expect.stringContaining("no controller"),
+    });
+    expect((await drain(writer, "bare", { ...once, force: true })).reason).toContain("still shutting down");
+    expect((await podsOn("bare"))[0].metadata.deletionGracePeriodSeconds).toBe(600);
+    slowToStop.clear();
+    expect((await drain(writer, "bare", patient)).drained).toBe(true);
+  });
+
+  test("a Lease admits one holder at a time", async () => {
+    const steps = [];
+    const waiting = new AbortController();
+    const lease = { name: "turns", namespace: "default", durationSeconds: 6, onWait: () => waiting.abort() };
+    const work = async () => {
+      steps.push("in");
+      await pause(120_000, waiting.signal);
+      steps.push("out");
+    };
+    await Promise.all([withLease(writer, lease, work), withLease(writer, lease, work)]);
+    expect(steps).toEqual(["in", "out", "in", "out"]);
+  });
+
+  test("work stops when its Lease goes to another", async () => {
+    const lease = { name: "taken", namespace: "default", durationSeconds: 2 };
+    const spec = { holderIdentity: "another", leaseDurationSeconds: 600 };
+    const work = async (signal) => {
+      await writer.patch("/apis/coordination.k8s.io/v1/namespaces/default/leases/taken", { spec });
+      await pause(120_000, signal);
+    };
+    await expect(withLease(writer, lease, work)).rejects.toThrow("Lost the Lease default/taken");
+  });
+
+  test("an Event reaches a watch, and a refused one only gives its reason", async () => {
+    const event = {
+      about: { apiVersion: "v1", kind: "Node", name: "old" },
+      reason: "Tried",
+      message: "Hello",
+    };
+    const path = "/api/v1/events?watch=1&resourceVersion=0&fieldSelector=reason=Tried";
+    expect(await recordEvent(writer, "nodemix", event)).toBeUndefined();
+    const stop = new AbortController();
+    const seen = [];
+    for await (const each of (await connectToRead({ kubeconfig: rig.kubeconfig })).stream(
+      path,
+      stop.signal,
+    )) {
+      seen.push(each);
+      stop.abort();
+    }
+    expect(seen).toMatchObject([{ type: "ADDED", object: { message: "Hello" } }]);
+
+    const nobody = await connectToWrite({ kubeconfig: rig.kubeconfigFor("nobody") });
+    expect(await recordEvent(nobody, "nodemix", event)).toContain("403");
+    expect((await nobody.stream(path).next()).value).toMatchObject({ type: "ERROR", object: { code: 403 } });
+  });
+
+  test("a watch fails when the server goes away, and the data outlasts a restart", async () => {
+    const watch = writer.stream("/api/v1/nodes?watch=1&resourceVersion=0&fieldSelector=metadata.name=old");
+    await watch.next();
+    const ended = expect(watch.next()).rejects.toThrow("Cannot reach the cluster");
+    await rig.restartApiServer();
+    await ended;
+    expect(await cordon(writer, "old", "test")).toBe(true);
+  });
+});
