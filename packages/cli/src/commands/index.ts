@@ -2,6 +2,7 @@ import { Advise } from "./advise.ts";
 import { Check } from "./check.ts";
 import { Lsp } from "./lsp.ts";
 import { PricesList } from "./prices/list.ts";
+import { Report } from "./report.ts";
 import { SnapshotCommand } from "./snapshot.ts";
 
 export const COMMANDS = {
@@ -9,5 +10,6 @@ export const COMMANDS = {
   check: Check,
   lsp: Lsp,
   "prices:list": PricesList,
+  report: Report,
   snapshot: SnapshotCommand,
 };

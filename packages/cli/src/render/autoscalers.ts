@@ -23,11 +23,13 @@ export function autoscalerFacts({ autoscaling }: Plan, baselines: Baseline[]): F
   return [...facts, ...baselines.map((baseline): Fact => ["Baseline", baselineWords(baseline)])];
 }
 
-export function settingsLines({ autoscaler, settings }: Autoscaling): string[] {
-  return [
-    styled("bold", `${BASELINE_TITLES[autoscaler].toUpperCase()} SETTINGS`),
-    ...(autoscaler === "karpenter" ? settings.flatMap(nodePoolLines) : groupLines(settings)),
-  ];
+export function settingsLines(autoscaling: Autoscaling): string[] {
+  const title = `${BASELINE_TITLES[autoscaling.autoscaler].toUpperCase()} SETTINGS`;
+  return [styled("bold", title), ...settingsOf(autoscaling)];
+}
+
+export function settingsOf({ autoscaler, settings }: Autoscaling): string[] {
+  return autoscaler === "karpenter" ? settings.flatMap(nodePoolLines) : groupLines(settings);
 }
 
 function baselineWords({ name, choices, expander, minimum }: Baseline): string {

@@ -5,9 +5,9 @@ import type { Facts } from "@nodemix/core/check/facts";
 import { findingsOf } from "@nodemix/core/check/findings";
 import { notesOn } from "@nodemix/core/check/notes";
 import { dollars, percent } from "@nodemix/core/check/words";
+import { escaped, table } from "@nodemix/core/model/markdown";
 import { plural } from "@nodemix/core/model/text";
 import type { View } from "../workspace.ts";
-import { escaped, table } from "./markdown.ts";
 
 const money = (hourly: number | null): string => (hourly === null ? "unknown" : dollars(hourly));
 

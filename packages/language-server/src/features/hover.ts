@@ -3,10 +3,10 @@ import { rankTypes } from "@nodemix/core/check/ranking";
 import { sameShape } from "@nodemix/core/check/same-shape";
 import { dollars } from "@nodemix/core/check/words";
 import type { InstanceType } from "@nodemix/core/model/catalog";
+import { escaped } from "@nodemix/core/model/markdown";
 import type { NodePool } from "@nodemix/core/model/pool";
 import { describeAmount } from "@nodemix/core/model/resources";
 import { type Hover, MarkupKind, type Position } from "vscode-languageserver";
-import { escaped } from "./markdown.ts";
 import type { Place } from "./place.ts";
 
 const ALTERNATIVES = 3;

@@ -1,0 +1,58 @@
+import { Command, Flags } from "@oclif/core";
+import { EXIT_FINDINGS } from "../failure.ts";
+import { baselineFlags, explainFlags } from "../plan-flags.ts";
+import { withProject } from "../project.ts";
+import { adviseWith, questionFlags } from "../question.ts";
+import { printWarnings } from "../render/text.ts";
+import { REPORT_FORMATS, renderReport } from "../report/render.ts";
+
+export class Report extends Command {
+  static override summary = "Write the advice as one document to send to the team";
+  static override description =
+    "Takes the flags of advise, and prints a self-contained HTML page, Markdown that fits a pull-request comment, or the cost of each workload as CSV. Exits with 1 if some pod fits no node.";
+  static override examples = [
+    {
+      description: "The current context",
+      command: "<%= config.bin %> report --title Production > report.html",
+    },
+    {
+      description: "A pull-request comment, with the diff to a pool file",
+      command: "<%= config.bin %> report -f apps/ -f cluster.yaml -o markdown",
+    },
+    { description: "For a spreadsheet", command: "<%= config.bin %> report -o csv > costs.csv" },
+  ];
+  static override flags = {
+    ...questionFlags,
+    ...explainFlags,
+    explain: Flags.boolean({
+      helpGroup: "PLAN",
+      allowNo: true,
+      summary: "Price each costly rule and opt-in, by solving again. Default: on",
+    }),
+    ...baselineFlags,
+    title: Flags.string({
+      helpValue: "TEXT",
+      summary: "What the report is about, such as the cluster's name",
+    }),
+    output: Flags.option({ options: REPORT_FORMATS })({ char: "o", default: "html", summary: "The format" }),
+  };
+
+  async run(): Promise<void> {
+    const flags = await withProject((await this.parse(Report)).flags);
+    const { output } = flags;
+    const asked = { ...flags, explain: output !== "csv" && flags.explain !== false };
+    const { advice, catalog, poolFiles } = await adviseWith(asked);
+    printWarnings(advice.warnings);
+    const { poolDiffOf } = await import("../report/data.ts");
+    const data = {
+      advice,
+      title: flags.title ?? flags["cluster-name"] ?? flags.context,
+      date: new Date().toISOString().slice(0, 10),
+      diff: poolDiffOf(poolFiles, advice, catalog),
+    };
+    process.stdout.write(await renderReport(data, output));
+    if (output === "html" && process.stdout.isTTY)
+      process.stderr.write("note: Add > report.html to the command, and open that file in a browser.\n");
+    if (advice.unschedulable.length > 0) process.exitCode = EXIT_FINDINGS;
+  }
+}

@@ -1,0 +1,198 @@
+/** The report's numbers and tables, in words that HTML and Markdown share. */
+import type { Advice, Charge, Explanation, Fleet, Pool } from "@nodemix/core";
+import { sumOf } from "@nodemix/core/model/collections";
+import { formatBytes } from "@nodemix/core/model/quantity";
+import { amountOf } from "@nodemix/core/model/resources";
+import { plural } from "@nodemix/core/model/text";
+import { BASELINE_TITLES, caveatOf } from "../render/autoscalers.ts";
+import { monthly, percent } from "../render/text.ts";
+import type { Table } from "./kit/html.ts";
+
+export interface Contender extends Fleet {
+  title: string;
+  role: "today" | "baseline" | "plan";
+  /** Why its cost cannot be taken as it stands. */
+  caveat?: string;
+}
+
+/** Today, the autoscalers and the plan. */
+export function contendersOf({ current, baselines, plan, partial }: Advice): Contender[] {
+  const caveat = partial.length > 0 ? "also runs pods that were not seen" : undefined;
+  return [
+    ...(current ? [{ ...current, title: "Today", role: "today" as const, caveat }] : []),
+    ...baselines.map((each) => ({
+      ...each,
+      title: BASELINE_TITLES[each.name],
+      role: "baseline" as const,
+      caveat: caveatOf(each),
+    })),
+    { ...plan, title: "Recommended", role: "plan" },
+  ];
+}
+
+export function nodeCountOf({ pools }: Fleet): number {
+  return sumOf(pools, ({ count }) => count);
+}
+
+export function costText({ hourlyCost, knownHourlyCost }: Fleet): string {
+  return hourlyCost === null && knownHourlyCost > 0
+    ? `over ${monthly(knownHourlyCost)}`
+    : monthly(hourlyCost);
+}
+
+export function yearly(hourlyUsd: number): string {
+  return monthly(12 * hourlyUsd);
+}
+
+export function comparisonTable(advice: Advice): Table {
+  const today = advice.saving && advice.current?.hourlyCost;
+  const rows = contendersOf(advice).map((each) => {
+    const { title, role, caveat, hourlyCost, utilization } = each;
+    const saved =
+      today && hourlyCost !== null && role !== "today" && !caveat
+        ? `${monthly(today - hourlyCost)} (${percent(1 - hourlyCost / today)})`
+        : "";
+    return [
+      caveat ? `${title} (${caveat})` : title,
+      costText(each),
+      ...(today ? [saved] : []),
+      nodeCountOf(each).toLocaleString("en-US"),
+      ...[utilization.cpu, utilization.memory].map((share) => (utilization.pods > 0 ? percent(share) : "-")),
+    ];
+  });
+  const heading = [
+    "Fleet",
+    "A month",
+    ...(today ? ["Saving"] : []),
+    "Nodes",
+    "CPU requested",
+    "Memory requested",
+  ];
+  return { rows: [heading, ...rows], align: "l".padEnd(heading.length, "r") };
+}
+
+export function typeText({ instanceType, capacityType }: Pool): string {
+  return capacityType === "spot" ? `${instanceType} (spot)` : instanceType;
+}
+
+export function poolTable(pools: Pool[]): Table {
+  const rows = pools.map((pool) => [
+    pool.name,
+    typeText(pool),
+    pool.zones.join(", ") || "any",
+    pool.count.toLocaleString("en-US"),
+    cpuText(pool.capacity.cpuMillis),
+    formatBytes(pool.capacity.memoryBytes),
+    monthly(pool.hourlyPrice && pool.hourlyPrice * pool.count),
+  ]);
+  return {
+    rows: [["Pool", "Type", "Zones", "Nodes", "vCPU", "Memory", "A month"], ...rows],
+    align: "lllrrrr",
+  };
+}
+
+export function cpuText(cpuMillis: number): string {
+  return (cpuMillis / 1000).toLocaleString("en-US", { maximumFractionDigits: cpuMillis < 10_000 ? 2 : 1 });
+}
+
+export interface Supply {
+  resource: string;
+  /** The share of allocatable that pods request. */
+  share: number;
+  allocatable: number;
+  format: (amount: number) => string;
+}
+
+/** CPU, memory, pod slots, and the GPUs and the like that pods request. Empty if a node's size is unknown. */
+export function suppliesOf({ pools, utilization }: Fleet, demand: Advice["demand"]): Supply[] {
+  if (utilization.pods === 0) return [];
+  const total = (name: string): number =>
+    sumOf(pools, (pool) => pool.count * amountOf(pool.allocatable, name));
+  const count = (amount: number): string => Math.round(amount).toLocaleString("en-US");
+  const extended = Object.keys(demand).filter((name) => name.includes("/") && demand[name] > 0);
+  return [
+    { resource: "CPU", share: utilization.cpu, allocatable: total("cpuMillis"), format: cpuText },
+    { resource: "Memory", share: utilization.memory, allocatable: total("memoryBytes"), format: formatBytes },
+    { resource: "Pod slots", share: utilization.pods, allocatable: total("pods"), format: count },
+    ...extended.map((name) => {
+      const allocatable = total(name);
+      return {
+        resource: name,
+        share: allocatable && Math.min(1, demand[name] / allocatable),
+        allocatable,
+        format: count,
+      };
+    }),
+  ];
+}
+
+export function supplyTable(advice: Advice): Table {
+  const rows = contendersOf(advice)
+    .filter(({ role, caveat }) => role !== "baseline" && !caveat)
+    .flatMap((fleet) => suppliesOf(fleet, advice.demand).map((supply, at) => ({ ...supply, at, fleet })))
+    .toSorted((a, b) => a.at - b.at)
+    .map(({ resource, fleet, share, allocatable, format }) => [
+      resource,
+      fleet.title,
+      format(allocatable),
+      format(share * allocatable),
+      format(Math.max(0, 1 - share) * allocatable),
+      share > 0 ? percent(1 / share - 1) : "-",
+    ]);
+  const heading = ["Resource", "Fleet", "Allocatable", "Requested", "Idle", "Over-provisioned by"];
+  return { rows: [heading, ...rows], align: "llrrrr" };
+}
+
+/** The dearest `limit` charges, and one row for all the others. */
+export function chargeTable(subject: string, charges: (Charge & { name: string })[], limit: number): Table {
+  const row = (name: string, some: Charge[]): string[] => [
+    name,
+    sumOf(some, ({ pods }) => pods).toLocaleString("en-US"),
+    cpuText(sumOf(some, ({ requests }) => requests.cpuMillis)),
+    formatBytes(sumOf(some, ({ requests }) => requests.memoryBytes)),
+    monthly(sumOf(some, ({ hourlyCost }) => hourlyCost)),
+    percent(
+      sumOf(some, ({ share }) => share),
+      1,
+    ),
+  ];
+  const rest = charges.slice(limit);
+  return {
+    rows: [
+      [subject, "Pods", "CPU", "Memory", "A month", "Share"],
+      ...charges.slice(0, limit).map((charge) => row(charge.name, [charge])),
+      ...(rest.length > 0 ? [row(plural(rest.length, `other ${subject.toLowerCase()}`), rest)] : []),
+    ],
+    align: "lrrrrr",
+  };
+}
+
+export function workloadTable({ bill }: Advice, limit: number): Table {
+  return chargeTable(
+    "Workload",
+    bill.workloads.map((charge) => ({ ...charge, name: charge.id })),
+    limit,
+  );
+}
+
+export const PRICE_GROUPS: { title: string; kinds: Explanation["prices"][number]["kind"][] }[] = [
+  { title: "What your rules and limits cost", kinds: ["rule", "limit"] },
+  { title: "What opting in would save", kinds: ["opt-in"] },
+  { title: "What more resilience would cost", kinds: ["resilience"] },
+];
+
+export const PRICES_LEAD =
+  "Each figure is for a month, and compares two packed plans with all else as it is.";
+
+export const BILL_LEAD =
+  "On the recommended nodes. Each pod pays for the part of its node that it requests, and the rest is idle.";
+
+export function unschedulableLines({ unschedulable }: Advice): string[] {
+  return unschedulable.map(({ workload, pods, reason }) => `${workload} (${plural(pods, "pod")}): ${reason}`);
+}
+
+/** The first items, and a line that counts the others. */
+export function firstOf(items: string[], limit: number): string[] {
+  const hidden = items.length - limit;
+  return hidden > 0 ? [...items.slice(0, limit), `And ${hidden.toLocaleString("en-US")} more.`] : items;
+}

@@ -1,0 +1,155 @@
+/** The report as one page: the saving and the steps first, then the evidence. */
+import type { Advice } from "@nodemix/core";
+import { plural } from "@nodemix/core/model/text";
+import { headlineOf } from "../render/advice-words.ts";
+import { monthly, percent } from "../render/text.ts";
+import { billSection, costSection, rulesSection, utilizationSection } from "./charts.ts";
+import type { ReportData } from "./data.ts";
+import { costText, firstOf, nodeCountOf, unschedulableLines, yearly } from "./figures.ts";
+import { type Content, callout, type Html, html, htmlTable, list, section, tiles } from "./kit/html.ts";
+import { page } from "./kit/page.ts";
+import { methodOf } from "./method.ts";
+import { NODE_MAP_STYLE, nodeMapSection } from "./node-map.ts";
+import { diffOf, stepsOf, stepsTitle } from "./steps.ts";
+
+const MAX_ITEMS = 25;
+const MAX_CODE_LINES = 3000;
+/** Longer code starts folded. */
+const OPEN_CODE_LINES = 12;
+
+const STYLE = `${NODE_MAP_STYLE}
+.steps { margin: 0; padding: 0; list-style: none; counter-reset: step; }
+.steps > li { position: relative; margin: 0; padding: 0 0 16px 42px; counter-increment: step; }
+.steps > li:last-child { padding-bottom: 0; }
+.steps > li::before { content: counter(step); position: absolute; left: 0; top: -1px; width: 26px; border-radius: 50%;
+  background: var(--good); color: var(--card); font: 700 14px/26px Arial, sans-serif; text-align: center; }
+.steps > li:not(:last-child)::after { content: ""; position: absolute; left: 12px; top: 31px; bottom: 7px; border-left: 2px solid var(--line); }
+.steps h3 { margin: 0; font-size: 16px; }
+.steps p { margin: 2px 0 6px; color: var(--muted); }
+.prices { margin: 0; padding: 0; list-style: none; }
+.prices li { display: grid; grid-template-columns: 3fr 2fr 5.5em; gap: 0 12px; align-items: center; }
+.prices i { display: block; min-width: 2px; height: 16px; border-radius: 0 4px 4px 0; background: var(--series-2); }
+.prices .opt-in { background: var(--good); }
+.prices .resilience { background: var(--series-1); }
+.prices b { text-align: right; }
+.diff > * { display: block; min-height: 1.55em; text-decoration: none; }
+.diff ins { color: var(--good); background: color-mix(in srgb, var(--good) 10%, transparent); }
+.diff del { color: var(--bad); background: color-mix(in srgb, var(--bad) 9%, transparent); }
+.method { display: grid; grid-template-columns: 104px 1fr; gap: 8px 16px; margin-bottom: 0; font-size: 14px; }
+.method dt { font-weight: 600; }
+.method dd { margin: 0; color: var(--muted); }
+.method p { margin: 0 0 2px; }
+@media screen and (max-width: 680px) {
+  .steps > li { padding-left: 34px; }
+  .method { display: block; }
+  .method dd { margin-bottom: 10px; } }
+@media print { .steps > li { break-inside: auto; } .method { font-size: 12px; } }
+`;
+
+export function htmlReport(data: ReportData): string {
+  const { advice, title, date } = data;
+  const { prices, unschedulable, warnings, plan } = advice;
+  const place = [prices.provider, prices.region].filter(Boolean).join(" ");
+  const messages = warnings.map(({ message }) => message);
+  return page({
+    title: title ? `Node report: ${title}` : "Node report",
+    context: [title ?? "Node report", place, date ?? ""].filter(Boolean),
+    headline: headlineOf(advice),
+    summary: plan.nodes.length > 0 && summaryTiles(advice),
+    body: [
+      unschedulable.length > 0 &&
+        callout(
+          "bad",
+          "Unschedulable, and left out of the plan",
+          firstOf(unschedulableLines(advice), MAX_ITEMS),
+        ),
+      stepsSection(data),
+      messages.length > 0 && callout("warn", "Read before you act", firstOf(messages, MAX_ITEMS)),
+      plan.nodes.length > 0 && [costSection(advice), utilizationSection(advice)],
+      nodeMapSection(advice),
+      billSection(advice),
+      rulesSection(advice),
+      diffSection(data),
+      methodSection(advice),
+    ],
+    footer: `Costs are in US dollars, for nodes alone, at 730 hours a month. Prices are dated ${prices.date}.`,
+    style: STYLE,
+  });
+}
+
+function summaryTiles({ current, plan, saving, demand, partial }: Advice): Html {
+  const nodes = (count: number): string => `a month, on ${plural(count, "node")}`;
+  const share = (resource: "cpu" | "memory"): string => percent(plan.utilization[resource]);
+  const before = saving && !plan.keepsToday && current?.utilization;
+  const difference = saving && saving.hourly !== 0 ? saving : undefined;
+  return tiles(
+    [
+      difference && {
+        label: difference.hourly > 0 ? "Saving" : "Extra cost",
+        value: yearly(Math.abs(difference.hourly)),
+        note: `a year, ${percent(Math.abs(difference.share))} of today's cost`,
+        isGood: difference.hourly > 0,
+      },
+      current &&
+        !plan.keepsToday && {
+          label: partial.length > 0 ? "Today, for all pods" : "Today",
+          value: costText(current),
+          note: nodes(nodeCountOf(current)),
+        },
+      {
+        label: plan.keepsToday ? "Today, and recommended" : "Recommended",
+        value: costText(plan),
+        note: nodes(plan.nodes.length),
+        isGood: !difference,
+      },
+      !difference &&
+        plan.lowerBound > 0 && {
+          label: "Proven floor",
+          value: monthly(plan.lowerBound),
+          note: `a month, for ${plural(demand.pods, "pod")}`,
+        },
+      plan.utilization.pods > 0 && {
+        label: "CPU requested",
+        value: before ? `${percent(before.cpu)} → ${share("cpu")}` : share("cpu"),
+        note: `and memory ${before ? `${percent(before.memory)} → ` : ""}${share("memory")}`,
+      },
+    ].filter((tile) => !!tile),
+  );
+}
+
+function stepsSection(data: ReportData): Content {
+  const items = stepsOf(data).map(({ title, text, table, code }) => {
+    const lines = code?.text.trimEnd().split("\n") ?? [];
+    return html`<li><h3>${title}</h3><p>${text}</p>${table && htmlTable(table)}${
+      code &&
+      html`<details${lines.length <= OPEN_CODE_LINES && " open"}><summary>${code.caption}</summary><pre>${firstOf(lines, MAX_CODE_LINES).join("\n")}</pre></details>`
+    }</li>`;
+  });
+  return (
+    items.length > 0 && section(stepsTitle(data.advice), undefined, html`<ol class="steps">${items}</ol>`)
+  );
+}
+
+function diffSection(data: ReportData): Content {
+  const { text, notes } = diffOf(data);
+  if (text === "") return undefined;
+  const lines = firstOf(text.replace(/\n$/, "").split(/\r?\n/), MAX_CODE_LINES).map((line) => {
+    if (/^(diff |--- |\+\+\+ |@@)/.test(line)) return html`<b>${line}</b>`;
+    if (line.startsWith("+")) return html`<ins>${line}</ins>`;
+    return line.startsWith("-") ? html`<del>${line}</del>` : html`<span>${line}</span>`;
+  });
+  return section(
+    "The diff",
+    undefined,
+    html`<pre class="diff">${lines}</pre>`,
+    notes.length > 0 &&
+      html`<div class="note">${notes.length > 1 ? list(firstOf(notes, MAX_ITEMS)) : notes}</div>`,
+  );
+}
+
+function methodSection(advice: Advice): Html {
+  const entries = methodOf(advice).map(
+    ({ label, texts }) => html`<dt>${label}</dt><dd>${texts.map((text) => html`<p>${text}</p>`)}</dd>`,
+  );
+  return section("Assumptions and prices", undefined, html`<dl class="method">${entries}</dl>`);
+}

@@ -1,0 +1,65 @@
+/** HTML in which users' text stays text. */
+import { printable } from "../../render/text.ts";
+
+/** Markup that is safe as it stands. */
+export class Html {
+  constructor(readonly markup: string) {}
+}
+
+export type Content = Html | string | number | false | null | undefined | Content[];
+
+/** The first row is the heading. `align` has an "l" or an "r" for each column. */
+export interface Table {
+  rows: string[][];
+  align: string;
+}
+
+/** A template that escapes every value but `Html`. Put attribute values in double quotes. */
+export function html(strings: TemplateStringsArray, ...values: Content[]): Html {
+  // The source's indentation would be most of a large page.
+  const literals = strings.map((literal) => literal.replace(/\n +/g, "\n"));
+  return new Html(literals.reduce((markup, literal, at) => markup + markupOf(values[at - 1]) + literal));
+}
+
+function markupOf(content: Content): string {
+  if (content instanceof Html) return content.markup;
+  if (Array.isArray(content)) return content.map(markupOf).join("");
+  if (content === false || content === null || content === undefined) return "";
+  return String(content)
+    .replace(/[^\t\n]+/g, printable)
+    .replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
+}
+
+export function section(title: string, lead: Content, ...body: Content[]): Html {
+  return html`<section><h2>${title}</h2>${lead && html`<p class="lead">${lead}</p>`}${body}</section>\n`;
+}
+
+/** The key figures of a page, side by side. */
+export function tiles(figures: { label: string; value: string; note?: string; isGood?: boolean }[]): Html {
+  return html`<dl class="tiles">${figures.map(
+    ({ label, value, note, isGood }) =>
+      html`<div class="${isGood && "good"}"><dt>${label}</dt><dd><b>${value}</b>${note}</dd></div>`,
+  )}</dl>`;
+}
+
+export function callout(tone: "warn" | "bad", title: string, items: string[]): Html {
+  return html`<aside class="callout ${tone}"><h3>${title}</h3>${list(items)}</aside>`;
+}
+
+export function list(items: string[]): Html {
+  return html`<ul>${items.map((item) => html`<li>${item}</li>`)}</ul>`;
+}
+
+export function htmlTable({ rows: [heading, ...rows], align }: Table): Html {
+  const side = (column: number): Content => align[column] === "r" && html` class="r"`;
+  return html`<div class="scroll" tabindex="0"><table>
+    <thead><tr>${heading.map((cell, column) => html`<th${side(column)}>${cell}</th>`)}</tr></thead>
+    <tbody>${rows.map((row) => html`<tr>${row.map((cell, column) => html`<td${side(column)}>${cell}</td>`)}</tr>\n`)}</tbody>
+  </table></div>`;
+}
+
+export function legend(entries: { name: string; color: string }[]): Html {
+  return html`<ul class="legend">${entries.map(
+    ({ name, color }) => html`<li><i style="background:${color}"></i>${name}</li>`,
+  )}</ul>`;
+}

@@ -1,0 +1,156 @@
+/** The report as a pull-request comment: the saving and the steps in view, and the evidence folded. */
+import { escaped, table } from "@nodemix/core/model/markdown";
+import { headlineOf } from "../render/advice-words.ts";
+import { monthly, percent, priceSource, printable } from "../render/text.ts";
+import type { ReportData } from "./data.ts";
+import {
+  BILL_LEAD,
+  chargeTable,
+  comparisonTable,
+  firstOf,
+  PRICE_GROUPS,
+  PRICES_LEAD,
+  supplyTable,
+  unschedulableLines,
+  workloadTable,
+} from "./figures.ts";
+import type { Table } from "./kit/html.ts";
+import { methodOf } from "./method.ts";
+import { diffOf, stepsOf, stepsTitle } from "./steps.ts";
+
+/** GitHub takes 65,536 characters. This leaves room for a bot's own words, and holds where bytes are counted. */
+const MAX_BYTES = 64_000;
+
+interface Limits {
+  rows: number;
+  textLength: number;
+  codeLength: number;
+}
+
+/** From generous to so tight that any input fits. */
+const LIMITS: Limits[] = [
+  { rows: 30, textLength: 2000, codeLength: 40_000 },
+  { rows: 15, textLength: 1000, codeLength: 15_000 },
+  { rows: 8, textLength: 400, codeLength: 4000 },
+  { rows: 2, textLength: 60, codeLength: 500 },
+];
+
+export function markdownReport(data: ReportData): string {
+  let document = "";
+  for (const limits of LIMITS) {
+    document = documentOf(data, new Writer(limits));
+    if (Buffer.byteLength(document) <= MAX_BYTES) break;
+  }
+  return document;
+}
+
+type Block = string | false | undefined;
+
+function joined(...blocks: Block[]): string {
+  return blocks.filter(Boolean).join("\n\n");
+}
+
+function folded(summary: string, ...blocks: Block[]): string {
+  return joined(`<details><summary>${summary}</summary>`, ...blocks, "</details>");
+}
+
+function documentOf(data: ReportData, write: Writer): string {
+  const { advice, title, date } = data;
+  const { bill, plan, warnings, unschedulable, explanation } = advice;
+  const { rows } = write.limits;
+  const steps = stepsOf(data).map(({ title: heading, text, table: own, code }, at) =>
+    joined(
+      `**${at + 1}. ${write.text(heading)}.** ${write.text(text)}`,
+      own && write.table(own),
+      code && folded(code.caption, write.code("yaml", code.text)),
+    ),
+  );
+  const diff = diffOf(data);
+  const prices = PRICE_GROUPS.map(({ title: heading, kinds }) => {
+    const own = explanation.prices.filter(({ kind }) => kinds.includes(kind));
+    const cells = own.map(({ subject, hourly }) => [subject, monthly(hourly)]);
+    return own.length > 0 && write.table({ rows: [[heading, "A month"], ...cells], align: "lr" });
+  });
+  const method = methodOf(advice).flatMap(({ label, texts }) => texts.map((text) => `${label}: ${text}`));
+  return `${joined(
+    `## ${write.text(headlineOf(advice))}`,
+    write.text(["nodemix", title, date].filter(Boolean).join(" · ")),
+    plan.nodes.length > 0 && write.table(comparisonTable(advice)),
+    unschedulable.length > 0 &&
+      joined("### Unschedulable, and left out of the plan", write.list(unschedulableLines(advice))),
+    steps.length > 0 && joined(`### ${stepsTitle(advice)}`, ...steps),
+    warnings.length > 0 &&
+      joined("### Read before you act", write.list(warnings.map(({ message }) => message))),
+    "### Details",
+    diff.text !== "" && folded("The diff", write.code("diff", diff.text), write.list(diff.notes)),
+    plan.utilization.pods > 0 &&
+      folded("Utilisation and over-provisioning", write.table(supplyTable(advice))),
+    bill.workloads.length > 0 &&
+      folded(
+        "Cost by namespace and workload",
+        write.text(
+          `${BILL_LEAD} Idle: ${monthly(bill.idle.hourlyCost)} a month (${percent(bill.idle.share)}).`,
+        ),
+        write.table(chargeTable("Namespace", bill.namespaces, rows - 1)),
+        write.table(workloadTable(advice, rows - 1)),
+      ),
+    explanation.prices.length > 0 && folded("The price of each rule", PRICES_LEAD, ...prices),
+    folded("Assumptions", write.list(method)),
+    write.text(`Prices: ${priceSource(advice.prices)}`),
+  )}\n`;
+}
+
+/** Turns users' text into Markdown that shows it as it is, cut to the limits. */
+class Writer {
+  constructor(readonly limits: Limits) {}
+
+  text(text: string): string {
+    // At the start of a line, these would begin a list or a rule.
+    return unlinked(escaped(this.#clipped(text))).replace(/^ ?(\d+(?=[.)] )|(?=-[- ]*$|[-+] ))/, "$1\\");
+  }
+
+  list(items: string[]): string {
+    return firstOf(items, this.limits.rows)
+      .map((item) => `- ${this.text(item)}`)
+      .join("\n");
+  }
+
+  table({ rows, align }: Table): string {
+    const shown = rows.slice(0, this.limits.rows + 1).map((row) => row.map((cell) => this.#clipped(cell)));
+    const hidden = rows.length - shown.length;
+    return joined(unlinked(table(shown, align)), hidden > 0 && `And ${hidden.toLocaleString("en-US")} more.`);
+  }
+
+  /** The fence is longer than any in the text, which therefore cannot end it. */
+  code(language: string, text: string): string {
+    const whole = text
+      .replace(/\r?\n$/, "")
+      .replace(/[^\t\n]+/g, (line) => printable(line.replace(/\r$/, "")));
+    const isCut = whole.length > this.limits.codeLength;
+    const shown = isCut ? whole.slice(0, this.limits.codeLength).replace(/\n[^\n]*$/, "") : whole;
+    const fence = (shown.match(/`+/g) ?? []).reduce(
+      (longest, run) => (run >= longest ? `${run}\`` : longest),
+      "```",
+    );
+    return joined(
+      `${fence}${language}\n${shown}\n${fence}`,
+      isCut && "This is cut short to fit a comment. The advise command prints all of it.",
+    );
+  }
+
+  #clipped(text: string): string {
+    const characters = [...printable(text)];
+    const { textLength } = this.limits;
+    return characters.length > textLength
+      ? `${characters.slice(0, textLength).join("")}…`
+      : characters.join("");
+  }
+}
+
+/**
+ * GitHub finds mentions, issue numbers, addresses and emoji after it has undone escapes,
+ * so only an invisible word joiner keeps them from notifying anyone or becoming links.
+ */
+function unlinked(markdown: string): string {
+  return markdown.replace(/@|#|\bgh-(?=\d)|\bwww(?=\.)|:(?=\/\/|[\w\\+-]+:)/gi, "$&&#8288;");
+}

@@ -1,0 +1,22 @@
+import type { Advice } from "@nodemix/core";
+import { type Fact, factsOf } from "../render/advice-words.ts";
+import { explanationFacts } from "../render/explanation.ts";
+
+/** The report has a step or a chart for each of these. */
+const SHOWN_ELSEWHERE = new Set(["Saving", "Scaling", "Migration", "Patches"]);
+
+/** What the figures rest on: each label with its sentences. */
+export function methodOf(advice: Advice): { label: string; texts: string[] }[] {
+  const facts: Fact[] = [
+    ...factsOf(advice),
+    ...explanationFacts({ ...advice.explanation, prices: [] }),
+    ...advice.assumptions.map((text): Fact => ["Assumed", text]),
+  ];
+  const groups: { label: string; texts: string[] }[] = [];
+  for (const [label, text] of facts) {
+    const last = groups.at(-1);
+    if (last && (label === "" || label === last.label)) last.texts.push(text);
+    else groups.push({ label, texts: [text] });
+  }
+  return groups.filter(({ label }) => !SHOWN_ELSEWHERE.has(label));
+}
