@@ -11,6 +11,7 @@ export type Entries = [index: number, coefficient: number][];
 export interface LpSolution {
   values: Float64Array;
   duals: Float64Array;
+  reducedCosts: Float64Array;
   objective: number;
 }
 
@@ -19,6 +20,16 @@ export interface MipSolution {
   values?: Float64Array;
   /** Proven, whether or not the search finished. */
   lowerBound: number;
+  isFinished: boolean;
+}
+
+interface MipLimits {
+  relativeGap: number;
+  maxNodes: number;
+  /** How far a value may be from a whole number, or a row from its bound. */
+  tolerance?: number;
+  /** Dearer solutions are of no interest, so a lower bound above it proves no more than it. */
+  cutoff?: number;
 }
 
 interface Pending {
@@ -88,6 +99,10 @@ export class Lp {
     return this.#addRow({ cost: 0, lower: Number.NEGATIVE_INFINITY, upper, entries });
   }
 
+  exactly(value: number, entries: Entries): number {
+    return this.#addRow({ cost: 0, lower: value, upper: value, entries });
+  }
+
   setAtLeast(row: number, lower: number): void {
     this.#flushRows();
     this.model.changeRowBounds(row, lower, Number.POSITIVE_INFINITY);
@@ -96,23 +111,27 @@ export class Lp {
   /** Undefined unless the optimum was found. */
   solve(): LpSolution | undefined {
     if (this.#run() !== this.highs.constants.modelStatus.optimal) return undefined;
-    const { colValue, rowDual } = this.model.getSolution();
-    return { values: colValue, duals: rowDual, objective: this.model.getObjectiveValue() };
+    const { colValue, colDual, rowDual } = this.model.getSolution();
+    return { values: colValue, duals: rowDual, reducedCosts: colDual, objective: this.model.getObjectiveValue() };
   }
 
   /** Limited by search nodes, never by seconds, so that results repeat. */
-  solveInteger(limits: { relativeGap: number; maxNodes: number }): MipSolution {
+  solveInteger(limits: MipLimits): MipSolution {
     this.model.options.set({
+      ...(limits.tolerance && { mip_feasibility_tolerance: limits.tolerance }),
+      ...(limits.cutoff !== undefined && { objective_bound: limits.cutoff }),
       mip_rel_gap: limits.relativeGap,
       mip_max_nodes: limits.maxNodes,
       ...PLAIN_BRANCHING,
     });
-    if (this.#run() === this.highs.constants.modelStatus.infeasible)
-      return { lowerBound: Number.POSITIVE_INFINITY };
+    const status = this.#run();
+    const { infeasible, optimal } = this.highs.constants.modelStatus;
+    if (status === infeasible) return { lowerBound: Number.POSITIVE_INFINITY, isFinished: true };
     const isFeasible = Number(this.model.info.get("primal_solution_status")) === FEASIBLE;
     return {
       values: isFeasible ? this.model.getSolution().colValue : undefined,
       lowerBound: Number(this.model.info.get("mip_dual_bound")),
+      isFinished: status === optimal,
     };
   }
 
