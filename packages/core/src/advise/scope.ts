@@ -110,7 +110,10 @@ function rescaled(workloads: Workload[], choice: NonNullable<AdviseOptions["repl
   return [...groupBy(workloads, ({ id }) => id).values()].flatMap((variants) => {
     const { autoscaling } = variants[0];
     if (!autoscaling || choice === "current") return variants;
-    let left = choice === "min" ? autoscaling.minReplicas : autoscaling.maxReplicas;
+    let left =
+      choice === "min"
+        ? (autoscaling.keda?.idleReplicas ?? autoscaling.minReplicas)
+        : autoscaling.maxReplicas;
     const growth = Math.max(0, left - sumOf(variants, ({ replicas }) => replicas));
     return variants.map((variant, index) => {
       const replicas = Math.min(left, variant.replicas + (index === 0 ? growth : 0));

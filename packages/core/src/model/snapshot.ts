@@ -1,6 +1,7 @@
 import type { Labels, Selector } from "./labels.ts";
 import type { Node } from "./node.ts";
 import type { NodePool } from "./pool.ts";
+import type { Usage } from "./usage.ts";
 import type { Workload } from "./workload.ts";
 
 export interface Warning {
@@ -49,6 +50,8 @@ export interface Snapshot {
   namespaces: { name: string; labels: Labels }[];
   disruptionBudgets: DisruptionBudget[];
   clusterAutoscaler?: AutoscalerSettings;
+  /** What containers use, from each source that was read. */
+  usage?: Usage[];
   /** Why this is less than the whole cluster. Empty if it is the whole. */
   partial: string[];
   warnings: Warning[];

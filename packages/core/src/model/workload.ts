@@ -1,3 +1,5 @@
+import type { WorkloadAutoscaling } from "./autoscaling.ts";
+import type { Container, ContainerBounds, Sizes } from "./container.ts";
 import type { Labels, Selector } from "./labels.ts";
 import type { Resources } from "./resources.ts";
 
@@ -79,15 +81,21 @@ export interface Workload {
   namespace: string;
   kind: string;
   name: string;
-  /** For a DaemonSet or a mirror pod: 1, on each node that it matches. */
+  /** For a DaemonSet or a mirror pod: 1, on each node that it matches. 0 only while an autoscaler has it idle. */
   replicas: number;
   pod: PodTemplate;
   /** How many of the pods each node runs today, by node name. */
   runsOn: Record<string, number>;
-  /** The limits of its HorizontalPodAutoscaler, for the controller as a whole. */
-  autoscaling?: { minReplicas: number; maxReplicas: number };
+  autoscaling?: WorkloadAutoscaling;
   /** Extra pods during a rolling update: a count, or a percentage such as "25%". */
   maxSurge?: number | string;
+  /** In the order in which they start. Older snapshots lack them. */
+  containers?: Container[];
+  /** Pod-level resources, where it states any. */
+  podSizes?: Sizes;
+  containerBounds?: ContainerBounds;
+  /** Today's pods whose names do not follow from the workload's. */
+  otherPodNames?: string[];
 }
 
 /** The label by which a Deployment tells the pods of its revisions apart. */

@@ -1,5 +1,6 @@
 /** Turns a pod spec into a PodTemplate, applying the defaults that the API server would apply on creation. */
 import { groupBy } from "../model/collections.ts";
+import { computeOf } from "../model/container.ts";
 import {
   filterLabels,
   HOSTNAME,
@@ -11,7 +12,8 @@ import {
   selectorOf,
 } from "../model/labels.ts";
 import { ATTACHED_VOLUMES, type Resources } from "../model/resources.ts";
-import type { HostPort, PodAffinityTerm, PodTemplate } from "../model/workload.ts";
+import type { HostPort, PodAffinityTerm, PodTemplate, Workload } from "../model/workload.ts";
+import { boundsOf, containersOf, type LimitItem } from "./containers.ts";
 import type { Metadata } from "./fields.ts";
 import type { Entry, Inventory } from "./inventory.ts";
 import type { AffinityTerm, ClaimSpec, PodSpec, PodStatus } from "./pod-spec.ts";
@@ -99,11 +101,32 @@ export class Admission {
       .map(({ name }) => name);
   }
 
+  /** What rightsizing needs to know of the pod. */
+  sizes(
+    source: PodSource,
+  ): Required<Pick<Workload, "containers">> & Pick<Workload, "podSizes" | "containerBounds"> {
+    const items = this.#limitItems(source.namespace);
+    // The first LimitRange wins.
+    const stated = source.status ? [] : items.flatMap((item) => [item.default, item.max]);
+    const limits: Partial<Resources> = Object.assign({}, ...stated.reverse());
+    const { resources } = source.spec;
+    const podSizes = { requests: computeOf(resources.requests), limits: computeOf(resources.limits) };
+    return {
+      containers: containersOf(source.spec, { requests: this.#defaultRequests(source), limits }),
+      podSizes: Object.keys({ ...podSizes.requests, ...podSizes.limits }).length > 0 ? podSizes : undefined,
+      containerBounds: boundsOf(items),
+    };
+  }
+
+  #limitItems(namespace: string): LimitItem[] {
+    const items = (this.#limitRanges.get(namespace) ?? []).flatMap(({ spec }) => spec.limits);
+    return items.filter(({ type }) => type === "Container");
+  }
+
   #defaultRequests({ namespace, status }: PodSource): Partial<Resources> {
     if (status) return {};
-    const items = (this.#limitRanges.get(namespace) ?? []).flatMap(({ spec }) => spec.limits);
     let defaults: Partial<Resources> = {};
-    for (const item of items.filter(({ type }) => type === "Container")) {
+    for (const item of this.#limitItems(namespace)) {
       defaults = { ...item.min, ...item.max, ...item.default, ...item.defaultRequest, ...defaults };
     }
     return defaults;

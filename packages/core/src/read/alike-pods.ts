@@ -13,6 +13,7 @@ const READ_ANNOTATION =
   /^(cluster-autoscaler\.kubernetes\.io\/|karpenter\.sh\/|kubernetes\.io\/config\.mirror$)/;
 const SHARED_SPEC_FIELDS = POD_SPEC_FIELDS.filter((field) => field !== "nodeName");
 const STATUS_FIELDS = ["name", "allocatedResources", "resources"];
+const STATES = ["state", "lastState"];
 
 export class AlikePods {
   readonly #parsed = new Map<string, Pod>();
@@ -59,10 +60,20 @@ function commonPart({ metadata, spec, status }: Record<string, unknown>): object
     status: {
       ...pick(status, ["phase", "resize"]),
       conditions: pickEach(valueAt(status, "conditions"), ["type", "reason"]),
-      containerStatuses: pickEach(valueAt(status, "containerStatuses"), STATUS_FIELDS),
-      initContainerStatuses: pickEach(valueAt(status, "initContainerStatuses"), STATUS_FIELDS),
+      containerStatuses: commonStatuses(valueAt(status, "containerStatuses")),
+      initContainerStatuses: commonStatuses(valueAt(status, "initContainerStatuses")),
     },
   };
+}
+
+/** Of a container's states, with their times and ids, only an OOM kill matters. */
+function commonStatuses(statuses: unknown): unknown {
+  if (!Array.isArray(statuses)) return statuses;
+  return statuses.map((status) => {
+    const common = pick(status, STATUS_FIELDS);
+    const wasKilled = STATES.some((state) => valueAt(status, state, "terminated", "reason") === "OOMKilled");
+    return wasKilled ? { ...common, lastState: { terminated: { reason: "OOMKilled" } } } : common;
+  });
 }
 
 function pick(value: unknown, fields: string[]): Record<string, unknown> {

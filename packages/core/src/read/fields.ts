@@ -44,6 +44,16 @@ export const count = integer.pipe(
   z.int().min(0, "must not be negative").max(MAX_REPLICAS, `must be at most ${MAX_REPLICAS}`),
 );
 
+/** The largest 32-bit number is a common way to say "no limit". */
+export const replicaLimit = integer.transform((value) => Math.max(0, Math.min(value, MAX_REPLICAS)));
+
+const DECIMALS = 6;
+/** A quantity that may have a fraction, such as 500m. */
+export const decimal = z.preprocess((value) => {
+  const parsed = typeof value === "string" ? parseQuantity(value, DECIMALS) : undefined;
+  return parsed === undefined ? value : parsed / 10 ** DECIMALS;
+}, z.number("expected a quantity").nonnegative("must not be negative"));
+
 export const countOrPercent = z.union([count, z.string().regex(/^\d+%$/)], {
   error: "expected a whole number or a percentage",
 });

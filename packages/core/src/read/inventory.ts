@@ -6,7 +6,16 @@ import { workloadId } from "../model/workload.ts";
 import { AlikePods } from "./alike-pods.ts";
 import { isAutoscalerObject } from "./autoscaler-settings.ts";
 import { createsPods } from "./custom-resources.ts";
-import { isBuiltIn, isKind, isRecord, type Kind, OBJECT_SCHEMAS, type ObjectOf, valueAt } from "./objects.ts";
+import {
+  isAddOn,
+  isBuiltIn,
+  isKind,
+  isRecord,
+  type Kind,
+  OBJECT_SCHEMAS,
+  type ObjectOf,
+  valueAt,
+} from "./objects.ts";
 
 export type Path = PropertyKey[];
 
@@ -44,6 +53,8 @@ export class Inventory {
   readonly redefined = new Set<string>();
   /** Cluster Autoscaler's own Deployment and ConfigMaps, as they came. */
   readonly autoscalerObjects: Record<string, unknown>[] = [];
+  /** What `parseOrWarn` could not read, each with the cause. */
+  readonly unreadable: string[] = [];
   readonly partial: string[] = [];
   readonly warnings: Warning[] = [];
   readonly #entries = new Map<Kind, Map<string, unknown>>();
@@ -85,13 +96,27 @@ export class Inventory {
     return this.#entries.get(kind)?.get(`${namespace}/${name}`) as Entry<K> | undefined;
   }
 
+  /** For details without which a plan can still be made. */
+  parseOrWarn<T>(
+    schema: z.ZodType<T>,
+    object: { kind: Kind; name: string; namespace: string },
+  ): T | undefined {
+    const { data, error } = schema.safeParse(object);
+    if (!error) return data;
+    const [{ path, message }] = error.issues;
+    const id = workloadId(object.namespace, object.kind, object.name);
+    this.unreadable.push(`${id} (${describePath(path)}: ${message})`);
+    return undefined;
+  }
+
   clear(kind: Kind): void {
     this.#entries.delete(kind);
   }
 
   #addObject(object: Record<string, unknown>, kind: string, path: Path): void {
     const name = String(valueAt(object, "metadata", "name") ?? "(unnamed)");
-    if (!isBuiltIn(String(object.apiVersion ?? "v1"))) {
+    const apiVersion = String(object.apiVersion ?? "v1");
+    if (!isBuiltIn(apiVersion) && !isAddOn(apiVersion, kind)) {
       const namespace = String(valueAt(object, "metadata", "namespace") ?? this.defaultNamespace);
       if (createsPods(object, kind)) this.podCreators.add(workloadId(namespace, kind, name));
       return;

@@ -4,14 +4,15 @@ import {
   boolean,
   count,
   countOrPercent,
+  decimal,
   integer,
   labelSelector,
   labels,
   list,
-  MAX_REPLICAS,
   metadata,
   nodeSelectorTerm,
   optional,
+  replicaLimit,
   resourceList,
   section,
   taintEffect,
@@ -46,6 +47,9 @@ const jobSpec = z.object({
   suspend: optional(boolean),
   template,
 });
+
+/** Checked where it is used, with `Inventory.parseOrWarn`. */
+const addOn = z.looseObject({ metadata });
 
 export const OBJECT_SCHEMAS = {
   Deployment: replicated,
@@ -89,6 +93,9 @@ export const OBJECT_SCHEMAS = {
           default: resourceList,
           max: resourceList,
           min: resourceList,
+          maxLimitRequestRatio: section({ cpu: optional(decimal), memory: optional(decimal) })
+            .catch({ cpu: undefined, memory: undefined })
+            .transform(({ cpu, memory }) => ({ cpuMillis: cpu, memoryBytes: memory })),
         }),
       ),
     }),
@@ -106,13 +113,15 @@ export const OBJECT_SCHEMAS = {
   }),
   HorizontalPodAutoscaler: z.object({
     metadata,
-    spec: z.object({
+    spec: z.looseObject({
       scaleTargetRef: z.object({ kind: text, name: text }),
       minReplicas: withDefault(count, 1),
-      // The largest 32-bit number is a common way to say "no limit".
-      maxReplicas: integer.transform((value) => Math.max(0, Math.min(value, MAX_REPLICAS))),
+      maxReplicas: replicaLimit,
     }),
   }),
+  ScaledObject: addOn,
+  VerticalPodAutoscaler: addOn,
+  PodMetrics: addOn,
   PodDisruptionBudget: z.object({
     metadata,
     spec: section({
@@ -156,6 +165,18 @@ const BUILT_IN_GROUP = /^(|apps|batch|extensions|autoscaling|policy|(node|schedu
 
 export function isBuiltIn(apiVersion: string): boolean {
   return BUILT_IN_GROUP.test(apiVersion.slice(0, Math.max(0, apiVersion.indexOf("/"))));
+}
+
+const ADD_ON_GROUPS = new Map([
+  ["ScaledObject", "keda.sh/"],
+  ["VerticalPodAutoscaler", "autoscaling.k8s.io/"],
+  ["PodMetrics", "metrics.k8s.io/"],
+]);
+
+/** A custom resource that we read. */
+export function isAddOn(apiVersion: string, kind: string): boolean {
+  const group = ADD_ON_GROUPS.get(kind);
+  return group !== undefined && apiVersion.startsWith(group);
 }
 
 export function isKind(kind: string): kind is Kind {

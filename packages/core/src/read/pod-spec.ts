@@ -129,6 +129,7 @@ const containerStatuses = list(
     name: text,
     allocatedResources: optional(resourceList),
     resources: section({ requests: optional(resourceList) }),
+    lastState: section({ terminated: section({ reason: optional(text) }) }),
   }),
 );
 

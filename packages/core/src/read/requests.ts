@@ -1,12 +1,9 @@
 /** What a pod asks of its node, computed as the API server and kube-scheduler do. */
-import { MIB } from "../model/quantity.ts";
-import { addResources, maxResources, noResources, type Resources, sumResources } from "../model/resources.ts";
+import { peakRequests, SCORING_DEFAULTS, type Container as Sized } from "../model/container.ts";
+import { addResources, maxResources, type Resources } from "../model/resources.ts";
 import type { Container, PodSpec, PodStatus } from "./pod-spec.ts";
 
 type Requests = Partial<Resources>;
-
-/** kube-scheduler scores a container that requests nothing as if it asked for this. */
-const SCORING_DEFAULTS = { cpuMillis: 100, memoryBytes: 200 * MIB };
 
 /** A limit stands in for a missing request; LimitRange defaults fill what is still empty. */
 export function containerRequests({ resources }: Container, defaults: Requests): Requests {
@@ -32,16 +29,20 @@ export function isSidecar(initContainer: Container): boolean {
   return initContainer.restartPolicy === "Always";
 }
 
-/** The peak over a pod's life: each init container beside the sidecars before it, then everything that stays. */
+export function inStartOrder(spec: PodSpec): { container: Container; role: Sized["role"] }[] {
+  return [
+    ...spec.initContainers.map((container) => ({
+      container,
+      role: isSidecar(container) ? ("sidecar" as const) : ("init" as const),
+    })),
+    ...spec.containers.map((container) => ({ container, role: "app" as const })),
+  ];
+}
+
 function containerTotal(spec: PodSpec, requestsOf: (container: Container) => Requests): Resources {
-  let sidecars = noResources();
-  let peak = noResources();
-  for (const container of spec.initContainers) {
-    const running = addResources(sidecars, requestsOf(container));
-    if (isSidecar(container)) sidecars = running;
-    else peak = maxResources(peak, running);
-  }
-  return maxResources(peak, sumResources([sidecars, ...spec.containers.map(requestsOf)]));
+  return peakRequests(
+    inStartOrder(spec).map(({ container, role }) => ({ role, requests: requestsOf(container) })),
+  );
 }
 
 /** During an in-place resize a pod holds the largest of what it wants, was granted and has. */

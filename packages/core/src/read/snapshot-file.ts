@@ -1,11 +1,14 @@
 /** The stored form of a Snapshot. Users keep these files, so every version must stay readable. */
 import { z } from "zod";
+import { COMPUTE } from "../model/container.ts";
 import { POOL_FORMATS, UNKNOWN_FIELDS } from "../model/pool.ts";
 import type { Snapshot } from "../model/snapshot.ts";
+import { USAGE_SOURCES } from "../model/usage.ts";
 import { count, countOrPercent, requirement, taintEffect } from "./fields.ts";
 import { describePath, InvalidObject, type Path } from "./inventory.ts";
 import { valueAt } from "./objects.ts";
 import { toleration } from "./pod-spec.ts";
+import { behavior, targetType } from "./workload-autoscalers.ts";
 
 const KIND = "NodemixSnapshot";
 const SCHEMA_VERSION = 1;
@@ -20,6 +23,57 @@ const term = z.object({
   selector: selector.nullable(),
   namespaces: names,
   namespaceSelector: selector.nullable(),
+});
+
+const compute = z.object({ cpuMillis: amount.optional(), memoryBytes: amount.optional() });
+const sizes = z.object({ requests: compute, limits: compute });
+
+const container = z.object({
+  name: z.string(),
+  role: z.enum(["app", "sidecar", "init"]),
+  ...sizes.shape,
+  injected: z.boolean().optional(),
+  oomKilled: z.boolean().optional(),
+});
+
+const autoscaling = z.object({
+  minReplicas: count,
+  maxReplicas: count,
+  name: z.string().optional(),
+  keda: z.object({ idleReplicas: count.optional() }).optional(),
+  metrics: z
+    .array(
+      z.object({
+        type: z.enum(["Resource", "ContainerResource", "Pods", "Object", "External"]),
+        name: z.string(),
+        resource: z.enum(COMPUTE).optional(),
+        container: z.string().optional(),
+        target: z.object({ type: targetType, value: amount }).optional(),
+        stated: z.record(z.string(), z.unknown()).optional(),
+      }),
+    )
+    .optional(),
+  behavior: behavior.optional(),
+});
+
+const usage = z.object({
+  source: z.enum(USAGE_SOURCES),
+  address: z.string().optional(),
+  until: z.string().optional(),
+  windowSeconds: amount.optional(),
+  containers: z.array(
+    z.object({
+      workload: z.string(),
+      container: z.string(),
+      peak: compute,
+      cpuMillisAt: z.record(z.string(), amount).optional(),
+      target: compute.optional(),
+      upperBound: compute.optional(),
+      historySeconds: amount.optional(),
+      samples: amount.optional(),
+      oomKilled: z.boolean().optional(),
+    }),
+  ),
 });
 
 const workload = z.object({
@@ -60,8 +114,12 @@ const workload = z.object({
     usesLocalStorage: z.boolean(),
   }),
   runsOn: z.record(z.string(), count),
-  autoscaling: z.object({ minReplicas: count, maxReplicas: count }).optional(),
+  autoscaling: autoscaling.optional(),
   maxSurge: countOrPercent.optional(),
+  containers: z.array(container).optional(),
+  podSizes: sizes.optional(),
+  containerBounds: z.object({ min: compute, max: compute, maxLimitRequestRatio: compute }).optional(),
+  otherPodNames: names.optional(),
 });
 
 const node = z.object({
@@ -132,6 +190,7 @@ const snapshot: z.ZodType<Snapshot> = z.object({
       priorities: z.array(z.object({ priority: z.int(), patterns: names })),
     })
     .optional(),
+  usage: z.array(usage).optional(),
   partial: names,
   warnings: z.array(z.object({ code: z.string(), message: z.string(), subjects: names.optional() })),
 });

@@ -7,6 +7,7 @@ import { listOf, plural } from "../model/text.ts";
 import { type Workload, workloadId } from "../model/workload.ts";
 import { autoscalerSettings } from "./autoscaler-settings.ts";
 import type { Entry, Inventory } from "./inventory.ts";
+import { usageInObjects } from "./usage/objects.ts";
 import { BLOCK_DRIVER } from "./volumes.ts";
 import { readWorkloads } from "./workloads.ts";
 
@@ -15,6 +16,7 @@ const DEFAULT_MAX_PODS = 110;
 export function snapshotOf(inventory: Inventory): Snapshot {
   const { workloads, daemons, withoutRequests } = readWorkloads(inventory);
   const nodes = inventory.all("Node").map((node) => nodeOf(node, inventory.get("CSINode", node.name)));
+  const usage = usageInObjects(inventory, [...workloads, ...daemons]);
   return {
     workloads,
     daemons,
@@ -24,6 +26,7 @@ export function snapshotOf(inventory: Inventory): Snapshot {
       .all("PodDisruptionBudget")
       .map(({ namespace, name, spec }) => ({ namespace, name, ...spec })),
     clusterAutoscaler: autoscalerSettings(inventory.autoscalerObjects),
+    usage: usage.length > 0 ? usage : undefined,
     partial: [...inventory.partial, ...missingNodes(workloads, nodes)],
     warnings: [
       ...inventory.warnings,
@@ -37,6 +40,7 @@ export function snapshotOf(inventory: Inventory): Snapshot {
         "These containers request no CPU or memory, so the plan reserves none for them",
         withoutRequests,
       ),
+      ...unreadableObjects(inventory),
       ...listing(
         "duplicate-objects",
         "Defined more than once; the last definition counts",
@@ -44,6 +48,14 @@ export function snapshotOf(inventory: Inventory): Snapshot {
       ),
     ],
   };
+}
+
+export function unreadableObjects({ unreadable }: Inventory): Warning[] {
+  return listing(
+    "unreadable-objects",
+    "These could not be read in full, and what they say is not used",
+    unreadable,
+  );
 }
 
 function listing(code: string, lead: string, subjects: string[]): Warning[] {

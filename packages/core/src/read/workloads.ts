@@ -2,11 +2,14 @@
 import { getOrCreate, groupBy, increment, sortBy, sumOf } from "../model/collections.ts";
 import { NODE_NAME } from "../model/labels.ts";
 import { maxResources } from "../model/resources.ts";
-import { MIRROR_POD, type PodTemplate, TOLERATE_ALL, type Workload, workloadId } from "../model/workload.ts";
+import { MIRROR_POD, type PodTemplate, TOLERATE_ALL, type Workload } from "../model/workload.ts";
 import { Admission, type PodSource } from "./admission.ts";
+import { historyOf, largestContainers } from "./containers.ts";
 import { type Family, families, type Wanted } from "./controllers.ts";
 import type { Entry, Inventory } from "./inventory.ts";
+import { isNamedAfter } from "./usage/pod-names.ts";
 import { claimNames } from "./volumes.ts";
+import { readWorkloadAutoscalers } from "./workload-autoscalers.ts";
 
 export interface ReadWorkloads {
   workloads: Workload[];
@@ -24,26 +27,25 @@ interface Batch {
 
 export function readWorkloads(inventory: Inventory): ReadWorkloads {
   const admission = new Admission(inventory);
-  const autoscaling = new Map(
-    inventory
-      .all("HorizontalPodAutoscaler")
-      .map(({ namespace, spec: { scaleTargetRef, ...limits } }) => [
-        workloadId(namespace, scaleTargetRef.kind, scaleTargetRef.name),
-        limits,
-      ]),
-  );
+  const autoscalers = readWorkloadAutoscalers(inventory);
   const result: ReadWorkloads = { workloads: [], daemons: [], withoutRequests: [] };
   for (const family of sortBy(families(inventory), ({ id }) => id)) {
     const isDaemon = family.kind === "DaemonSet" || family.kind === MIRROR_POD;
-    const limits = autoscaling.get(family.id);
-    const batches = isDaemon ? daemonBatches(family) : batchesOf(family, limits?.minReplicas ?? 1);
+    const autoscaling = autoscalers.get(family.id);
+    const batches = isDaemon ? daemonBatches(family) : batchesOf(family, autoscaling?.minReplicas ?? 1);
+    // An idle workload comes back with its first event, so `--replicas max` must know it.
+    const scalesFromZero = autoscaling?.keda || autoscaling?.minReplicas === 0;
+    if (batches.length === 0 && scalesFromZero && family.own)
+      batches.push({ source: family.own.source, count: 0 });
     if (batches.length === 0) continue;
 
     const variants = variantsOf(family, batches, admission);
-    if (isDaemon) result.daemons.push(mergeDaemon(family, variants, admission));
-    else
-      for (const variant of variants)
-        result.workloads.push({ ...variant, autoscaling: limits, maxSurge: family.own?.maxSurge });
+    const read = isDaemon
+      ? [mergeDaemon(family, variants, admission)]
+      : variants.map((variant) => ({ ...variant, autoscaling, maxSurge: family.own?.maxSurge }));
+    const others = family.pods.filter(({ name }) => !read.some((variant) => isNamedAfter(name, variant)));
+    if (others.length > 0) read[0].otherPodNames = others.map(({ name }) => name);
+    for (const variant of read) (isDaemon ? result.daemons : result.workloads).push(variant);
     for (const name of admission.containersWithoutRequests(batches[0].source)) {
       result.withoutRequests.push(`${family.id} (${name})`);
     }
@@ -100,18 +102,20 @@ function sharedClaimsOf(batches: Batch[]): string[] {
   return [...users].filter(([, count]) => count > 1).map(([name]) => name);
 }
 
-function variantsOf(
-  { id, namespace, kind, name }: Family,
-  batches: Batch[],
-  admission: Admission,
-): Workload[] {
+function variantsOf(family: Family, batches: Batch[], admission: Admission): Workload[] {
+  const { id, namespace, kind, name } = family;
+  const withHistory = historyOf(family);
   const sharedClaims = sharedClaimsOf(batches);
-  const variants = new Map<string, { pod: PodTemplate; replicas: number; runsOn: Map<string, number> }>();
+  const variants = new Map<
+    string,
+    { pod: PodTemplate; source: PodSource; replicas: number; runsOn: Map<string, number> }
+  >();
   // Live pods that are alike share one spec object, so each such group is admitted once.
   for (const alike of groupBy(batches, ({ source }) => (source.status ? source.spec : source)).values()) {
     const pod = admission.admit(alike[0].source, sharedClaims);
     const variant = getOrCreate(variants, JSON.stringify(pod), () => ({
       pod,
+      source: alike[0].source,
       replicas: 0,
       runsOn: new Map(),
     }));
@@ -120,15 +124,20 @@ function variantsOf(
       if (nodeName) increment(variant.runsOn, nodeName, count);
     }
   }
-  return sortBy(variants, ([key]) => key).map(([, { pod, replicas, runsOn }]) => ({
-    id,
-    namespace,
-    kind,
-    name,
-    replicas,
-    pod,
-    runsOn: Object.fromEntries(sortBy(runsOn, ([node]) => node)),
-  }));
+  return sortBy(variants, ([key]) => key).map(([, { pod, source, replicas, runsOn }]) => {
+    const { containers, ...sizes } = admission.sizes(source);
+    return {
+      id,
+      namespace,
+      kind,
+      name,
+      replicas,
+      pod,
+      runsOn: Object.fromEntries(sortBy(runsOn, ([node]) => node)),
+      containers: containers.map(withHistory),
+      ...sizes,
+    };
+  });
 }
 
 /** One pod per node, as large as the largest that runs, under the rules of the template. */
@@ -139,7 +148,8 @@ function mergeDaemon({ own, kind }: Family, variants: Workload[], admission: Adm
   const tolerations = kind === MIRROR_POD ? [TOLERATE_ALL] : rules.tolerations;
   const requests = variants.map(({ pod }) => pod.requests).reduce(maxResources);
   const runsOn = Object.fromEntries(variants.flatMap((variant) => Object.entries(variant.runsOn)));
-  return { ...first, replicas: 1, pod: { ...rules, tolerations, requests }, runsOn };
+  const containers = largestContainers(variants.map((variant) => variant.containers ?? []));
+  return { ...first, replicas: 1, pod: { ...rules, tolerations, requests }, runsOn, containers };
 }
 
 /** The DaemonSet controller pins each of its pods to a node by name. */

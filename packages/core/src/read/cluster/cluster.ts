@@ -22,8 +22,8 @@ interface Resource {
   kind: Kind;
   /** Group, version and plural. */
   path: string;
-  /** Demand is what `-l` selects. Without any demand or the nodes, the view is partial. */
-  role: "demand" | "essential" | "detail";
+  /** Demand is what `-l` selects. Without any demand or the nodes, the view is partial. A missing add-on goes unsaid. */
+  role: "demand" | "essential" | "detail" | "add-on";
   clusterScoped?: boolean;
 }
 
@@ -40,6 +40,7 @@ const RESOURCES: Resource[] = [
   { kind: "LimitRange", path: "v1/limitranges", role: "detail" },
   { kind: "PersistentVolumeClaim", path: "v1/persistentvolumeclaims", role: "detail" },
   { kind: "HorizontalPodAutoscaler", path: "autoscaling/v2/horizontalpodautoscalers", role: "detail" },
+  { kind: "ScaledObject", path: "keda.sh/v1alpha1/scaledobjects", role: "add-on" },
   { kind: "PodDisruptionBudget", path: "policy/v1/poddisruptionbudgets", role: "detail" },
   { kind: "Namespace", path: "v1/namespaces", role: "detail", clusterScoped: true },
   { kind: "PersistentVolume", path: "v1/persistentvolumes", role: "detail", clusterScoped: true },
@@ -158,7 +159,7 @@ async function readAutoscalerConfigMaps(
 }
 
 function noteForbidden(inventory: Inventory, forbidden: Resource[]): void {
-  const essentials = forbidden.filter(({ role }) => role !== "detail").map(pluralOf);
+  const essentials = forbidden.filter(({ role }) => role === "demand" || role === "essential").map(pluralOf);
   if (essentials.length > 0) inventory.partial.push(`listing ${essentials.join(", ")} is forbidden (403)`);
   const details = forbidden.filter(({ role }) => role === "detail").map(pluralOf);
   if (details.length > 0) {

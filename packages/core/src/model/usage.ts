@@ -1,0 +1,32 @@
+import type { Compute } from "./container.ts";
+
+/** The most trusted first. */
+export const USAGE_SOURCES = ["prometheus", "vpa", "metrics-server"] as const;
+export type UsageSource = (typeof USAGE_SOURCES)[number];
+
+/** What one source knows of what containers use. */
+export interface Usage {
+  source: UsageSource;
+  /** Where it was read, without credentials. */
+  address?: string;
+  /** The end of the window, in RFC 3339. */
+  until?: string;
+  windowSeconds?: number;
+  containers: ContainerUsage[];
+}
+
+/** Over all pods of the workload, those that were replaced included. What was not measured is absent, never 0. */
+export interface ContainerUsage {
+  workload: string;
+  container: string;
+  peak: Partial<Compute>;
+  /** Of the busiest pod, by percentile, such as "95". */
+  cpuMillisAt?: Record<string, number>;
+  /** A VerticalPodAutoscaler's recommendation, which includes its own margin. */
+  target?: Partial<Compute>;
+  upperBound?: Partial<Compute>;
+  /** From the first sample to the last. Absent where the source does not tell. */
+  historySeconds?: number;
+  samples?: number;
+  oomKilled?: boolean;
+}
