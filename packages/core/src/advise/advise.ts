@@ -30,12 +30,26 @@ export interface AdviseHooks {
   onInterim?: (advice: Advice) => void;
 }
 
+/** The advice with what it was made from, for jobs that go on from there. */
+export interface Study extends Pick<Findings, "task" | "today" | "choice"> {
+  advice: Advice;
+}
+
 export async function advise(
   snapshot: Snapshot,
   catalog: Catalog,
   options: AdviseOptions = {},
   hooks: AdviseHooks = {},
 ): Promise<Advice> {
+  return (await study(snapshot, catalog, options, hooks)).advice;
+}
+
+export async function study(
+  snapshot: Snapshot,
+  catalog: Catalog,
+  options: AdviseOptions,
+  hooks: AdviseHooks,
+): Promise<Study> {
   const scope = scopeOf(snapshot, catalog, options);
   if (scope.workloads.length + scope.workers.length + snapshot.nodes.length === 0) {
     const skipped = snapshot.warnings.map(({ message }) => ` ${message}`).join("");
@@ -61,8 +75,14 @@ export async function advise(
     comparison = NO_COMPARISON,
     explained: Findings["explained"] = { prices: [], whyNot: [] },
   ): Advice => describe({ task, snapshot, today, choice, comparison, explained, timedOut });
+  const studyOf: (...stage: Parameters<typeof adviceFor>) => Study = (choice, ...rest) => ({
+    task,
+    today,
+    choice,
+    advice: adviceFor(choice, ...rest),
+  });
 
-  if (scope.workloads.length === 0) return adviceFor(leaveAsItIs(task, today));
+  if (scope.workloads.length === 0) return studyOf(leaveAsItIs(task, today));
   const choice = choose(
     context,
     task,
@@ -76,12 +96,12 @@ export async function advise(
     steer: patches && ((roster) => withPatches(roster, patches)),
   };
   const comparison = compare(bench, today, choice.placement, () => hooks.onInterim?.(adviceFor(choice)));
-  if (!options.explain && !options.whyNot) return adviceFor(choice, comparison);
+  if (!options.explain && !options.whyNot) return studyOf(choice, comparison);
 
   hooks.onInterim?.(adviceFor(choice, comparison));
   const explainer = new Explainer(context, market, snapshot);
   const types = choice.placement.map(({ node }) => node.instanceType);
-  return adviceFor(choice, comparison, { whyNot: explainer.whyNot(types), prices: explainer.prices() });
+  return studyOf(choice, comparison, { whyNot: explainer.whyNot(types), prices: explainer.prices() });
 }
 
 /** Nodes without their pods say what the cluster costs, and nothing about what it needs. */

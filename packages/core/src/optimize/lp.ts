@@ -112,7 +112,12 @@ export class Lp {
   solve(): LpSolution | undefined {
     if (this.#run() !== this.highs.constants.modelStatus.optimal) return undefined;
     const { colValue, colDual, rowDual } = this.model.getSolution();
-    return { values: colValue, duals: rowDual, reducedCosts: colDual, objective: this.model.getObjectiveValue() };
+    return {
+      values: colValue,
+      duals: rowDual,
+      reducedCosts: colDual,
+      objective: this.model.getObjectiveValue(),
+    };
   }
 
   /** Limited by search nodes, never by seconds, so that results repeat. */
