@@ -34,3 +34,24 @@ export const podMetrics = (name, cpu, memory) => ({
   timestamp: "2026-01-01T00:00:00Z",
   containers: [{ name: "app", usage: { cpu, memory } }],
 });
+
+const MIB = 2 ** 20;
+
+/** Two weeks of a container of the Deployment `name`. CPU is in millicores, and memory in MiB. */
+export const history = (
+  name,
+  { cpu = 100, cpuPeak = 2 * cpu, memory = 200, container = "app", ...rest } = {},
+) => ({
+  workload: `default/Deployment/${name}`,
+  container,
+  peak: { cpuMillis: cpuPeak, memoryBytes: memory * MIB },
+  cpuMillisAt: { 50: Math.ceil(cpu / 2), 95: cpu },
+  historySeconds: 14 * 86_400,
+  samples: 20_000,
+  ...rest,
+});
+
+export const withHistory = (snapshot, ...containers) => ({
+  ...snapshot,
+  usage: [{ source: "prometheus", containers }, ...(snapshot.usage ?? [])],
+});

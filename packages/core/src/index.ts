@@ -13,3 +13,6 @@ export { withPools } from "./pools/snapshot.ts";
 export { type ClusterOptions, readCluster } from "./read/cluster/cluster.ts";
 export { parseManifests, readManifests } from "./read/manifests.ts";
 export { snapshotDocument } from "./read/snapshot-file.ts";
+export type { RightsizeOptions } from "./rightsize/options.ts";
+export type { Rightsizing } from "./rightsize/result.ts";
+export { rightsize } from "./rightsize/rightsize.ts";

@@ -3,6 +3,7 @@ import type { Labels, Requirement } from "../model/labels.ts";
 import type { CapacityType, Taint } from "../model/node.ts";
 import type { Resources } from "../model/resources.ts";
 import type { Warning } from "../model/snapshot.ts";
+import type { Rightsizing } from "../rightsize/result.ts";
 import type { BaselineName, Fit } from "./options.ts";
 
 export interface Advice {
@@ -18,6 +19,8 @@ export interface Advice {
   /** Against today. Null if today's cost is unknown, the view is partial, or the plan leaves out pods that run today. */
   saving: Saving | null;
   explanation: Explanation;
+  /** With `--rightsize`: the requests that the plan counts on. `saving` is null if the two plans do not compare. */
+  rightsizing?: Rightsizing & { saving: RightsizingSaving | null };
   bill: Bill;
   unschedulable: Unschedulable[];
   assumptions: string[];
@@ -141,6 +144,15 @@ export interface Saving {
   hourly: number;
   /** Of today's cost. */
   share: number;
+}
+
+/** USD per hour. The two parts add up to the saving, and either may be negative. */
+export interface RightsizingSaving {
+  /** Of the best plan that was found without rightsizing. */
+  hourlyCostWithTodaysRequests: number;
+  fromRequests: number;
+  /** Null where `saving` is. */
+  fromNodes: number | null;
 }
 
 export interface Explanation {

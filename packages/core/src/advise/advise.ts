@@ -21,6 +21,7 @@ import { type AdviseOptions, DEFAULT_FIT } from "./options.ts";
 import { type Choice, choose } from "./plan/choose.ts";
 import { type Task, taskOf } from "./plan/task.ts";
 import { placementToday } from "./plan/today.ts";
+import { studyRightsized } from "./rightsized.ts";
 import { scopeOf } from "./scope.ts";
 
 export interface AdviseHooks {
@@ -50,6 +51,7 @@ export async function study(
   options: AdviseOptions,
   hooks: AdviseHooks,
 ): Promise<Study> {
+  if (options.rightsize) return studyRightsized(study, snapshot, catalog, options, hooks);
   const scope = scopeOf(snapshot, catalog, options);
   if (scope.workloads.length + scope.workers.length + snapshot.nodes.length === 0) {
     const skipped = snapshot.warnings.map(({ message }) => ` ${message}`).join("");

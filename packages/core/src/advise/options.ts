@@ -1,4 +1,5 @@
 import type { ExpanderName } from "../autoscalers/expanders.ts";
+import type { RightsizeOptions } from "../rightsize/options.ts";
 
 export const FITS = ["scheduler", "steered", "packed"] as const;
 export const OPT_INS = ["arm64", "burstable", "spot", "older"] as const;
@@ -31,6 +32,8 @@ export interface AdviseOptions {
   expanders?: ExpanderName[];
   baselines?: BaselineName[];
   explain?: boolean;
+  /** Plan on the requests that the snapshot's usage calls for. `{}` takes the defaults. */
+  rightsize?: RightsizeOptions;
   /** Instance types of which to say why the plan does without them. */
   whyNot?: string[];
 }

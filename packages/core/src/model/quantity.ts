@@ -50,6 +50,10 @@ export function bytesQuantity(bytes: number): string {
   return String(bytes);
 }
 
+export function cpuQuantity(millis: number): string {
+  return millis % 1000 === 0 ? String(millis / 1000) : `${millis}m`;
+}
+
 /** Rounded, for people. */
 export function formatBytes(bytes: number): string {
   return bytes >= GIB ? `${Number((bytes / GIB).toFixed(1))} GiB` : `${Math.round(bytes / MIB)} MiB`;

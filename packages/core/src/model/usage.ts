@@ -30,3 +30,12 @@ export interface ContainerUsage {
   samples?: number;
   oomKilled?: boolean;
 }
+
+export function describeSource({ source, address }: Pick<Usage, "source" | "address">): string {
+  const title = {
+    prometheus: "Prometheus",
+    vpa: "VerticalPodAutoscalers",
+    "metrics-server": "metrics-server",
+  }[source];
+  return address ? `${title} at ${address}` : title;
+}

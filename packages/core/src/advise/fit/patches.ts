@@ -1,6 +1,7 @@
 /** The changes to workloads that come with a steered plan: as the scheduler will see them, and as the user applies them. */
 import { sortBy, unique } from "../../model/collections.ts";
 import { INSTANCE_TYPE } from "../../model/labels.ts";
+import { templatePatch } from "../../model/template-patch.ts";
 import type { Workload } from "../../model/workload.ts";
 import { Roster } from "../../scheduling/roster.ts";
 
@@ -9,20 +10,6 @@ export interface Patches {
   priorities: Map<string, number>;
   /** Instance types. */
   pins: Map<string, string>;
-}
-
-/** Where each kind keeps its pod template. The templates of Jobs and of bare pods cannot be changed. */
-const PATCHABLE: Record<string, { apiVersion: string; path: string[] }> = {
-  Deployment: { apiVersion: "apps/v1", path: ["spec", "template", "spec"] },
-  StatefulSet: { apiVersion: "apps/v1", path: ["spec", "template", "spec"] },
-  DaemonSet: { apiVersion: "apps/v1", path: ["spec", "template", "spec"] },
-  ReplicaSet: { apiVersion: "apps/v1", path: ["spec", "template", "spec"] },
-  ReplicationController: { apiVersion: "v1", path: ["spec", "template", "spec"] },
-  CronJob: { apiVersion: "batch/v1", path: ["spec", "jobTemplate", "spec", "template", "spec"] },
-};
-
-export function isPatchable({ kind }: Workload): boolean {
-  return Object.hasOwn(PATCHABLE, kind);
 }
 
 export function withPatches({ source, cautions }: Roster, { priorities, pins }: Patches): Roster {
@@ -50,18 +37,11 @@ export function patchObjects({ workloads }: Roster, { priorities, pins }: Patche
   }));
   const byId = new Map(workloads.map((workload) => [workload.id, workload]));
   const patches = sortBy(priorities, ([id]) => id).map(([id, value]) => {
-    const { kind, namespace, name } = byId.get(id) as Workload;
-    const { apiVersion, path } = PATCHABLE[kind];
     const podSpec = {
       priorityClassName: classNameOf(value),
       ...(pins.has(id) && { nodeSelector: { [INSTANCE_TYPE]: pins.get(id) } }),
     };
-    return {
-      apiVersion,
-      kind,
-      metadata: { name, namespace },
-      ...path.reduceRight<object>((inner, key) => ({ [key]: inner }), podSpec),
-    };
+    return templatePatch(byId.get(id) as Workload, podSpec);
   });
   return [...classes, ...patches];
 }

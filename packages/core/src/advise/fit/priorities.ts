@@ -3,9 +3,10 @@
  * cluster ends up as if the large pods had come first.
  */
 import { groupBy, maxOf, minBy, sortBy, sumOf, unique } from "../../model/collections.ts";
+import { isPatchable } from "../../model/template-patch.ts";
 import type { Roster } from "../../scheduling/roster.ts";
 import type { Task } from "../plan/task.ts";
-import { isPatchable, type Patches } from "./patches.ts";
+import type { Patches } from "./patches.ts";
 
 /** A controller that could be patched. */
 export interface Candidate {

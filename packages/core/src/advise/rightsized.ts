@@ -1,0 +1,53 @@
+/** `advise --rightsize`: a plan for the new requests, and one for today's to tell the two savings apart. */
+import type { Catalog } from "../model/catalog.ts";
+import { roundMoney } from "../model/priced-node.ts";
+import type { Snapshot } from "../model/snapshot.ts";
+import { withRightsizing } from "../rightsize/apply.ts";
+import { rightsize } from "../rightsize/rightsize.ts";
+import type { Advice, RightsizingSaving } from "./advice.ts";
+import type { AdviseHooks, Study, study } from "./advise.ts";
+import type { AdviseOptions } from "./options.ts";
+
+export async function studyRightsized(
+  plan: typeof study,
+  snapshot: Snapshot,
+  catalog: Catalog,
+  { rightsize: policy, ...options }: AdviseOptions,
+  { isOutOfTime, onInterim }: AdviseHooks,
+): Promise<Study> {
+  const rightsizing = rightsize(snapshot, policy);
+  const completed = (advice: Advice, saving: RightsizingSaving | null = null): Advice => ({
+    ...advice,
+    rightsizing: { ...rightsizing, saving },
+    warnings: [...advice.warnings, ...rightsizing.warnings],
+  });
+  const resized = await plan(withRightsizing(snapshot, rightsizing), catalog, options, {
+    isOutOfTime,
+    onInterim: onInterim && ((interim) => onInterim(completed(interim))),
+  });
+  const { advice } = resized;
+  if (advice.plan.timedOut) return { ...resized, advice: completed(advice) };
+
+  onInterim?.(completed(advice));
+  const planOnly = { ...options, baselines: [], explain: false, whyNot: undefined };
+  const { advice: unchanged } = await plan(snapshot, catalog, planOnly, { isOutOfTime });
+  // Leaving out a pod that has outgrown every node is no saving.
+  const leavesMoreOut = advice.unschedulable.length > unchanged.unschedulable.length;
+  // Today's nodes are as full as today's requests make them.
+  const compared = { ...advice, current: unchanged.current, saving: leavesMoreOut ? null : advice.saving };
+  return { ...resized, advice: completed(compared, savingOf(compared, unchanged)) };
+}
+
+/** An unfinished plan, or one that leaves out other pods, would credit the requests with the difference. */
+function savingOf(advice: Advice, unchanged: Advice): RightsizingSaving | null {
+  const [after, before] = [advice.plan.hourlyCost, unchanged.plan.hourlyCost];
+  const leftOut = ({ unschedulable }: Advice): string => unschedulable.map(({ workload }) => workload).join();
+  if (after === null || before === null || unchanged.plan.timedOut || leftOut(advice) !== leftOut(unchanged))
+    return null;
+  const fromRequests = roundMoney(before - after);
+  return {
+    hourlyCostWithTodaysRequests: before,
+    fromRequests,
+    fromNodes: advice.saving && roundMoney(advice.saving.hourly - fromRequests),
+  };
+}
