@@ -1,5 +1,5 @@
 /** What the worker thread can do. Inputs and results are plain data. */
-import type { Advice, AdviseOptions, Catalog, Snapshot } from "@nodemix/core";
+import type { Advice, AdviseOptions, Catalog, MigrationOptions, Snapshot } from "@nodemix/core";
 import { advise } from "@nodemix/core/advise/advise";
 
 export interface Question {
@@ -17,6 +17,10 @@ export interface JobHooks<Interim> {
 export const JOBS = {
   advise: ({ snapshot, catalog, options }: Question, hooks: JobHooks<Advice>) =>
     advise(snapshot, catalog, options, hooks),
+  migrate: async (input: Omit<Question, "options"> & { advice: Advice; options: MigrationOptions }) => {
+    const { planMigration } = await import("@nodemix/core/migrate/migrate");
+    return planMigration(input.snapshot, input.catalog, input.advice, input.options);
+  },
 };
 
 export type JobName = keyof typeof JOBS;

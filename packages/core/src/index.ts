@@ -4,6 +4,8 @@ export { type AdviseHooks, advise } from "./advise/advise.ts";
 export { nodeObjects } from "./advise/node-objects.ts";
 export type { AdviseOptions } from "./advise/options.ts";
 export { type CatalogRequest, loadCatalog } from "./catalog/load.ts";
+export { type MigrationOptions, planMigration } from "./migrate/migrate.ts";
+export type { Migration } from "./migrate/migration.ts";
 export type { Catalog, InstanceType } from "./model/catalog.ts";
 export { ExternalError, InputError } from "./model/errors.ts";
 export type { NodePool } from "./model/pool.ts";

@@ -3,9 +3,10 @@ import { Command, Flags } from "@oclif/core";
 import { EXIT_FINDINGS } from "../failure.ts";
 import { baselineFlags, explainFlags } from "../plan-flags.ts";
 import { withProject } from "../project.ts";
-import { adviseWith, questionFlags } from "../question.ts";
+import { questionFlags } from "../question.ts";
 import { ADVICE_FORMATS, renderAdvice } from "../render/advice.ts";
 import { printWarnings } from "../render/text.ts";
+import { adviseWithSteps, stepsFlags } from "../steps.ts";
 
 const pools = { helpGroup: "POOL FILE" };
 
@@ -25,11 +26,16 @@ export class Advise extends Command {
       command: "<%= config.bin %> advise --allow arm64 --survive node -o wide",
     },
     {
+      description: "The way there, four nodes at a time",
+      command: "<%= config.bin %> advise --steps --max-changes 4",
+    },
+    {
       description: "A patch for an eksctl file, from the live cluster's pods",
       command: "<%= config.bin %> snapshot | <%= config.bin %> advise -f - -f cluster.yaml -o diff",
     },
   ];
   static override flags = {
+    ...stepsFlags,
     ...questionFlags,
     ...explainFlags,
     ...baselineFlags,
@@ -56,7 +62,7 @@ export class Advise extends Command {
 
   async run(): Promise<void> {
     const flags = await withProject((await this.parse(Advise)).flags);
-    const { advice, catalog, poolFiles } = await adviseWith(flags);
+    const { advice, catalog, poolFiles } = await adviseWithSteps(flags);
     printWarnings(advice.warnings);
     const { output, write, force, emit } = flags;
     if (emit) (await import("../pool-output.ts")).printNewPools(emit, advice, catalog);

@@ -5,6 +5,7 @@ import { type Fact, factsOf, headlineOf } from "./advice-words.ts";
 import { settingsLines } from "./autoscalers.ts";
 import { DATA_FORMATS, renderData } from "./data.ts";
 import { explanationFacts } from "./explanation.ts";
+import { migrationSections } from "./migration.ts";
 import { hanging, printable, styled } from "./text.ts";
 
 export const ADVICE_FORMATS = ["table", "wide", ...DATA_FORMATS, "nodes"] as const;
@@ -36,6 +37,7 @@ export async function renderAdvice(advice: Advice, format: (typeof ADVICE_FORMAT
     factLines(explanationFacts(advice.explanation)),
     factLines(factsOf(advice)),
     factLines(assumptions.map((text, index) => [index === 0 ? "Assumed" : "", text])),
+    ...(advice.migration ? migrationSections(advice.migration, isWide) : []),
   ];
   return `${sections
     .filter((lines) => lines.length > 0)

@@ -1,4 +1,5 @@
 /** The result of `advise`, and the shape of `-o json`. Scripts depend on these names: add, but never rename or remove. */
+import type { Migration } from "../migrate/migration.ts";
 import type { Labels, Requirement } from "../model/labels.ts";
 import type { CapacityType, Taint } from "../model/node.ts";
 import type { Resources } from "../model/resources.ts";
@@ -25,6 +26,8 @@ export interface Advice {
   unschedulable: Unschedulable[];
   assumptions: string[];
   warnings: Warning[];
+  /** With `--steps`. */
+  migration?: Migration;
 }
 
 export interface Fleet {

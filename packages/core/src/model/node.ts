@@ -25,6 +25,10 @@ export interface Node extends NodeSpec {
   /** Cordoned or not Ready. */
   unschedulable: boolean;
   scaleDownDisabled: boolean;
+  /** Karpenter's `do-not-disrupt` annotation. */
+  doNotDisrupt?: true;
+  /** Its Cluster API Machine, and the MachineDeployment that the name of its MachineSet points to. */
+  machine?: { namespace: string; name: string; deployment: string };
   /** Set on a node that we derived from a pool file. Its allocatable is an estimate. */
   declared?: { pool: string };
   /** The limit that its pool file sets, and that a new type would inherit. */
@@ -122,9 +126,14 @@ export function isWorker({ labels, taints }: NodeSpec): boolean {
   );
 }
 
+/** On the nodes that a migration has yet to drain. */
+export const LEAVING_TAINT: Taint = { key: "nodemix/leaving", effect: "PreferNoSchedule" };
+/** On the NodeClaims that a migration adds, and so on their nodes, until it ends. */
+export const STAGE_LABEL = "nodemix/stage";
+
 /** Taints that controllers add while a node starts, ails or drains. A new node of the pool has none. */
 const TRANSIENT_TAINT =
-  /^(node\.(cloudprovider\.)?kubernetes\.io\/|karpenter\.sh\/(disrupt|unregistered)|(ToBeDeletedBy|DeletionCandidateOf)ClusterAutoscaler$|.*\/agent-not-ready$)/;
+  /^(nodemix\/|node\.(cloudprovider\.)?kubernetes\.io\/|karpenter\.sh\/(disrupt|unregistered)|(ToBeDeletedBy|DeletionCandidateOf)ClusterAutoscaler$|.*\/agent-not-ready$)/;
 
 export function lastingTaints({ taints }: NodeSpec): Taint[] {
   return taints.filter(({ key }) => !TRANSIENT_TAINT.test(key));

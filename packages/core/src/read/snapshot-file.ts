@@ -132,6 +132,8 @@ const node = z.object({
   kubeletVersion: z.string().optional(),
   unschedulable: z.boolean(),
   scaleDownDisabled: z.boolean(),
+  doNotDisrupt: z.literal(true).optional(),
+  machine: z.object({ namespace: z.string(), name: z.string(), deployment: z.string() }).optional(),
 });
 
 const pool = z.object({

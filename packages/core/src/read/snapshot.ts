@@ -115,7 +115,18 @@ function nodeOf(
     unschedulable: spec.unschedulable === true || !isReady,
     scaleDownDisabled:
       String(metadata.annotations["cluster-autoscaler.kubernetes.io/scale-down-disabled"]) === "true",
+    doNotDisrupt: String(metadata.annotations["karpenter.sh/do-not-disrupt"]) === "true" || undefined,
+    machine: machineOf(metadata.annotations),
   };
+}
+
+function machineOf(annotations: Record<string, unknown>): Node["machine"] {
+  const [name, namespace, kind, owner] = ["machine", "cluster-namespace", "owner-kind", "owner-name"].map(
+    (key) => String(annotations[`cluster.x-k8s.io/${key}`] ?? ""),
+  );
+  return name && kind === "MachineSet"
+    ? { namespace: namespace || "default", name, deployment: owner.replace(/-[^-]+$/, "") }
+    : undefined;
 }
 
 function isInTreeAttachLimit(name: string): boolean {

@@ -48,7 +48,7 @@ const FIXED_KEYS = new Set([
 const HARDWARE_KEY = /^(nvidia\.com|feature\.node\.kubernetes\.io)\//;
 /** The cloud or a controller sets these. They are carried over only where a rule reads them. */
 const MANAGED_KEY =
-  /^(agentpool|storageprofile|storagetier)$|(^|\.)(kubernetes\.io|k8s\.io|k8s\.aws|amazonaws\.com|eksctl\.io|google\.com|gke\.io|azure\.com|karpenter\.sh|linode\.com|digitalocean\.com|openshift\.io|gardener\.cloud)\//;
+  /^(agentpool|storageprofile|storagetier)$|^nodemix\/|(^|\.)(kubernetes\.io|k8s\.io|k8s\.aws|amazonaws\.com|eksctl\.io|google\.com|gke\.io|azure\.com|karpenter\.sh|linode\.com|digitalocean\.com|openshift\.io|gardener\.cloud)\//;
 
 export function followsFromType(key: string, provider: Provider): boolean {
   return HARDWARE_KEY.test(key) || provider.typeLabelPattern?.test(key) === true;

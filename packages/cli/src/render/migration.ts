@@ -1,0 +1,94 @@
+/** The stages of `--steps`: first in a table, then each with its commands. */
+import type { Migration } from "@nodemix/core";
+import type { Stage } from "@nodemix/core/migrate/migration";
+import { groupBy, sumOf } from "@nodemix/core/model/collections";
+import { listOf, plural } from "@nodemix/core/model/text";
+import { hanging, monthly, printable, styled, table } from "./text.ts";
+
+/** Further stages have their commands in `-o wide` and `-o json`. */
+const STAGES_IN_FULL = 10;
+
+export function migrationSections(migration: Migration, isWide: boolean): string[][] {
+  const { stages, blockers, variables, notes } = migration;
+  const shown = isWide ? stages : stages.slice(0, STAGES_IN_FULL);
+  const hidden = stages.length - shown.length;
+  return [
+    hanging("", migrationHeadline(migration)).map((line) => styled("bold", line)),
+    stages.length > 0 ? stageTable(stages) : [],
+    blockers.flatMap(({ message, nodes, hourlyCost }, index) => [
+      ...(index === 0 ? [styled(["bold", "yellow"], "Blocked")] : []),
+      ...hanging("- ", `${message} It holds ${listOf(nodes, 3)} (${monthly(hourlyCost)} a month).`),
+    ]),
+    [
+      ...notes.flatMap((note, index) => hanging((index === 0 ? "Notes" : "").padEnd(11), note)),
+      ...variables.flatMap(({ name, meaning }, index) =>
+        hanging((index === 0 ? "Set" : "").padEnd(11), `${name}: ${meaning}`),
+      ),
+    ],
+    ...shown.map(stageLines),
+    hidden > 0 ? [`-o wide has the commands of ${plural(hidden, "more stage")}.`] : [],
+  ];
+}
+
+export function migrationHeadline({
+  stages,
+  maxChanges,
+  hourlySaving,
+  blockedHourlySaving,
+  blockers,
+  orders,
+}: Migration): string {
+  const blocked =
+    blockers.length === 0 || blockedHourlySaving === 0
+      ? ""
+      : ` A saving of ${blockedHourlySaving === null ? "unknown size" : `${monthly(blockedHourlySaving)} a month`} is blocked.`;
+  if (stages.length === 0) return `Migration: there is no stage to carry out.${blocked}`;
+  const budget = maxChanges === null ? "" : ` of at most ${plural(maxChanges, "node change")}`;
+  const money =
+    hourlySaving === null
+      ? ""
+      : `, to ${hourlySaving < 0 ? "spend" : "save"} ${monthly(Math.abs(hourlySaving))} a month${hourlySaving < 0 ? " more" : ""}`;
+  const proof = orders
+    ? ` Every pod kept a place in ${orders.held} of ${orders.tried} runs of the scheduler model.`
+    : "";
+  return `Migration: ${plural(stages.length, "stage")}${budget}${money}.${blocked}${proof}`;
+}
+
+function byType(nodes: { instanceType: string; count?: number }[]): string {
+  const types = groupBy(nodes, ({ instanceType }) => instanceType);
+  const counted = Array.from(types, ([type, some]) => `${sumOf(some, ({ count = 1 }) => count)} ${type}`);
+  return listOf(counted, 2) || "-";
+}
+
+function stageTable(stages: Stage[]): string[] {
+  return table(
+    [
+      ["STAGE", "ADD", "REMOVE", "PODS", "OVERLAP", "SAVING", "$/MONTH"],
+      ...stages.map((stage) => [
+        String(stage.number),
+        byType(stage.add),
+        byType(stage.drain),
+        String(stage.podsMoved),
+        `$${stage.overlapHourlyCost.toFixed(2)}/h`,
+        monthly(stage.hourlySaving),
+        monthly(stage.hourlyCost),
+      ]),
+    ],
+    "rllrrrr",
+  );
+}
+
+/** Commands are never wrapped, and all else is a comment, so that a stage can be pasted whole. */
+function stageLines({ number, add, drain, commands, rollback }: Stage): string[] {
+  const work = [add.length > 0 && `add ${byType(add)}`, drain.length > 0 && `remove ${byType(drain)}`];
+  return [
+    styled("bold", printable(`# Stage ${number}: ${work.filter(Boolean).join(", then ")}`)),
+    // A drain that fails must not be followed by the removal.
+    "(set -e",
+    ...commands.map(printable),
+    ")",
+    ...["To roll back:", ...rollback.map((line) => `  ${line}`)].map((line) =>
+      styled("dim", `# ${printable(line)}`),
+    ),
+  ];
+}

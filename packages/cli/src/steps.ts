@@ -1,0 +1,36 @@
+/** `--steps`: the advice, with the way to it. */
+import { Flags } from "@oclif/core";
+import { Progress } from "./progress.ts";
+import { adviseWith, type QuestionFlags } from "./question.ts";
+import { solve } from "./solver.ts";
+
+export const stepsFlags = {
+  "max-changes": Flags.integer({
+    helpGroup: "PLAN",
+    min: 0,
+    helpValue: "N",
+    dependsOn: ["steps"],
+    summary: "Nodes that a stage may add and remove",
+  }),
+  steps: Flags.boolean({
+    helpGroup: "PLAN",
+    summary: "Also lay out the way to the plan in stages. --max-changes is then the budget of each stage",
+  }),
+};
+
+/** As `adviseWith`, and with `advice.migration` under `--steps`. */
+export async function adviseWithSteps(
+  flags: QuestionFlags & { steps?: boolean; "max-changes"?: number },
+): ReturnType<typeof adviseWith> {
+  if (!flags.steps) return adviseWith(flags);
+  const answer = await adviseWith({ ...flags, ...{ "max-changes": undefined } });
+  const { snapshot, catalog, advice } = answer;
+  const { kubeconfig, context, "max-changes": maxChanges } = flags;
+  const options = { maxChanges, nodeFee: answer.options.nodeFee, kubeconfig, context };
+  const progress = new Progress();
+  progress.show("Rehearsing the stages…");
+  const migration = await solve("migrate", { snapshot, catalog, advice, options }).finally(() =>
+    progress.clear(),
+  );
+  return { ...answer, advice: { ...advice, migration } };
+}

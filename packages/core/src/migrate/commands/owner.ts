@@ -1,0 +1,49 @@
+/** What a migration needs of whoever starts and ends nodes. */
+import type { Node } from "../../model/node.ts";
+import type { NameRule } from "../../pools/edit/names.ts";
+import type { Group as Definition } from "../../pools/emit/groups.ts";
+import type { OwnerName } from "../migration.ts";
+import type { Syntax } from "./shell.ts";
+
+/** The owner's pool that some new nodes join. Its zones are as nodes are labelled. */
+export interface Group extends Definition {
+  owner: OwnerName;
+  like: Node | undefined;
+  isNew: boolean;
+}
+
+export interface Shell {
+  /** With the flags that choose the cluster. */
+  kubectl: Syntax;
+  region: string | undefined;
+  /** Tells this stage from any other. */
+  stageId: string;
+  /** What only the operator knows. The command fails if it is not set. */
+  variable(name: string, meaning: string): Syntax;
+}
+
+/** One of today's pools, or a new one. */
+export interface Sized {
+  name: string;
+  /** One of its nodes, or the one that they are modelled on. */
+  like: Node | undefined;
+  zoneCount: number;
+  size: number;
+}
+
+export interface Owner {
+  names: NameRule;
+  /** A pool has one zone, or else the same count in each. */
+  isZonal?: boolean;
+  /** One pool holds nodes of any type, so none is created and `grow` launches the nodes. */
+  takesAnyType?: boolean;
+  /** What the operator must know before running its commands. */
+  note?: string;
+  /** Creates the pool with this many nodes, or launches them in one that `takesAnyType`. */
+  create(group: Group, count: number, shell: Shell): Syntax[];
+  /** Undoes `create`, once the nodes are drained. */
+  discard(group: Group, shell: Shell): Syntax[];
+  resize(pool: Sized, shell: Shell): Syntax[];
+  /** Ends these drained nodes and no others, and leaves the pool at its size. */
+  remove(nodes: Node[], pool: Sized, shell: Shell): Syntax[];
+}

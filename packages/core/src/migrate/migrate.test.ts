@@ -1,0 +1,225 @@
+import { describe, expect, test } from "vitest";
+import {
+  addedIn,
+  budget,
+  CATALOG,
+  drainedIn,
+  migrationOf,
+  oldNodes,
+  running,
+} from "../../../../test/support/migration.ts";
+import {
+  awayFrom,
+  catalogOf,
+  deployment,
+  node,
+  podSpec,
+  snapshotOf,
+  spread,
+} from "../../../../test/support/objects.ts";
+import { advise } from "../advise/advise.ts";
+import { planMigration } from "./migrate.ts";
+
+const web = (options = {}) => deployment("web", { replicas: 12, cpu: "1", ...options });
+
+describe("stages", () => {
+  test.each([1, 2, 3, 5])(
+    "reach the plan with at most %i changes each, and never lack room",
+    async (maxChanges) => {
+      const { advice, stages, hourlySaving, orders } = await migrationOf(running(oldNodes(6), web()), {
+        maxChanges,
+      });
+      let nodes = 6;
+      for (const stage of stages) {
+        expect(addedIn([stage]) + stage.drain.length).toBeLessThanOrEqual(maxChanges);
+        nodes += addedIn([stage]) - stage.drain.length;
+        expect(4 * nodes).toBeGreaterThanOrEqual(12);
+      }
+      expect([addedIn(stages), drainedIn(stages).length]).toEqual([3, 6]);
+      expect(stages.at(-1).hourlyCost).toBe(advice.plan.hourlyCost);
+      expect(hourlySaving).toBe(advice.saving.hourly);
+      expect(orders).toEqual({ tried: 100, held: 100 });
+    },
+  );
+
+  test("each has its saving and its overlap, with the node fee", async () => {
+    const { stages } = await migrationOf(running(oldNodes(6), web()), { maxChanges: 3, nodeFee: 0.01 });
+    expect(stages).toHaveLength(3);
+    for (const stage of stages)
+      expect(stage).toMatchObject({ overlapHourlyCost: 0.21, hourlySaving: 0.61, podsMoved: 4 });
+  });
+
+  test("the first steers pods away from the nodes of the later ones", async () => {
+    const { stages } = await migrationOf(running(oldNodes(6), web()), { maxChanges: 3 });
+    expect(stages[0].avoid).toEqual(drainedIn(stages.slice(1)));
+  });
+
+  test("today's nodes of a type that the plan keeps stay, in every zone", async () => {
+    const nodes = ["a", "a", "a", "a", "b", "b"].map((zone, n) =>
+      node(`n${n}`, { type: "new", cpu: "4", memory: "16Gi", zone }),
+    );
+    const { stages } = await migrationOf(running(nodes, web()));
+    expect([addedIn(stages), drainedIn(stages).length]).toEqual([0, 3]);
+    expect(stages[0].drain.filter(({ zone }) => zone === "b").length).toBeLessThan(2);
+  });
+
+  test("pods that keep apart get their nodes before small ones have filled them", async () => {
+    const nodes = oldNodes(8);
+    const apart = deployment("apart", { replicas: 4, cpu: "1", affinity: awayFrom("apart") });
+    const objects = [
+      ...running(nodes.slice(0, 4), web({ replicas: 4, cpu: "2" })),
+      ...running(nodes.slice(4), apart),
+    ];
+    const { blockers, stages, orders } = await migrationOf(objects, { maxChanges: 2 });
+    expect(blockers).toEqual([]);
+    expect(drainedIn(stages)).toHaveLength(8);
+    expect(orders.held).toBe(orders.tried);
+  });
+
+  test("with no nodes today, one stage adds the plan", async () => {
+    const { stages, waitingPods, orders } = await migrationOf([web()]);
+    expect(stages).toMatchObject([
+      { add: [{ instanceType: "new", count: 3 }], drain: [], hourlySaving: -0.6 },
+    ]);
+    expect([waitingPods, orders]).toEqual([12, null]);
+  });
+
+  test("there are none where today's nodes are the plan, or on a partial view", async () => {
+    const objects = running(oldNodes(3), web());
+    expect((await migrationOf(objects, { types: ["old"] })).stages).toEqual([]);
+    const snapshot = { ...(await snapshotOf(objects)), partial: ["only one namespace was read"] };
+    const migration = planMigration(snapshot, CATALOG, await advise(snapshot, CATALOG));
+    expect(migration).toMatchObject({ stages: [], notes: [expect.stringContaining("partial view")] });
+  });
+
+  test("an unknown price is never taken for 0", async () => {
+    const { stages, hourlySaving } = await migrationOf(running(oldNodes(6), web()), {
+      catalog: catalogOf(["new", 4, 16, 0.2]),
+      maxChanges: 3,
+    });
+    expect(hourlySaving).toBeNull();
+    expect(stages.map(({ hourlyCost }) => hourlyCost)).toEqual([null, null, 0.6]);
+  });
+
+  test("a budget of 0 is refused", async () => {
+    await expect(migrationOf(running(oldNodes(6), web()), { maxChanges: 0 })).rejects.toThrow("at least 1");
+  });
+});
+
+describe("blockers", () => {
+  const nodes = oldNodes(6);
+  const beside = (...objects) => [...running(nodes, web({ replicas: 11 })), ...objects];
+  const onLast = (workload) => running(nodes.slice(5), workload).slice(1);
+  const annotated = (annotations, options = {}) => {
+    const workload = deployment("db", { cpu: "1", ...options });
+    workload.spec.template.metadata.annotations = annotations;
+    return onLast(workload);
+  };
+  const scratch = { volumes: [{ name: "data", emptyDir: {} }] };
+
+  test("trap: one replica under minAvailable 1 names the budget, and reports its saving as blocked", async () => {
+    const migration = await migrationOf(beside(...annotated({}), budget("db", { minAvailable: 1 })));
+    expect(migration.blockers).toMatchObject([
+      { code: "disruption-budget", subject: "default/db", nodes: ["old-5"], hourlyCost: 0.4 },
+    ]);
+    expect(drainedIn(migration.stages)).not.toContain("old-5");
+    // The node that stays takes the place of a new one.
+    expect(addedIn(migration.stages)).toBe(2);
+    expect(migration).toMatchObject({ hourlySaving: 1.6, blockedHourlySaving: 0.2 });
+    expect(migration.advice.saving.hourly).toBe(1.8);
+  });
+
+  const barePod = {
+    apiVersion: "v1",
+    kind: "Pod",
+    metadata: { name: "db" },
+    spec: podSpec({ cpu: "1", nodeName: "old-5" }),
+    status: { phase: "Running" },
+  };
+  test.each([
+    ["local-storage", annotated({}, scratch)],
+    ["bare-pod", [barePod]],
+    ["do-not-evict", annotated({ "karpenter.sh/do-not-disrupt": "true" })],
+    ["do-not-evict", annotated({ "cluster-autoscaler.kubernetes.io/safe-to-evict": "false" })],
+    [
+      "disruption-budget",
+      [...annotated({}), budget("db", { maxUnavailable: 1 }), budget("db", { maxUnavailable: 1 }, "other")],
+    ],
+  ])("%s holds its node", async (code, objects) => {
+    const { blockers, stages } = await migrationOf(beside(...objects));
+    expect(blockers).toMatchObject([{ code, nodes: ["old-5"] }]);
+    expect(drainedIn(stages)).toHaveLength(5);
+  });
+
+  test("storage that is declared expendable, and a budget with room, hold nothing", async () => {
+    const db = annotated({ "cluster-autoscaler.kubernetes.io/safe-to-evict": "true" }, scratch);
+    expect((await migrationOf(beside(...db, budget("web", { minAvailable: "80%" })))).blockers).toEqual([]);
+  });
+
+  test.each(["karpenter.sh/do-not-disrupt", "cluster-autoscaler.kubernetes.io/scale-down-disabled"])(
+    "%s on a node holds it",
+    async (key) => {
+      const own = oldNodes(6);
+      own[2].metadata.annotations = { [key]: "true" };
+      expect((await migrationOf(running(own, web()))).blockers).toMatchObject([
+        { code: "do-not-evict", subject: "old-2" },
+      ]);
+    },
+  );
+
+  test("a blocked node of a type that the plan keeps is one of those that stay", async () => {
+    const objects = beside(...annotated({}), budget("db", { minAvailable: 1 }));
+    const { blockers, stages, blockedHourlySaving } = await migrationOf(objects, { types: ["old"] });
+    expect([blockers, blockedHourlySaving, drainedIn(stages).length]).toEqual([[], 0, 3]);
+  });
+
+  test("a volume in a zone without new nodes holds its node", async () => {
+    const far = node("far", { type: "old", cpu: "4", memory: "16Gi", zone: "us-east-1b" });
+    const db = deployment("db", {
+      volumes: [{ name: "data", persistentVolumeClaim: { claimName: "data" } }],
+    });
+    const term = {
+      matchExpressions: [{ key: "topology.kubernetes.io/zone", operator: "In", values: ["us-east-1b"] }],
+    };
+    const volume = [
+      {
+        apiVersion: "v1",
+        kind: "PersistentVolumeClaim",
+        metadata: { name: "data" },
+        spec: { volumeName: "disk" },
+      },
+      {
+        apiVersion: "v1",
+        kind: "PersistentVolume",
+        metadata: { name: "disk" },
+        spec: { nodeAffinity: { required: { nodeSelectorTerms: [term] } } },
+      },
+    ];
+    const { blockers, stages } = await migrationOf(beside(...running([far], db), ...volume), {
+      zones: ["us-east-1a"],
+    });
+    expect(blockers).toMatchObject([
+      { code: "zonal-volume", nodes: ["far"], message: expect.stringContaining("us-east-1b") },
+    ]);
+    expect(drainedIn(stages)).toHaveLength(6);
+  });
+
+  test("a spread over hosts that counts the cordoned node is named, and one that honours taints passes", async () => {
+    const withPolicy = (extra) =>
+      running(nodes, web({ topologySpreadConstraints: spread("web", "kubernetes.io/hostname", extra) }));
+    const { blockers } = await migrationOf(withPolicy({}), { maxChanges: 2 });
+    expect(blockers).toMatchObject([
+      { code: "placement-rule", message: expect.stringContaining("nodeTaintsPolicy") },
+    ]);
+    expect((await migrationOf(withPolicy({ nodeTaintsPolicy: "Honor" }))).blockers).toEqual([]);
+  });
+
+  test("a workload that selects its pool by name is not sent to a pool with another", async () => {
+    const labels = { "eks.amazonaws.com/nodegroup": "apps" };
+    const { blockers, stages } = await migrationOf(
+      running(oldNodes(6, { labels }), web({ nodeSelector: labels })),
+    );
+    expect(blockers).toMatchObject([{ code: "pool-selector", subject: "default/Deployment/web" }]);
+    expect([addedIn(stages), drainedIn(stages).length]).toEqual([0, 3]);
+  });
+});

@@ -1,0 +1,200 @@
+/** The job behind `advise --steps`: from a snapshot and its advice to stages. The same input gives the same result. */
+import type { Advice } from "../advise/advice.ts";
+import type { Catalog } from "../model/catalog.ts";
+import { getOrCreate, groupBy, sortBy, sumOf, unique } from "../model/collections.ts";
+import { InputError } from "../model/errors.ts";
+import { zoneOf } from "../model/node.ts";
+import { hourlyCostOf, knownHourlyCostOf, type PricedNode, roundMoney } from "../model/priced-node.ts";
+import type { Snapshot } from "../model/snapshot.ts";
+import { plural } from "../model/text.ts";
+import { boundToVolume, type Cause, type Causes, undrainable } from "./blockers.ts";
+import { groupNameOf, ownerOf } from "./commands/owners.ts";
+import { Script, type ScriptOptions } from "./commands/script.ts";
+import { Groups, type NewNode } from "./groups.ts";
+import type { Addition, Blocker, Migration, Removal, Stage } from "./migration.ts";
+import { findWay, type Journey, type Way } from "./route.ts";
+import type { Replay } from "./staging.ts";
+import { type Start, startOf } from "./start.ts";
+
+export interface MigrationOptions extends ScriptOptions {
+  /** For each stage. The advice must be that without a budget. */
+  maxChanges?: number;
+  nodeFee?: number;
+}
+
+export function planMigration(
+  snapshot: Snapshot,
+  catalog: Catalog,
+  advice: Advice,
+  options: MigrationOptions = {},
+): Migration {
+  const { maxChanges, nodeFee = 0 } = options;
+  if (maxChanges !== undefined && maxChanges < 1)
+    throw new InputError("With --steps, --max-changes is the budget of each stage. Give it at least 1.");
+  const nothing: Migration = {
+    schemaVersion: 1,
+    maxChanges: maxChanges ?? null,
+    stages: [],
+    hourlySaving: 0,
+    blockedHourlySaving: 0,
+    blockers: [],
+    waitingPods: 0,
+    orders: null,
+    variables: [],
+    notes: [],
+  };
+  if (advice.partial.length > 0) {
+    const note =
+      "No node can be drained on a partial view, since the pods that were not read need a place too.";
+    return { ...nothing, notes: [note] };
+  }
+  if (advice.plan.keepsToday) return nothing;
+
+  const start = pricedAs(advice, startOf(snapshot, catalog));
+  const groups = new Groups(start, advice, catalog);
+  const journey: Journey = {
+    start,
+    advice,
+    groups,
+    undrainable: undrainable(start, snapshot.disruptionBudgets),
+    maxChanges,
+    costOf: ({ hourlyPrice }) => (hourlyPrice ?? 0) + nodeFee,
+  };
+  const way = findWay(journey);
+  const script = new Script(start, groups, catalog, options);
+  const stages = stagesOf(start, way, script, nodeFee);
+  const before = hourlyCostOf(nodesOf(start, start.today.keys()), nodeFee);
+  const after = stages.length > 0 ? stages[stages.length - 1].hourlyCost : before;
+  const blocked = way.blocked.size > 0 ? difference(after, advice.plan.hourlyCost) : 0;
+  const { tried, held, placedPods } = way.replay;
+  return {
+    ...nothing,
+    stages,
+    hourlySaving: difference(before, after),
+    blockedHourlySaving: blocked && Math.max(0, blocked),
+    blockers: blockersOf(start, new Map([...keptForVolumes(start, advice), ...way.blocked]), nodeFee),
+    waitingPods: placedPods,
+    orders: stages.some(({ drain }) => drain.length > 0) ? { tried, held } : null,
+    variables: script.variables,
+    notes: [...notesOf(start, advice, way), ...script.notes],
+  };
+}
+
+/** The advice has the last word on prices. */
+function pricedAs({ current }: Advice, start: Start): Start {
+  const keyOf = ({ instanceType, capacityType }: Pick<PricedNode, "instanceType" | "capacityType">): string =>
+    `${instanceType} ${capacityType}`;
+  const prices = new Map(current?.pools.map((pool) => [keyOf(pool), pool.hourlyPrice]));
+  const today = start.today.map(({ node, pods }) => ({
+    node: { ...node, hourlyPrice: prices.get(keyOf(node)) ?? null },
+    pods,
+  }));
+  return { ...start, today };
+}
+
+const nodesOf = ({ today }: Start, numbers: Iterable<number>): PricedNode[] =>
+  Array.from(numbers, (n) => today[n].node);
+
+function difference(a: number | null, b: number | null): number | null {
+  return a === null || b === null ? null : roundMoney(a - b);
+}
+
+function stagesOf(
+  start: Start,
+  { steps, replay }: Way & { replay: Replay },
+  script: Script,
+  nodeFee: number,
+): Stage[] {
+  const all = nodesOf(start, start.today.keys());
+  const countUnpriced = (nodes: PricedNode[]): number =>
+    sumOf(nodes, ({ hourlyPrice }) => Number(hourlyPrice === null));
+  let [knownCost, unpriced] = [knownHourlyCostOf(all, nodeFee), countUnpriced(all)];
+  return steps.map((step, index) => {
+    const avoid = index === 0 ? steps.slice(1).flatMap(({ drain }) => drain) : [];
+    const removed = nodesOf(start, step.drain);
+    const overlapHourlyCost = knownHourlyCostOf(step.add, nodeFee);
+    knownCost += overlapHourlyCost - knownHourlyCostOf(removed, nodeFee);
+    unpriced -= countUnpriced(removed);
+    return {
+      number: index + 1,
+      add: Array.from(groupBy(step.add, (node) => node).values(), additionOf),
+      avoid: avoid.map((n) => start.workers[n].name),
+      drain: step.drain.map((n) => removalOf(start, n)),
+      podsMoved: Math.round(replay.evictions[index]),
+      hourlySaving: difference(hourlyCostOf(removed, nodeFee), overlapHourlyCost),
+      overlapHourlyCost,
+      hourlyCost: unpriced > 0 ? null : roundMoney(knownCost),
+      ...script.next({ ...step, avoid, isLast: index === steps.length - 1 }),
+    };
+  });
+}
+
+function additionOf(alike: NewNode[]): Addition {
+  const [{ pool, group, instanceType, capacityType }] = alike;
+  return {
+    pool,
+    owner: group.owner,
+    group: group.name,
+    instanceType,
+    capacityType,
+    zone: zoneOf(alike[0]) ?? null,
+    count: alike.length,
+    like: group.like?.name ?? null,
+  };
+}
+
+function removalOf({ workers, today }: Start, n: number): Removal {
+  const node = workers[n];
+  const { instanceType } = today[n].node;
+  return {
+    node: node.name,
+    owner: ownerOf(node),
+    group: groupNameOf(node),
+    instanceType,
+    zone: zoneOf(node) ?? null,
+  };
+}
+
+/** The plan itself keeps a node whose volumes no new node could attach, so that saving never shows in it. */
+function keptForVolumes({ roster, today }: Start, { plan, warnings }: Advice): Causes {
+  const stranded = new Set(warnings.find(({ code }) => code === "nodes-kept")?.subjects);
+  const planned = new Set(plan.nodes.map(({ name }) => name));
+  const all = today.map(({ node, pods }, n): [number, Cause[]] => {
+    const workloads = planned.has(node.name ?? "") ? Array.from(pods.keys(), (w) => roster.workloads[w]) : [];
+    return [
+      n,
+      workloads.filter(({ id, pod }) => stranded.has(id) && pod.volumeAffinity.length > 0).map(boundToVolume),
+    ];
+  });
+  return new Map(all.filter(([, causes]) => causes.length > 0));
+}
+
+function blockersOf(start: Start, blocked: Causes, nodeFee: number): Blocker[] {
+  const byMessage = new Map<string, { cause: Cause; nodes: number[] }>();
+  for (const [n, causes] of sortBy(blocked, ([each]) => each))
+    for (const cause of causes)
+      getOrCreate(byMessage, cause.message, () => ({ cause, nodes: [] })).nodes.push(n);
+  const blockers = Array.from(byMessage.values(), ({ cause, nodes }) => ({
+    ...cause,
+    nodes: unique(nodes).map((n) => start.workers[n].name),
+    hourlyCost: hourlyCostOf(nodesOf(start, unique(nodes)), nodeFee),
+  }));
+  return sortBy(blockers, ({ hourlyCost }) => -(hourlyCost ?? 0));
+}
+
+function notesOf({ workers, assumedPods }: Start, { plan }: Advice, way: Way & { replay: Replay }): string[] {
+  const { held, tried } = way.replay;
+  const drains = way.steps.some(({ drain }) => drain.length > 0);
+  return [
+    workers.some(({ declared }) => declared) &&
+      "Today's nodes come from pool files, so their names are stand-ins. Read the live cluster for the real ones.",
+    assumedPods > 0 &&
+      (drains || way.blocked.size > 0) &&
+      `The input names no node for ${plural(assumedPods, "pod")}, so the scheduler model chose one. Read the live cluster before you drain.`,
+    held < tried &&
+      `In ${tried - held} of ${tried} runs of the scheduler model some pod found no place. Check for Pending pods after each drain.`,
+    way.isCutShort && "The rest of the plan is left out: beside the blocked nodes it would raise the cost.",
+    plan.patches.length > 0 &&
+      "The stages do not count on the plan's workload patches. Apply those last, when the nodes that they select exist.",
+  ].filter((note) => typeof note === "string");
+}

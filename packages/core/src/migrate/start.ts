@@ -1,0 +1,46 @@
+/** Where a migration starts: today's nodes, with the pods that run now and not those that the plan keeps room for. */
+import { placementToday } from "../advise/plan/today.ts";
+import { scopeOf } from "../advise/scope.ts";
+import type { Catalog } from "../model/catalog.ts";
+import { increment, sumOf } from "../model/collections.ts";
+import { LEAVING_TAINT, type Node } from "../model/node.ts";
+import type { PricedNode } from "../model/priced-node.ts";
+import { seededRandom } from "../model/random.ts";
+import type { Snapshot } from "../model/snapshot.ts";
+import { hardestFirst } from "../scheduling/arrivals.ts";
+import { countPods, type Placed, type Pods, podsOf } from "../scheduling/cluster.ts";
+import { Roster } from "../scheduling/roster.ts";
+import { Scheduler } from "../scheduling/scheduler.ts";
+
+/** Everywhere in a migration, one of today's nodes goes by its index in `workers` and `today`. */
+export interface Start {
+  roster: Roster;
+  workers: Node[];
+  today: Placed<PricedNode>[];
+  /** Pods that have no node in the input, and that the scheduler model gave one. */
+  assumedPods: number;
+  /** Pods for which it found none. */
+  waiting: Pods;
+}
+
+export function startOf(snapshot: Snapshot, catalog: Catalog): Start {
+  const scope = scopeOf(snapshot, catalog, { rollouts: 0 });
+  const roster = new Roster(scope);
+  // The taints of an earlier, unfinished migration are lifted or set anew.
+  const running = placementToday(scope, catalog).map(({ node, pods }) => ({
+    node: { ...node, taints: node.taints.filter(({ key }) => key !== LEAVING_TAINT.key) },
+    pods,
+  }));
+  const homeless: Pods = new Map(roster.regular.map((w) => [w, roster.workloads[w].replicas]));
+  for (const [w, count] of podsOf(running)) increment(homeless, w, -count);
+
+  const scheduler = new Scheduler(roster, running, seededRandom(0));
+  const waiting = scheduler.run(hardestFirst(roster, homeless));
+  return {
+    roster,
+    workers: scope.workers,
+    today: scheduler.cluster.placement(),
+    assumedPods: sumOf(homeless.values(), Number) - waiting.length,
+    waiting: countPods(waiting),
+  };
+}

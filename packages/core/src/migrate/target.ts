@@ -1,0 +1,134 @@
+/** The difference between today's nodes and the plan's: which stay, which leave, and which are new. */
+import type { Plan, Pool } from "../advise/advice.ts";
+import { getOrCreate, groupBy, increment, maxOf, sortBy, sumOf } from "../model/collections.ts";
+import { LEAVING_TAINT, zoneOf } from "../model/node.ts";
+import { addResources, noResources, type Resources } from "../model/resources.ts";
+import type { Groups, NewNode } from "./groups.ts";
+import type { Start } from "./start.ts";
+
+/** Pools that no rule tells apart, so that the new nodes of one family replace its old ones. */
+export interface Family {
+  /** In the order in which to drain them. */
+  leaving: number[];
+  add: NewNode[];
+}
+
+export interface Target {
+  families: Family[];
+  /** Nodes that the plan does without, but that cannot be drained. */
+  held: number[];
+  /** Planned nodes whose place those take. They are only added if a pod needs them. */
+  reserve: NewNode[];
+}
+
+interface Slot {
+  pool: Pool;
+  zone: string | null;
+}
+
+export function targetOf(start: Start, plan: Plan, groups: Groups, mustStay: (n: number) => boolean): Target {
+  const pools = new Map(plan.pools.map((pool) => [pool.name, pool]));
+  const numbers = new Map(start.workers.map(({ name }, n) => [name, n]));
+  const staying = new Set<number>();
+  const positions = new Map<Pool, number>();
+  const planned = plan.nodes.flatMap(({ name, pool: poolName, zone }): Slot[] => {
+    const [pool, n] = [pools.get(poolName) as Pool, numbers.get(name)];
+    // A new node is named for its pool, which one of today's may be too.
+    increment(positions, pool);
+    if (n === undefined || name === `${poolName}-${positions.get(pool)}`) return [{ pool, zone }];
+    staying.add(n);
+    return [];
+  });
+  const zones = new ZoneCounts(plan);
+  const hardestFirst = byDifficulty(start);
+  const isTainted = (n: number): boolean =>
+    start.workers[n].taints.some(({ key }) => key === LEAVING_TAINT.key);
+  const candidates = sortBy(hardestFirst, (n) => (mustStay(n) ? 0 : isTainted(n) ? 2 : 1));
+
+  /** A node of a type that the plan keeps stands in for a planned one. */
+  const slots = groupBy(planned, ({ pool }) => pool);
+  const standIn = (n: number, mayChangeZone: boolean): void => {
+    const { node } = start.today[n];
+    const zone = zoneOf(node) ?? null;
+    if (staying.has(n) || start.workers[n].unschedulable) return;
+    for (const [pool, open] of slots) {
+      const isAlike = pool.instanceType === node.instanceType && pool.capacityType === node.capacityType;
+      if (!isAlike || !groups.isModel(pool, n)) continue;
+      const index = open.findLastIndex(
+        (slot) => slot.zone === zone || (mayChangeZone && zones.canSpare(slot.zone)),
+      );
+      if (index < 0) continue;
+      zones.move(open.splice(index, 1)[0].zone, zone);
+      staying.add(n);
+      return;
+    }
+  };
+  for (const some of [candidates.filter(mustStay), candidates]) {
+    for (const n of some) standIn(n, false);
+    if (!plan.zonesMatter) for (const n of some) standIn(n, true);
+  }
+
+  const unwanted = hardestFirst.filter((n) => !staying.has(n));
+  const held = unwanted.filter(mustStay);
+  const families = new Map<string, Family>();
+  const familyOf = (key: string): Family => getOrCreate(families, key, () => ({ leaving: [], add: [] }));
+  // Empty nodes go at no cost. Large pods move while there is still much room.
+  for (const n of sortBy(unwanted, (each) => Math.min(1, start.today[each].pods.size)))
+    if (!mustStay(n)) familyOf(groups.familyOfNode(n)).leaving.push(n);
+
+  const spareRoom = new Map<string, Resources>();
+  const placeOf = (family: string, zone: string | null | undefined): string =>
+    `${family} ${plan.zonesMatter && zone}`;
+  for (const n of held.filter((each) => !start.workers[each].unschedulable)) {
+    const { node } = start.today[n];
+    const place = placeOf(groups.familyOfNode(n), zoneOf(node));
+    spareRoom.set(place, addResources(spareRoom.get(place) ?? noResources(), node.allocatable));
+    zones.move(undefined, zoneOf(node) ?? null);
+  }
+  const reserve: NewNode[] = [];
+  for (const { pool, zone } of interleaved([...slots.values()].flat())) {
+    const family = groups.familyOfPool(pool);
+    const left = addResources(spareRoom.get(placeOf(family, zone)) ?? noResources(), pool.allocatable, -1);
+    const isReplaced = left.cpuMillis >= 0 && left.memoryBytes >= 0 && zones.canSpare(zone);
+    (isReplaced ? reserve : familyOf(family).add).push(groups.newNode(pool, zone));
+    if (!isReplaced) continue;
+    spareRoom.set(placeOf(family, zone), left);
+    zones.move(zone, undefined);
+  }
+  return { families: [...families.values()], held, reserve };
+}
+
+/** Nodes in each zone at the end, so that no zone of the plan is left without one. */
+class ZoneCounts {
+  readonly #counts = new Map<string | null | undefined, number>();
+
+  constructor({ nodes }: Plan) {
+    for (const { zone } of nodes) increment(this.#counts, zone);
+  }
+
+  canSpare(zone: string | null): boolean {
+    return (this.#counts.get(zone) ?? 0) > 1;
+  }
+
+  move(from: string | null | undefined, to: string | null | undefined): void {
+    increment(this.#counts, from, -1);
+    increment(this.#counts, to);
+  }
+}
+
+/** By their largest pod, and then by their load. */
+function byDifficulty({ roster, today }: Start): number[] {
+  const [cpu, memory] = [0, 1].map((r) => sumOf(roster.regular, (w) => roster.sizes[w][r]) || 1);
+  const sizeOf = (w: number): number => Math.max(roster.sizes[w][0] / cpu, roster.sizes[w][1] / memory);
+  const byLoad = sortBy(today.keys(), (n) => -sumOf(today[n].pods, ([w, count]) => count * sizeOf(w)));
+  return sortBy(byLoad, (n) => -maxOf(today[n].pods.keys(), sizeOf));
+}
+
+/** Every type and zone at an even pace, so that each part of the way is a small copy of the plan. */
+function interleaved(slots: Slot[]): Slot[] {
+  const largestFirst = sortBy(slots, ({ pool }) => -pool.allocatable.cpuMillis);
+  const paced = [...groupBy(largestFirst, ({ pool, zone }) => `${pool.name} ${zone}`).values()].flatMap(
+    (alike) => alike.map((slot, index) => ({ slot, at: index / alike.length })),
+  );
+  return sortBy(paced, ({ at }) => at).map(({ slot }) => slot);
+}
