@@ -11,5 +11,14 @@ await bundle({
   },
   // Only oclif's development mode loads TypeScript.
   external: ["typescript"],
+  plugins: [
+    {
+      // Ink would look for React's devtools wherever a user has set DEV=true.
+      name: "no-devtools",
+      setup: (build) => build.onLoad({ filter: /ink[\\/]build[\\/]devtools\.js$/ }, () => ({ contents: "" })),
+    },
+  ],
+  // React's development build is several times slower.
+  define: { "process.env.NODE_ENV": '"production"' },
 });
 await chmod("dist/kubectl-nodemix.js", 0o755);

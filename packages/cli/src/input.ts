@@ -10,12 +10,14 @@ export async function readInput(
   onPoolFile?: ManifestOptions["onPoolFile"],
 ): Promise<Snapshot> {
   const { filename, namespace } = flags;
+  const progress = new Progress();
   if (filename) {
+    // Whatever writes to our stdin may be prompting on the same line.
+    if (!filename.includes("-")) progress.show(`Reading ${filename.join(", ")}…`);
     const { readManifests } = await import("@nodemix/core/read/manifests");
-    return readManifests(filename, { namespace, onPoolFile });
+    return readManifests(filename, { namespace, onPoolFile }).finally(() => progress.clear());
   }
   const { readCluster } = await import("@nodemix/core/read/cluster/cluster");
-  const progress = new Progress();
   return readCluster({
     kubeconfig: flags.kubeconfig,
     context: flags.context,

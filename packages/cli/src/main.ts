@@ -16,9 +16,15 @@ process.stdout.prependListener("error", (error) => {
 // That nobody reads the warnings is no reason to lose the result.
 process.stderr.on("error", () => {});
 
-const args = process.argv.slice(2);
+/** Without a command it is `advise`, except where help or the version is asked for. */
+function withCommand(args: string[]): string[] {
+  const [first = "-", ...rest] = args;
+  if (first === "help") return [...rest, "--help"];
+  return first.startsWith("-") && !["-h", "--help", "--version"].includes(first) ? ["advise", ...args] : args;
+}
+
 try {
-  await run(args[0] === "help" ? [...args.slice(1), "--help"] : args, {
+  await run(withCommand(process.argv.slice(2)), {
     root: import.meta.dirname,
     userPlugins: false,
     devPlugins: false,

@@ -19,25 +19,29 @@ export function changePoolFiles(
   files: PoolFile[],
   advice: Advice,
   catalog: Catalog,
-  { diff, write, force }: PoolOutput,
+  output: PoolOutput,
 ): void {
-  const { edits, notes, refusal } = planEdits(files, advice, catalog, { force });
+  const { patch, notes, refusal } = poolChange(files, advice, catalog, output);
   if (refusal) throw new InputError(`No file was edited. ${refusal}`);
-  const changes = fileChanges(files, edits);
-  const { patch = "", folder } = diff && changes.length > 0 ? patchOf(changes, process.cwd()) : {};
-  if (write) writeChanges(changes);
-
   print(patch);
-  const outcome = write
-    ? changes.map(({ name }) => `Edited ${name}.`)
-    : folder
-      ? [`Apply this patch in ${folder}.`]
-      : [];
-  printNotes([
-    ...(diff ? [headlineOf(advice)] : []),
-    ...notes,
-    ...(changes.length === 0 ? ["The pool files need no change."] : outcome),
-  ]);
+  printNotes([...(output.diff ? [headlineOf(advice)] : []), ...notes]);
+}
+
+/** Prints nothing. */
+export function poolChange(
+  files: PoolFile[],
+  advice: Advice,
+  catalog: Catalog,
+  { diff, write, force }: PoolOutput,
+): { patch: string; notes: string[]; refusal?: string } {
+  const { edits, notes, refusal } = planEdits(files, advice, catalog, { force });
+  if (refusal) return { patch: "", notes: [], refusal };
+  const changes = fileChanges(files, edits);
+  if (changes.length === 0) return { patch: "", notes: [...notes, "The pool files need no change."] };
+  const { patch = "", folder } = diff ? patchOf(changes, process.cwd()) : {};
+  if (!write) return { patch, notes: [...notes, ...(folder ? [`Apply this patch in ${folder}.`] : [])] };
+  writeChanges(changes);
+  return { patch, notes: [...notes, ...changes.map(({ name }) => `Edited ${name}.`)] };
 }
 
 export function printNewPools(format: EmitFormat, advice: Advice, catalog: Catalog): void {

@@ -7,14 +7,17 @@ import { questionFlags } from "../question.ts";
 import { ADVICE_FORMATS, renderAdvice } from "../render/advice.ts";
 import { printWarnings } from "../render/text.ts";
 import { adviseWithSteps, stepsFlags } from "../steps.ts";
+import { findKeyboard } from "../tui/keyboard.ts";
 
 const pools = { helpGroup: "POOL FILE" };
+/** Each asks for a result, and so not for the interactive view. */
+const PRINTING_FLAGS = ["output", "write", "emit", "steps"];
 
 export class Advise extends Command {
   static override summary =
     "Find the cheapest nodes for a cluster, and compare them with today's and an autoscaler's";
   static override description =
-    "Reads the live cluster, or manifests with -f, and changes nothing without --write. Exits with 1 if some pod fits no node.";
+    "Reads the live cluster, or manifests with -f, and changes nothing without --write. On a terminal it opens an interactive view, unless -o is given. Exits with 1 if some pod fits no node.";
   static override examples = [
     { description: "The current context", command: "<%= config.bin %> advise" },
     {
@@ -61,7 +64,17 @@ export class Advise extends Command {
   };
 
   async run(): Promise<void> {
-    const flags = await withProject((await this.parse(Advise)).flags);
+    const { flags: given, raw } = await this.parse(Advise);
+    const flags = await withProject(given);
+    const typed = raw.filter((token) => token.type === "flag");
+    const keyboard = typed.some(({ flag }) => PRINTING_FLAGS.includes(flag))
+      ? undefined
+      : findKeyboard(flags.filename);
+    if (keyboard) {
+      const { runView } = await import("../tui/run.ts");
+      return runView({ definitions: Advise.flags, typed, given }, flags, keyboard);
+    }
+
     const { advice, catalog, poolFiles } = await adviseWithSteps(flags);
     printWarnings(advice.warnings);
     const { output, write, force, emit } = flags;

@@ -65,6 +65,8 @@ export interface Target {
   user: z.output<typeof userSchema>;
   /** The context's default namespace. */
   namespace: string;
+  /** Its name. Inside a pod there is none. */
+  context?: string;
 }
 
 const SERVICE_ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount";
@@ -109,6 +111,7 @@ export async function findTarget(
     cluster,
     user: user ?? userSchema.parse({}),
     namespace: context.namespace ?? "default",
+    context: name,
   };
 }
 

@@ -1,0 +1,50 @@
+import { execFileSync } from "node:child_process";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { Advise } from "../commands/advise.ts";
+import { commandLine } from "./command-line.ts";
+
+function lineFor({ given = {}, project = undefined, changed = {} }) {
+  const typed = Object.entries(given).flatMap(([flag, value]) =>
+    [value].flat().map((input) => ({ flag, input })),
+  );
+  const start = { ...project, ...given };
+  const invocation = { definitions: Advise.flags, typed, given, start, hasProject: project !== undefined };
+  return commandLine(invocation, { ...start, ...changed }).replace("kubectl nodemix advise ", "");
+}
+
+test("keeps what was typed, and replaces what a what-if changed", () => {
+  const given = { filename: ["a", "-"], fit: "packed", allow: ["spot"] };
+  expect(lineFor({ given, changed: { fit: undefined, allow: ["spot", "arm64"], explain: true } })).toBe(
+    "-f a -f - --allow spot,arm64 --explain",
+  );
+});
+
+test("leaves the project file's options to that file", () => {
+  expect(lineFor({ project: { survive: "node" }, changed: { headroom: 10 } })).toBe("--headroom 10");
+});
+
+test("spells the project file out when a what-if unsets one of its options", () => {
+  const project = { filename: ["apps"], allow: ["arm64"], survive: "node" };
+  expect(lineFor({ given: { config: "p.yaml" }, project, changed: { allow: undefined } })).toBe(
+    "--no-config -f apps --survive node",
+  );
+});
+
+test("a shell gives back every name as it was, and the line has no control character", () => {
+  const unit = fc.constantFrom(..."ab '\"\\$`!*?;&|<>(){}~#=\n\t\x1b\u009b\u202eé日");
+  const filename = [
+    "$(echo no)",
+    "~",
+    "=ls",
+    ...fc.sample(fc.string({ unit, minLength: 1 }), { seed: 1, numRuns: 200 }),
+  ];
+  const line = lineFor({ given: { filename } });
+  expect(line).not.toMatch(/[\p{Cc}\u202e]/u);
+  const words = execFileSync("bash", ["-c", `printf '%s\\0' ${line}`], { encoding: "utf8" }).split("\0");
+  expect(words.slice(0, -1)).toEqual(filename.flatMap((name) => ["-f", name]));
+});
+
+test("a value that looks like a flag stays a value", () => {
+  expect(lineFor({ given: { filename: ["--write"] } })).toBe("--filename=--write");
+});

@@ -1,0 +1,130 @@
+/** The answer on one screen. A larger screen gets more panels. */
+import type { Advice } from "@nodemix/core";
+import { sumOf } from "@nodemix/core/model/collections";
+import { Box } from "ink";
+import type { ReactElement } from "react";
+import { factsOf, headlineOf } from "../../render/advice-words.ts";
+import { monthly } from "../../render/text.ts";
+import { costChange } from "../change.ts";
+import type { Size } from "../controller.ts";
+import { gap, type Line, paragraph, STYLES, span, spread } from "../line.ts";
+import { POOL_COLUMNS } from "../pages/fleet.ts";
+import { factBlocks, troubleBlocks } from "../pages/why.ts";
+import { workloadsTable } from "../pages/workloads.ts";
+import type { Answer } from "../session.ts";
+import { type Column, layOut } from "../table.ts";
+import { changesBetween } from "../what-ifs.ts";
+import { FLEETS_HEIGHT, Fleets } from "./fleets.tsx";
+import { Lines } from "./lines.tsx";
+import { FRAME, Panel, type PanelProps } from "./panel.tsx";
+
+const TWO_COLUMNS_WIDTH = 120;
+const LEAST_HEIGHT = 1 + FRAME.height;
+
+interface Section {
+  title: string;
+  /** The key of the view that has all of it. */
+  more?: string;
+  linesFor(width: number, height: number): Line[];
+}
+
+export function Overview({
+  advice,
+  trail,
+  size,
+}: {
+  advice: Advice;
+  trail: Answer[];
+  size: Size;
+}): ReactElement {
+  const { width } = size;
+  const isFinished = trail.length > 0;
+  const isGood = advice.unschedulable.length === 0 && (advice.saving?.hourly ?? 0) >= 0;
+  const headline = isFinished
+    ? paragraph(gap(1), headlineOf(advice), width - 1, isGood ? STYLES.best : STYLES.strong).slice(0, 2)
+    : [[span(" This plan is still being refined, and its cost may rise.", STYLES.caution)]];
+  const height = size.height - headline.length - FLEETS_HEIGHT;
+
+  const bill = workloadsTable(advice);
+  const pools = tableSection("Pools", "2", POOL_COLUMNS, advice.plan.pools);
+  const charges = tableSection("Share of the bill", "5", bill.columns, bill.rows);
+  const why: Section = {
+    title: "Why",
+    more: "7",
+    linesFor: (room) =>
+      [...troubleBlocks(advice, room), ...factBlocks(factsOf(advice).slice(1), room)].flat(),
+  };
+  const steps = trail.length > 1 ? [trailSection(trail)] : [];
+  const half = Math.floor(width / 2);
+  const columns =
+    width >= TWO_COLUMNS_WIDTH
+      ? [stack([pools, charges], half, height), stack([...steps, why], width - half, height)]
+      : [stack([pools, ...steps, why, charges], width, height)];
+  return (
+    <Box flexDirection="column" height={size.height}>
+      <Lines lines={headline} width={width} />
+      <Fleets advice={advice} isFinished={isFinished} width={width} />
+      <Box>
+        {columns.map((panels, index) => (
+          <Box key={index === 0 ? "left" : "right"} flexDirection="column">
+            {panels.map((panel) => (
+              <Panel key={panel.title[0].text} {...panel} />
+            ))}
+          </Box>
+        ))}
+      </Box>
+    </Box>
+  );
+}
+
+function tableSection<Row>(title: string, more: string, columns: Column<Row>[], rows: Row[]): Section {
+  return {
+    title,
+    more,
+    linesFor(width, height) {
+      const first = rows.slice(0, height);
+      const { heading, lineOf } = layOut(columns, first, width);
+      return [heading, ...first.map((row) => lineOf(row))];
+    },
+  };
+}
+
+/** The newest first, since the panel may be short. */
+function trailSection(trail: Answer[]): Section {
+  const stepLine = ({ flags, advice }: Answer, before: Answer | undefined, width: number): Line =>
+    spread(
+      [before ? span(changesBetween(before.flags, flags)) : span("at the start", STYLES.faint)],
+      [
+        ...(before ? costChange(before.advice, advice) : []),
+        span(monthly(advice.plan.hourlyCost).padStart(11)),
+      ],
+      width,
+    );
+  return {
+    title: "What if",
+    linesFor: (width) =>
+      trail
+        .map((answer, index) => stepLine(answer, trail[index - 1], width))
+        .reverse()
+        .slice(0, 6),
+  };
+}
+
+/** In order, for as long as there is room. The last panel reaches the bottom. */
+function stack(sections: Section[], width: number, height: number): PanelProps[] {
+  const panels: PanelProps[] = [];
+  for (const { title, more, linesFor } of sections) {
+    const room = height - sumOf(panels, (panel) => panel.height);
+    if (room < LEAST_HEIGHT) break;
+    const lines = linesFor(width - FRAME.width, room);
+    const wanted = lines.length + FRAME.height;
+    panels.push({
+      title: [span(title, STYLES.strong)],
+      corner: more && wanted > room ? [span("more on ", STYLES.faint), span(more, STYLES.key)] : undefined,
+      lines,
+      width,
+      height: room - wanted < LEAST_HEIGHT || title === sections.at(-1)?.title ? room : wanted,
+    });
+  }
+  return panels;
+}

@@ -1,0 +1,104 @@
+/** What the views have in common: a list of lines that can be searched and scrolled. */
+import type { Advice, Catalog, Snapshot } from "@nodemix/core";
+import type { PoolFile } from "@nodemix/core/pools/text/source";
+import { type Line, type Style, textOf } from "../line.ts";
+import { type Column, layOut, matching, sorted } from "../table.ts";
+import type { ViewFlags } from "../what-ifs.ts";
+
+export const VIEWS = ["Overview", "Pools", "Nodes", "Pods", "Workloads", "Types", "Why", "Diff"] as const;
+
+/** The room before each row of a table, for the cursor. */
+export const MARKER_WIDTH = 2;
+
+/** What was read once, and is the same for every what-if. */
+export interface Input {
+  /** In words, such as a folder or a context. */
+  source: string;
+  snapshot: Snapshot;
+  catalog: Catalog;
+  poolFiles: PoolFile[];
+}
+
+export interface Subject extends Input {
+  advice: Advice;
+  flags: ViewFlags;
+}
+
+/** A view, narrowed to what was opened. */
+export interface Address {
+  view: (typeof VIEWS)[number] | "Help";
+  pool?: string;
+  node?: string;
+  workload?: string;
+}
+
+export interface Page {
+  /** Before the search. */
+  total: number;
+  /** What to say when there is nothing. */
+  empty?: string;
+  /** A line about the whole page. */
+  summary?: Line;
+  /** Only a table has one, and with it a cursor. */
+  heading?: Line;
+  /** The titles of the columns to sort by. */
+  orders: string[];
+  find(search: string): Rows;
+}
+
+export interface Rows {
+  length: number;
+  lineAt(index: number): Line;
+  opensAt?(index: number): Address | undefined;
+  typeAt?(index: number): string | undefined;
+}
+
+export interface Table<Row> extends Pick<Page, "empty" | "summary"> {
+  rows: Row[];
+  columns: Column<Row>[];
+  styleOf?(row: Row): Style | undefined;
+  opens?(row: Row): Address | undefined;
+  typeOf?(row: Row): string | undefined;
+}
+
+export interface Shape {
+  width: number;
+  order?: string;
+}
+
+export function tablePage<Row>(table: Table<Row>, { width, order }: Shape): Page {
+  const { columns, opens, typeOf, styleOf } = table;
+  const key = columns.find(({ title }) => title === order);
+  const all = key ? sorted(table.rows, key) : table.rows;
+  const { heading, lineOf, titles } = layOut(columns, all, width - MARKER_WIDTH, order);
+  const texts = columns.flatMap((column) => ("text" in column ? [column.text] : []));
+  return {
+    total: all.length,
+    empty: table.empty,
+    summary: table.summary,
+    heading,
+    orders: titles,
+    find(search) {
+      const rows = matching(all, texts, search);
+      return {
+        length: rows.length,
+        lineAt: (index) => lineOf(rows[index], styleOf?.(rows[index])),
+        opensAt: opens && ((index) => opens(rows[index])),
+        typeAt: typeOf && ((index) => typeOf(rows[index])),
+      };
+    },
+  };
+}
+
+/** A search keeps or drops each block as a whole, so that no sentence is cut. */
+export function textPage(blocks: Line[][]): Page {
+  const wordsOf = (block: Line[]): string => block.map(textOf).join(" ");
+  return {
+    total: blocks.flat().length,
+    orders: [],
+    find(search) {
+      const lines = matching(blocks, [wordsOf], search).flat();
+      return { length: lines.length, lineAt: (index) => lines[index] };
+    },
+  };
+}

@@ -1,0 +1,36 @@
+/** Explanations and warnings, in the words of the printed advice. */
+import type { Advice } from "@nodemix/core";
+import { plural } from "@nodemix/core/model/text";
+import { type Fact, factsOf } from "../../render/advice-words.ts";
+import { explanationFacts } from "../../render/explanation.ts";
+import { type Line, paragraph, STYLES, type Style, span } from "../line.ts";
+import type { Subject } from "./page.ts";
+
+const LABEL_WIDTH = 11;
+
+export function factBlocks(facts: Fact[], width: number, style: Style = STYLES.accent): Line[][] {
+  return facts.map(([label, text]) => paragraph(span(`${label} `.padEnd(LABEL_WIDTH), style), text, width));
+}
+
+export function troubleBlocks({ unschedulable, warnings }: Advice, width: number): Line[][] {
+  const leftOut = unschedulable.map(
+    ({ workload, pods, reason }): Fact => ["Left out", `${workload} (${plural(pods, "pod")}): ${reason}`],
+  );
+  const warned = warnings.map(({ message }): Fact => ["Warning", message]);
+  return [...factBlocks(leftOut, width, STYLES.bad), ...factBlocks(warned, width, STYLES.caution)];
+}
+
+export function whyBlocks({ advice, flags }: Subject, width: number): Line[][] {
+  const hint: Fact = ["Explained", "Press w for what each rule costs, and what each opt-in would save."];
+  const assumed = advice.assumptions.map((text, index): Fact => [index === 0 ? "Assumed" : "", text]);
+  const sections = [
+    troubleBlocks(advice, width),
+    factBlocks([...(flags.explain ? [] : [hint]), ...explanationFacts(advice.explanation)], width),
+    factBlocks(factsOf(advice), width),
+    factBlocks(assumed, width),
+  ];
+  return sections
+    .filter((blocks) => blocks.length > 0)
+    .flatMap((blocks) => [[[]], ...blocks])
+    .slice(1);
+}

@@ -1,0 +1,95 @@
+/** The plans that were asked for, and the one solve that may be running. */
+import { EventEmitter } from "node:events";
+import type { Advice } from "@nodemix/core";
+import { changesBetween, type ViewFlags } from "./what-ifs.ts";
+
+export interface Answer {
+  flags: ViewFlags;
+  advice: Advice;
+}
+
+export interface Solve {
+  flags: ViewFlags;
+  startedAtMillis: number;
+  interim?: Advice;
+}
+
+/** It must stop working when the signal says so. */
+export type Solving = (
+  flags: ViewFlags,
+  signal: AbortSignal,
+  onInterim: (advice: Advice) => void,
+) => Promise<Advice>;
+
+export class Session extends EventEmitter<{ change: []; failure: [error: unknown, flags: ViewFlags] }> {
+  /** From the first plan to the one on show. */
+  trail: Answer[] = [];
+  running: Solve | undefined;
+  readonly #known: Answer[] = [];
+  #abort: AbortController | undefined;
+
+  constructor(
+    readonly start: ViewFlags,
+    private readonly solving: Solving,
+  ) {
+    super();
+  }
+
+  /** What was last asked for. */
+  get flags(): ViewFlags {
+    return this.running?.flags ?? this.answer?.flags ?? this.start;
+  }
+
+  get answer(): Answer | undefined {
+    return this.trail.at(-1);
+  }
+
+  /** A first plan is shown while it is being refined. A later one replaces it only when it is finished. */
+  get advice(): Advice | undefined {
+    return this.answer?.advice ?? this.running?.interim;
+  }
+
+  ask(change: Partial<ViewFlags> = {}): void {
+    const flags = { ...this.flags, ...change };
+    this.stop();
+    const known = this.#known.find((answer) => changesBetween(answer.flags, flags) === "");
+    if (!known) void this.#solve(flags);
+    else if (known !== this.answer) this.trail = [...this.trail, known];
+    this.emit("change");
+  }
+
+  /** Gives up the running what-if, or else the last finished one. */
+  undo(): void {
+    if (!this.answer) return;
+    if (!this.running && this.trail.length > 1) this.trail = this.trail.slice(0, -1);
+    this.stop();
+    this.emit("change");
+  }
+
+  stop(): void {
+    this.#abort?.abort();
+    this.running = undefined;
+  }
+
+  async #solve(flags: ViewFlags): Promise<void> {
+    const solve: Solve = { flags, startedAtMillis: Date.now() };
+    this.running = solve;
+    this.#abort = new AbortController();
+    const { signal } = this.#abort;
+    const onInterim = (interim: Advice): void => {
+      solve.interim = interim;
+      if (!signal.aborted) this.emit("change");
+    };
+    try {
+      const answer = { flags, advice: await this.solving(flags, signal, onInterim) };
+      if (signal.aborted) return;
+      this.#known.push(answer);
+      this.trail = [...this.trail, answer];
+    } catch (error) {
+      if (signal.aborted) return;
+      this.emit("failure", error, flags);
+    }
+    this.stop();
+    this.emit("change");
+  }
+}
