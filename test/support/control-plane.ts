@@ -209,7 +209,7 @@ class Rig {
     await this.api.remove(probe);
   }
 
-  async startControllers(names = WORKLOAD_CONTROLLERS) {
+  async startControllers(names = WORKLOAD_CONTROLLERS, args = {}) {
     this.#launch("kube-controller-manager", {
       kubeconfig: this.kubeconfig,
       controllers: [...names, "serviceaccount"].join(","),
@@ -218,6 +218,7 @@ class Rig {
       "kube-api-qps": REQUESTS_PER_SECOND,
       "kube-api-burst": REQUESTS_PER_SECOND,
       "flex-volume-plugin-dir": join(this.folder, "plugins"),
+      ...args,
     });
     await this.#await(
       "kube-controller-manager",
