@@ -1,6 +1,8 @@
 /** What the worker thread can do. Inputs and results are plain data. */
 import type { Advice, AdviseOptions, Catalog, MigrationOptions, Snapshot } from "@nodemix/core";
 import { advise } from "@nodemix/core/advise/advise";
+import type { LoadCurve } from "@nodemix/core/simulate/curve";
+import type { SimulateOptions } from "@nodemix/core/simulate/simulate";
 
 export interface Question {
   snapshot: Snapshot;
@@ -20,6 +22,13 @@ export const JOBS = {
   migrate: async (input: Omit<Question, "options"> & { advice: Advice; options: MigrationOptions }) => {
     const { planMigration } = await import("@nodemix/core/migrate/migrate");
     return planMigration(input.snapshot, input.catalog, input.advice, input.options);
+  },
+  simulate: async (
+    input: Question & { curve: LoadCurve; options: SimulateOptions },
+    hooks: JobHooks<never>,
+  ) => {
+    const { simulate } = await import("@nodemix/core/simulate/simulate");
+    return simulate(input.snapshot, input.catalog, input.curve, input.options, hooks);
   },
 };
 

@@ -18,3 +18,6 @@ export { snapshotDocument } from "./read/snapshot-file.ts";
 export type { RightsizeOptions } from "./rightsize/options.ts";
 export type { Rightsizing } from "./rightsize/result.ts";
 export { rightsize } from "./rightsize/rightsize.ts";
+export { type LoadCurve, parseLoadCurve } from "./simulate/curve.ts";
+export type { Replay } from "./simulate/replay.ts";
+export { type SimulateOptions, simulate } from "./simulate/simulate.ts";

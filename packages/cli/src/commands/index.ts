@@ -3,6 +3,7 @@ import { Check } from "./check.ts";
 import { Lsp } from "./lsp.ts";
 import { PricesList } from "./prices/list.ts";
 import { Report } from "./report.ts";
+import { Simulate } from "./simulate.ts";
 import { SnapshotCommand } from "./snapshot.ts";
 
 export const COMMANDS = {
@@ -11,5 +12,6 @@ export const COMMANDS = {
   lsp: Lsp,
   "prices:list": PricesList,
   report: Report,
+  simulate: Simulate,
   snapshot: SnapshotCommand,
 };

@@ -45,7 +45,7 @@ export async function renderAdvice(advice: Advice, format: (typeof ADVICE_FORMAT
     .join("\n\n")}\n`;
 }
 
-function factLines(facts: Fact[]): string[] {
+export function factLines(facts: Fact[]): string[] {
   return facts.flatMap(([label, text]) => hanging(label.padEnd(LABEL_WIDTH), text));
 }
 

@@ -19,9 +19,12 @@ export function styled(style: Parameters<typeof styleText>[0], text: string): st
 
 /** In whole dollars, or with cents where the sum is small. */
 export function monthly(hourlyUsd: number | null): string {
-  if (hourlyUsd === null) return "unknown";
-  const usd = hourlyUsd * HOURS_PER_MONTH;
-  const digits = Math.abs(usd) < 10 && usd !== 0 ? 2 : 0;
+  return dollars(hourlyUsd === null ? null : hourlyUsd * HOURS_PER_MONTH, 10);
+}
+
+export function dollars(usd: number | null, centsBelow = 1000): string {
+  if (usd === null) return "unknown";
+  const digits = Math.abs(usd) < centsBelow && usd !== 0 ? 2 : 0;
   return usd.toLocaleString("en-US", {
     style: "currency",
     currency: "USD",

@@ -187,7 +187,7 @@ export const PRICES_LEAD =
 export const BILL_LEAD =
   "On the recommended nodes. Each pod pays for the part of its node that it requests, and the rest is idle.";
 
-export function unschedulableLines({ unschedulable }: Advice): string[] {
+export function unschedulableLines({ unschedulable }: Pick<Advice, "unschedulable">): string[] {
   return unschedulable.map(({ workload, pods, reason }) => `${workload} (${plural(pods, "pod")}): ${reason}`);
 }
 

@@ -30,8 +30,8 @@ export function runClusterAutoscaler(setup: ClusterAutoscalerSetup, seed: number
   return new ClusterAutoscaler(setup, seed).settle();
 }
 
-class ClusterAutoscaler {
-  readonly #simulation: Simulation;
+export class ClusterAutoscaler {
+  readonly simulation: Simulation;
   readonly #settings: Partial<AutoscalerSettings>;
   /** A node without a group is never removed. */
   readonly #groupOf = new Map<PricedNode, NodeGroup>();
@@ -42,7 +42,7 @@ class ClusterAutoscaler {
     private readonly setup: ClusterAutoscalerSetup,
     seed: number,
   ) {
-    this.#simulation = new Simulation(setup, seed);
+    this.simulation = new Simulation(setup, seed);
     this.#settings = setup.settings ?? {};
     for (const group of setup.groups) {
       for (const node of [group.node, ...(group.members ?? [])]) this.#groupOf.set(node, group);
@@ -51,7 +51,7 @@ class ClusterAutoscaler {
   }
 
   settle(): Outcome {
-    const simulation = this.#simulation;
+    const { simulation } = this;
     // The cloud creates a new pool at its minimum size. The autoscaler itself never grows one to it.
     for (const [limits, groups] of groupBy(this.setup.groups, (group) => group.limits)) {
       if (this.#sizes.has(limits)) continue;
@@ -60,7 +60,7 @@ class ClusterAutoscaler {
     simulation.schedule();
     for (let scaleDowns = 0; ; scaleDowns++) {
       while (!simulation.mustStop && this.#scaleUp());
-      if (simulation.mustStop || scaleDowns === MAX_SCALE_DOWNS || !this.#scaleDown()) break;
+      if (simulation.mustStop || scaleDowns === MAX_SCALE_DOWNS || !this.scaleDown()) break;
     }
     return {
       nodes: simulation.nodes,
@@ -70,12 +70,17 @@ class ClusterAutoscaler {
     };
   }
 
+  /** One scale-up: the nodes that it asks the cloud for. They count towards their groups' sizes from now on. */
+  order(pending: Pods): PricedNode[] {
+    const option = this.#bestOption(pending);
+    return option ? this.#allot(this.#balancedWith(option), option.nodeCount) : [];
+  }
+
   /** False if there is nothing to add, or the new nodes took no pod. */
   #scaleUp(): boolean {
-    const simulation = this.#simulation;
-    const option = this.#bestOption();
-    const nodes = option ? this.#allot(this.#balancedWith(option), option.nodeCount) : [];
-    if (option) this.#firstScaleUp ??= nodes;
+    const { simulation } = this;
+    const nodes = this.order(simulation.pending);
+    if (nodes.length > 0) this.#firstScaleUp ??= nodes;
     const extra = simulation.topUp([...simulation.nodes, ...nodes], this.#growable());
     for (const node of extra) this.#resize(this.#groupOf.get(node) as NodeGroup, 1);
     if (nodes.length + extra.length === 0) return false;
@@ -86,14 +91,12 @@ class ClusterAutoscaler {
     return cluster.pods.slice(first).some(({ size }) => size > 0);
   }
 
-  #bestOption(): Option | undefined {
+  #bestOption(waiting: Pods): Option | undefined {
     const { roster, groups, expanders } = this.setup;
     const { priorities = [], maxNodesTotal = Number.POSITIVE_INFINITY } = this.#settings;
-    const simulation = this.#simulation;
+    const { simulation } = this;
     const { cluster } = simulation;
-    const pending = new Map(
-      [...simulation.pending].filter(([w]) => !isExpendable(roster.workloads[w], this.#settings)),
-    );
+    const pending = new Map([...waiting].filter(([w]) => !isExpendable(roster.workloads[w], this.#settings)));
     if (pending.size === 0) return undefined;
 
     const limit = Math.min(MAX_NODES_PER_SCALE_UP, maxNodesTotal - cluster.present.length);
@@ -129,7 +132,7 @@ class ClusterAutoscaler {
 
   /** The peers that can take the same pods. */
   #balancedWith({ group, pods }: Option): NodeGroup[] {
-    const { cluster } = this.#simulation;
+    const { cluster } = this.simulation;
     return this.#peersOf(group).filter((peer) => {
       if (peer === group) return true;
       const trial = cluster.addNode(peer.node);
@@ -151,12 +154,15 @@ class ClusterAutoscaler {
     });
   }
 
-  /** Removes underused nodes whose pods fit elsewhere, the emptiest first. False if there was none. */
-  #scaleDown(): boolean {
+  /**
+   * Removes underused nodes whose pods fit elsewhere, the emptiest first. False if there was none.
+   * `approve` is asked about each such node, with its pods.
+   */
+  scaleDown(approve: (n: number, pods: Pods) => boolean = () => true): boolean {
     const { roster, disruptionBudgets = [] } = this.setup;
     const settings = this.#settings;
     if (settings.scaleDownEnabled === false) return false;
-    const simulation = this.#simulation;
+    const { simulation } = this;
     const { cluster } = simulation;
     const blockers = scaleDownBlockers(roster, disruptionBudgets, settings);
 
@@ -176,7 +182,9 @@ class ClusterAutoscaler {
       const pods = cluster.removeNode(n);
       const needed = new Map([...pods].filter(([w]) => !isExpendable(roster.workloads[w], settings)));
       simulation.steps += cluster.present.length * (needed.size + 1);
-      if (simulation.topUp(simulation.nodes, [cluster.nodes[n]]).length > 0 || !wouldFit(cluster, needed)) {
+      const isUnneeded =
+        simulation.topUp(simulation.nodes, [cluster.nodes[n]]).length === 0 && wouldFit(cluster, needed);
+      if (!isUnneeded || !approve(n, pods)) {
         cluster.restoreNode(n, pods);
         continue;
       }

@@ -2,7 +2,7 @@
 import { sortBy, sumOf } from "../model/collections.ts";
 import { knownHourlyCostOf, type PricedNode } from "../model/priced-node.ts";
 import { shuffled } from "../model/random.ts";
-import { podsOf } from "../scheduling/cluster.ts";
+import { type Pods, podsOf } from "../scheduling/cluster.ts";
 import { frozenByBudgets } from "./eviction.ts";
 import { type ClaimRequest, type Claims, holds, planClaims } from "./node-claims.ts";
 import { offeringOf, priceOf, type Shelf } from "./node-pools.ts";
@@ -14,6 +14,8 @@ export interface KarpenterSetup extends Scenario {
   managed?: Set<PricedNode>;
   /** The share of its nodes that it may disrupt at once. Default: all. */
   disruptionShare?: number;
+  /** Whether a node's `consolidateAfter` has passed. Default: it has. */
+  isConsolidatable?: (n: number) => boolean;
 }
 
 /** Nodes to remove, and at most one to launch before that. */
@@ -21,6 +23,9 @@ interface Command {
   candidates: number[];
   replacements: PricedNode[];
 }
+
+/** A NodePool's disruption budget, unless it states one. */
+export const DEFAULT_DISRUPTION_SHARE = 0.1;
 
 const MAX_MULTI_NODE_BATCH = 100;
 /**
@@ -34,8 +39,8 @@ export function runKarpenter(setup: KarpenterSetup, seed: number): Outcome {
   return new Karpenter(setup, seed).settle();
 }
 
-class Karpenter {
-  readonly #simulation: Simulation;
+export class Karpenter {
+  readonly simulation: Simulation;
   readonly #offered: PricedNode[];
   /** The workloads whose pods hold their node. */
   readonly #blockers: Set<number>;
@@ -51,23 +56,23 @@ class Karpenter {
     seed: number,
   ) {
     const { roster, shelves, disruptionBudgets = [] } = setup;
-    this.#simulation = new Simulation(setup, seed);
+    this.simulation = new Simulation(setup, seed);
     this.#offered = shelves.flatMap(({ offerings }) => offerings.map(({ node }) => node));
     this.#blockers = new Set([
       ...frozenByBudgets(roster, disruptionBudgets).keys(),
       ...roster.regular.filter((w) => roster.workloads[w].pod.doNotDisrupt),
     ]);
-    this.#byName = shuffled(this.#simulation.cluster.present, this.#simulation.random);
+    this.#byName = shuffled(this.simulation.cluster.present, this.simulation.random);
   }
 
   settle(): Outcome {
-    const simulation = this.#simulation;
+    const { simulation } = this;
     simulation.schedule();
     this.#provision();
     const firstScaleUp = this.#firstScaleUp ?? [];
     let best = this.#state();
     for (let stale = 0; stale < PATIENCE + best.nodes.length && !simulation.mustStop; stale++) {
-      const command = this.#emptyNodes() ?? this.#multiNode() ?? this.#singleNode() ?? this.#newSweep();
+      const command = this.nextCommand();
       if (!command) break;
       this.#execute(command);
       const state = this.#state();
@@ -83,8 +88,28 @@ class Karpenter {
     return { nodes: best.nodes, pending: best.pending, firstScaleUp, isSettled: !simulation.mustStop };
   }
 
+  /** The nodes that it launches for these pods. */
+  order(pods: Pods): PricedNode[] {
+    return this.#plan({ pods, existing: [] }).claims.map(({ offerings }) => offerings[0].node);
+  }
+
+  /** Undefined once nothing is left to consolidate. */
+  nextCommand(): Command | undefined {
+    return this.#emptyNodes() ?? this.#multiNode() ?? this.#singleNode() ?? this.#newSweep();
+  }
+
+  /** Removes the nodes, and hands their pods to the scheduler. Returns those pods. */
+  drain(candidates: number[]): Pods {
+    const { simulation } = this;
+    const evicted = podsOf(candidates.map((n) => ({ pods: simulation.cluster.removeNode(n) })));
+    this.#byName = this.#byName.filter((n) => !candidates.includes(n));
+    this.#sweep = this.#sweep.filter((n) => !candidates.includes(n));
+    simulation.schedule(evicted);
+    return evicted;
+  }
+
   #state(): Pick<Outcome, "nodes" | "pending"> & { cost: number; pendingPods: number } {
-    const { nodes, pending } = this.#simulation;
+    const { nodes, pending } = this.simulation;
     return {
       nodes,
       pending: new Map(pending),
@@ -95,34 +120,28 @@ class Karpenter {
 
   /** The scheduler fills the new nodes in its own way, so some pods may need another round. */
   #provision(): void {
-    const simulation = this.#simulation;
+    const { simulation } = this;
     const { cluster, random } = simulation;
     while (simulation.pending.size > 0) {
-      const { claims } = this.#plan({ pods: simulation.pending, existing: [] });
-      const nodes = claims.map(({ offerings }) => offerings[0].node);
+      const nodes = this.order(simulation.pending);
       if (nodes.length === 0) return;
       this.#firstScaleUp ??= nodes;
       const first = cluster.nodes.length;
       const extra = simulation.topUp([...simulation.nodes, ...nodes], this.#offered);
       simulation.launch([...shuffled(nodes, random), ...extra]);
-      for (let n = first; n < cluster.nodes.length; n++) this.#name(n);
+      for (let n = first; n < cluster.nodes.length; n++) this.name(n);
       if (cluster.pods.slice(first).every(({ size }) => size === 0)) return;
     }
   }
 
   #execute({ candidates, replacements }: Command): void {
-    const simulation = this.#simulation;
-    const { cluster } = simulation;
-    for (const node of replacements) this.#name(cluster.addNode(node));
-    const evicted = podsOf(candidates.map((n) => ({ pods: cluster.removeNode(n) })));
-    this.#byName = this.#byName.filter((n) => !candidates.includes(n));
-    this.#sweep = this.#sweep.filter((n) => !candidates.includes(n));
-    simulation.schedule(evicted);
+    for (const node of replacements) this.name(this.simulation.cluster.addNode(node));
+    this.drain(candidates);
     this.#provision();
   }
 
   #emptyNodes(): Command | undefined {
-    const { cluster } = this.#simulation;
+    const { cluster } = this.simulation;
     const empty = cluster.present.filter((n) => cluster.pods[n].size === 0 && this.#isDisruptable(n));
     for (const n of empty) {
       const command = this.#consolidation([n]);
@@ -134,7 +153,7 @@ class Karpenter {
   /** A binary search for the longest run of the least disruptive nodes that one node, or none, can replace. */
   #multiNode(): Command | undefined {
     if (this.#singlesBeforeMulti-- > 0) return undefined;
-    const { present } = this.#simulation.cluster;
+    const { present } = this.simulation.cluster;
     const allowed = Math.ceil(present.length * (this.setup.disruptionShare ?? 1));
     const candidates = this.#candidates().slice(0, Math.min(allowed, MAX_MULTI_NODE_BATCH));
     let best: Command | undefined;
@@ -151,7 +170,7 @@ class Karpenter {
 
   /** Goes on where it left off. The real one starts over each time, and mostly meets the same refusals. */
   #singleNode(): Command | undefined {
-    for (let n = this.#sweep.pop(); n !== undefined && !this.#simulation.mustStop; n = this.#sweep.pop()) {
+    for (let n = this.#sweep.pop(); n !== undefined && !this.simulation.mustStop; n = this.#sweep.pop()) {
       const command = this.#isDisruptable(n) && this.#consolidation([n]);
       if (command) return command;
     }
@@ -167,9 +186,9 @@ class Karpenter {
 
   /** Those with the fewest pods first, and among equals the oldest. */
   #candidates(): number[] {
-    const { allocatable, free, pods, present, roster } = this.#simulation.cluster;
+    const { allocatable, free, pods, present, roster } = this.simulation.cluster;
     const slotsAt = (n: number): number => n * roster.resources.length + roster.resources.indexOf("pods");
-    this.#simulation.steps += 20 * present.length;
+    this.simulation.steps += 20 * present.length;
     return sortBy(
       present.filter((n) => pods[n].size > 0 && this.#isDisruptable(n)),
       (n) => allocatable[slotsAt(n)] - free[slotsAt(n)],
@@ -177,15 +196,16 @@ class Karpenter {
   }
 
   #isDisruptable(n: number): boolean {
-    const { nodes, pods } = this.#simulation.cluster;
-    const { start, managed } = this.setup;
+    const { nodes, pods } = this.simulation.cluster;
+    const { start, managed, isConsolidatable } = this.setup;
+    if (isConsolidatable?.(n) === false) return false;
     if (n < start.length && !managed?.has(nodes[n])) return false;
     return this.#blockers.size === 0 || ![...pods[n].keys()].some((w) => this.#blockers.has(w));
   }
 
   /** Possible if the candidates' pods fit on the other nodes and at most one new one, which costs less. */
   #consolidation(candidates: number[]): Command | undefined {
-    const simulation = this.#simulation;
+    const { simulation } = this;
     const { cluster } = simulation;
     const { roster } = cluster;
     const replaces = candidates.map((n) => cluster.nodes[n]);
@@ -212,12 +232,13 @@ class Karpenter {
   }
 
   #plan(request: Omit<ClaimRequest, "shelves">): Claims {
-    const result = planClaims(this.#simulation.cluster, { ...request, shelves: this.setup.shelves });
-    this.#simulation.steps += result.steps;
+    const result = planClaims(this.simulation.cluster, { ...request, shelves: this.setup.shelves });
+    this.simulation.steps += result.steps;
     return result;
   }
 
-  #name(n: number): void {
-    this.#byName.splice(Math.floor(this.#simulation.random() * (this.#byName.length + 1)), 0, n);
+  /** Makes a new node known to it. */
+  name(n: number): void {
+    this.#byName.splice(Math.floor(this.simulation.random() * (this.#byName.length + 1)), 0, n);
   }
 }

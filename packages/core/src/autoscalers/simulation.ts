@@ -94,6 +94,16 @@ export class Simulation {
     this.schedule();
   }
 
+  /** Plans for the Pending pods that these nodes will not take, as if the nodes had arrived. */
+  planBeyond<T>(arriving: PricedNode[], plan: (pending: Pods) => T): T {
+    const first = this.cluster.nodes.length;
+    const pending = new Map(this.pending);
+    for (const node of arriving) this.#fill(this.cluster.addNode(node), pending);
+    const result = plan(pending);
+    this.cluster.discardFrom(first);
+    return result;
+  }
+
   /** The cheapest of the choices that would bring these nodes up to the minimum. */
   topUp(nodes: PricedNode[], choices: PricedNode[]): PricedNode[] {
     const cheapest = (some: PricedNode[]): PricedNode | undefined =>
@@ -108,8 +118,8 @@ export class Simulation {
   }
 
   /** Every older node has refused these pods, so there is nothing to score. */
-  #fill(n: number): void {
-    const { cluster, pending } = this;
+  #fill(n: number, pending = this.pending): void {
+    const { cluster } = this;
     this.steps += pending.size;
     for (const workload of pending.keys()) {
       while (cluster.hasRoom(workload, n) && pending.has(workload) && cluster.filter(workload)(n)) {

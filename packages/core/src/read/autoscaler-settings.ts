@@ -44,7 +44,7 @@ export function autoscalerSettings(objects: RawObject[]): AutoscalerSettings | u
     skipNodesWithLocalStorage: toggle("skip-nodes-with-local-storage"),
     skipNodesWithSystemPods: toggle("skip-nodes-with-system-pods"),
     nodeGroups: sortBy(reported.length > 0 ? reported : groupsInFlags(words), ({ name }) => name),
-    priorities: priorities(data(PRIORITY_CONFIG_MAP, "priorities")),
+    priorities: prioritiesOf(data(PRIORITY_CONFIG_MAP, "priorities")),
   };
 }
 
@@ -100,7 +100,7 @@ function groupsInStatus(text: string): NodeGroups {
   return Array.from(lines, ([, name, min, max]) => ({ name, minSize: Number(min), maxSize: Number(max) }));
 }
 
-function priorities(text: string): AutoscalerSettings["priorities"] {
+export function prioritiesOf(text: string): AutoscalerSettings["priorities"] {
   const parsed = z.record(z.string().regex(/^-?\d+$/), z.array(z.string())).safeParse(loadOrNothing(text));
   return Object.entries(parsed.data ?? {}).map(([priority, patterns]) => ({
     priority: Number(priority),

@@ -5,8 +5,8 @@ import { InputError, messageOf } from "../model/errors.ts";
 import { plural } from "../model/text.ts";
 import { valueAt } from "./objects.ts";
 
-const SEPARATORS = [",", ";", "\t", "|"];
-const MAX_TITLE_LINES = 20;
+export const SEPARATORS = [",", ";", "\t", "|"];
+export const MAX_TITLE_LINES = 20;
 const NO_VALUE = /^(-|n\/?a|null|unknown)$/i;
 /** "1,024" and "1.024" are each about a thousand in one country and about one in another. */
 const MAYBE_THOUSANDS = /^\$?\s*[1-9]\d{0,2}[.,]\d{3}$/;
@@ -24,8 +24,8 @@ export class CsvRow {
     return this.cells[this.columns.indexOf(column)]?.trim() || undefined;
   }
 
-  /** Never negative. */
-  number(column: string): number | undefined {
+  /** Never negative. The cell may end with `unit`. */
+  number(column: string, unit = ""): number | undefined {
     const text = this.text(column);
     if (text === undefined || NO_VALUE.test(text)) return undefined;
     if (MAYBE_THOUSANDS.test(text) && !text.includes(this.decimalMark)) {
@@ -34,7 +34,8 @@ export class CsvRow {
         `is ambiguous. Write it with "${this.decimalMark}" before any decimals and no thousands separator`,
       );
     }
-    const digits = text.replace(/^\$\s*/, "").replace(",", ".");
+    const bare = unit && text.endsWith(unit) ? text.slice(0, -unit.length).trim() : text;
+    const digits = bare.replace(/^\$\s*/, "").replace(",", ".");
     if (!/^\+?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,2})?$/i.test(digits)) {
       throw this.error(column, "is not a number of 0 or more. Write a plain number, without a unit");
     }
@@ -98,7 +99,7 @@ function decimalMarkOf(cells: string[], separator: string): string {
   return (telling?.includes(",") ?? separator === ";") ? "," : ".";
 }
 
-function columnName(cell: string): string {
+export function columnName(cell: string): string {
   const name = cell.replaceAll('"', "").trim().toLowerCase();
   return name.includes("/") ? name : name.replace(/[\s-]+/g, "_");
 }

@@ -22,24 +22,34 @@ export function clusterAutoscalerBaseline(
   today: Placed<PricedNode>[],
   planned: PricedNode[],
 ): Baseline {
+  const setup = clusterAutoscalerSetup(bench, today, planned);
+  const best = bestRun(bench, (seed) => runClusterAutoscaler(setup, seed));
+  return {
+    name: "cluster-autoscaler",
+    expander: setup.expanders.join(","),
+    choices: setup.choices,
+    ...reportOf(bench.task, setup, best),
+  };
+}
+
+export function clusterAutoscalerSetup(
+  bench: Bench,
+  today: Placed<PricedNode>[],
+  planned: PricedNode[],
+): ClusterAutoscalerSetup & Pick<Baseline, "choices"> {
   const { task } = bench;
   const { market } = task;
   const own = market.options.caPools ? [] : todaysGroups(market, today);
   const isOnTodaysPools = own.length > 0;
-  const setup: ClusterAutoscalerSetup = {
+  const groups = isOnTodaysPools
+    ? own
+    : unlimitedGroups(market.options.caPools ? namedPools(market) : usualPools(task));
+  const types = unique(groups.map(({ node }) => node.instanceType)).sort();
+  return {
     ...settingsOf(market),
     ...(isOnTodaysPools && today.length > 0 ? fromToday(bench, today) : fromNoNodes(bench, planned)),
-    groups: isOnTodaysPools
-      ? own
-      : unlimitedGroups(market.options.caPools ? namedPools(market) : usualPools(task)),
-  };
-  const best = bestRun(bench, (seed) => runClusterAutoscaler(setup, seed));
-  const types = unique(setup.groups.map(({ node }) => node.instanceType)).sort();
-  return {
-    name: "cluster-autoscaler",
-    expander: setup.expanders.join(","),
+    groups,
     choices: isOnTodaysPools ? "today's pools" : `pools of ${listOf(types, 6)}`,
-    ...reportOf(task, setup, best),
   };
 }
 

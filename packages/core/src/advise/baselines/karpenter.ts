@@ -17,24 +17,25 @@ export function karpenterBaseline(
   today: Placed<PricedNode>[],
   planned: PricedNode[],
 ): Baseline {
+  const setup = karpenterSetup(bench, today, planned);
+  const best = bestRun(bench, (seed) => runKarpenter(setup, seed));
+  return { name: "karpenter", expander: null, choices: setup.choices, ...reportOf(bench.task, setup, best) };
+}
+
+export function karpenterSetup(
+  bench: Bench,
+  today: Placed<PricedNode>[],
+  planned: PricedNode[],
+): KarpenterSetup & Pick<Baseline, "choices"> {
   const { market } = bench.task;
   const isInUse = usesKarpenter(market);
   const offers = market.offers.filter((offer) => !isInUse || isKarpenters(offer));
-  const setup: KarpenterSetup = {
+  const types = unique(offers.map(({ instanceType }) => instanceType));
+  return {
     ...(isInUse && today.length > 0 ? fromToday(bench, today) : fromNoNodes(bench, planned)),
     ...nodePoolsOf(bench, offers),
     managed: new Set(today.map(({ node }) => node).filter(isKarpenterNode)),
-  };
-  const types = unique(offers.map(({ instanceType }) => instanceType));
-  return {
-    name: "karpenter",
-    expander: null,
     choices: `the plan's ${plural(types.length, "candidate type")}`,
-    ...reportOf(
-      bench.task,
-      setup,
-      bestRun(bench, (seed) => runKarpenter(setup, seed)),
-    ),
   };
 }
 

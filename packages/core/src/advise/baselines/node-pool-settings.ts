@@ -1,5 +1,5 @@
 /** Picks the NodePool requirements under which Karpenter settles cheapest. It has no minimum sizes to lean on. */
-import { runKarpenter } from "../../autoscalers/karpenter.ts";
+import { DEFAULT_DISRUPTION_SHARE, runKarpenter } from "../../autoscalers/karpenter.ts";
 import type { Outcome } from "../../autoscalers/simulation.ts";
 import { groupBy, isDefined, maxOf, unique } from "../../model/collections.ts";
 import { INSTANCE_TYPE, type Requirement, ZONE } from "../../model/labels.ts";
@@ -9,8 +9,6 @@ import type { Offer } from "../market/offers.ts";
 import { isKarpenters, nodePoolsOf } from "./karpenter.ts";
 import { type Bench, fromNoNodes, medianOf, podCountOf, ranked, runsOf } from "./runs.ts";
 
-/** A NodePool's default. The baseline has no such limit, so that each side errs against the plan. */
-const DISRUPTION_SHARE = 0.1;
 /** Above this, runs take seconds each, and fewer requirements are tried. */
 const MAX_PODS_FOR_SEARCH = 5000;
 const MAX_TYPES_TO_DROP = 3;
@@ -40,7 +38,8 @@ function settleOn(bench: Bench, fleet: Offer[], offers: Offer[]): Outcome {
     ...scenario,
     ...nodePoolsOf(bench, offers),
     start: [...scenario.start, ...fixed],
-    disruptionShare: DISRUPTION_SHARE,
+    // The baseline has no such limit, so that each side errs against the plan.
+    disruptionShare: DEFAULT_DISRUPTION_SHARE,
   };
   return medianOf(runsOf(bench, (seed) => runKarpenter(setup, seed)));
 }

@@ -1,0 +1,184 @@
+/** A replay of a load curve for the terminal and for spreadsheets, and the words that its page shares. */
+import { maxOf, range } from "@nodemix/core/model/collections";
+import type { Replay, Run, Sample } from "@nodemix/core/simulate/replay";
+import { factLines } from "./advice.ts";
+import { BASELINE_TITLES } from "./autoscalers.ts";
+import { renderCsv } from "./csv.ts";
+import { dollars, hanging, monthly, percent, styled, table } from "./text.ts";
+
+export const RUN_TITLES: Record<Run["name"], string> = {
+  today: "Today's pools",
+  baseline: "Baseline",
+  recommended: "Recommended",
+};
+
+const LEVELS = "▁▂▃▄▅▆▇█";
+/** With its labels, a line then fits 80 columns. */
+const SPARKLINE_WIDTH = 36;
+const SHOWN_WORKLOADS = 10;
+
+export function durationText(minutes: number): string {
+  const seconds = Math.round(60 * minutes);
+  const [days, rest] = seconds > 2 * 86_400 ? [Math.floor(seconds / 86_400), seconds % 86_400] : [0, seconds];
+  const parts = { d: days, h: Math.floor(rest / 3600), m: Math.floor((rest % 3600) / 60), s: rest % 60 };
+  const stated = Object.entries(parts).filter(([, amount]) => amount > 0);
+  return stated.map(([unit, amount]) => `${amount}${unit}`).join("") || "0s";
+}
+
+/** A minute of the replay in the curve's own notation. */
+export function timeAt({ start }: Replay, minute: number): string {
+  if (start === null) return durationText(minute).replace(/^0s$/, "0m");
+  const isTimeOfDay = !start.includes("T");
+  const stamp = new Date(
+    Date.parse(isTimeOfDay ? `1970-01-01T${start}Z` : start) + 60_000 * minute,
+  ).toISOString();
+  return isTimeOfDay ? stamp.slice(11, 16) : stamp.replace(".000", "");
+}
+
+export function replayHeadline({ runs: [before, after], saving, durationMinutes }: Replay): string {
+  const cost = after.totalCost === null ? "an unknown sum" : dollars(after.totalCost);
+  const opening = `Over ${durationText(durationMinutes)} of this load, the recommended pools cost ${cost}`;
+  if (!saving) return `${opening}.`;
+  const rival = before.name === "today" ? "today's" : "the baseline";
+  if (Math.abs(saving.share) < 0.005) return `${opening}, the same as ${rival}.`;
+  return `${opening}, ${percent(Math.abs(saving.share))} ${saving.share > 0 ? "less" : "more"} than ${rival}.`;
+}
+
+export const countText = (count: number): string =>
+  count.toLocaleString("en-US", { maximumFractionDigits: 1 });
+
+function rangeText(values: number[], format = countText): string {
+  const [low, high] = [Math.min(...values), Math.max(...values)].map((value) => format(value));
+  return low === high ? low : `${low}–${high}`;
+}
+
+/** One row for each figure and one column for each run, under a heading. */
+export function runRows({ runs, durationMinutes }: Replay): string[][] {
+  const row = (label: string, cell: (run: Run) => string): string[] => [label, ...runs.map(cell)];
+  return [
+    row("", ({ name }) => RUN_TITLES[name]),
+    row("Autoscaler", ({ autoscaler }) => BASELINE_TITLES[autoscaler]),
+    row(`Cost of ${durationText(durationMinutes)}`, ({ totalCost }) => dollars(totalCost)),
+    row("A month at this rate", ({ hourlyCost }) => monthly(hourlyCost)),
+    row("Nodes", ({ samples }) => rangeText(samples.map(({ nodes }) => nodes))),
+    row("Pending pod-minutes", ({ pendingPodMinutes }) => countText(pendingPodMinutes)),
+    row("Longest wait for a node", ({ longestWaitSeconds }) => durationText(longestWaitSeconds / 60)),
+    row("Evictions", ({ evictions }) => countText(evictions)),
+  ];
+}
+
+/** Those that wait longest on the recommended pools first. */
+export function workloadRows({ runs: [before, after] }: Replay): string[][] {
+  const others = new Map(before.workloads.map((each) => [each.workload, each]));
+  return after.workloads
+    .toSorted((a, b) => b.pendingPodMinutes - a.pendingPodMinutes)
+    .map((own) => {
+      const both = (field: "pendingPodMinutes" | "minutesAboveTarget"): string =>
+        `${countText(others.get(own.workload)?.[field] ?? 0)} → ${countText(own[field])}`;
+      const limit = own.minutesCapped > 0 ? " (max)" : "";
+      return [
+        own.workload,
+        rangeText(own.replicas) + limit,
+        both("pendingPodMinutes"),
+        both("minutesAboveTarget"),
+      ];
+    });
+}
+
+export function replayTable(replay: Replay): string {
+  const workloads = workloadRows(replay);
+  const hidden = workloads.length - SHOWN_WORKLOADS;
+  const [heading, ...figures] = runRows(replay);
+  const sections = [
+    hanging("", replayHeadline(replay)).map((line) => styled("bold", line)),
+    table([heading.map((cell) => cell.toUpperCase()), ...figures], "lrr"),
+    sparklines(replay),
+    workloads.length > 0
+      ? [
+          ...table(
+            [
+              ["WORKLOAD", "REPLICAS", "PENDING MIN", "OVERLOADED MIN"],
+              ...workloads.slice(0, SHOWN_WORKLOADS),
+            ],
+            "lrrr",
+          ),
+          ...(hidden > 0 ? [`And ${countText(hidden)} more (-o json).`] : []),
+        ]
+      : [],
+    factLines(
+      replay.unschedulable.map(({ workload, reason }, at) => [
+        at === 0 ? "Left out" : "",
+        `${workload}: ${reason}`,
+      ]),
+    ),
+    factLines(replay.assumptions.map((text, at) => [at === 0 ? "Assumed" : "", text])),
+  ];
+  return `${sections
+    .filter((lines) => lines.length > 0)
+    .map((lines) => lines.join("\n"))
+    .join("\n\n")}\n`;
+}
+
+/** The runs share a scale, so that their lines can be compared. */
+function sparklines(replay: Replay): string[] {
+  const { runs, durationMinutes } = replay;
+  const lines = (
+    label: string,
+    some: Run[],
+    measure: (sample: Sample) => number | null,
+    format = countText,
+  ): string[][] => {
+    const known = some.filter(({ samples }) => samples.every((sample) => measure(sample) !== null));
+    const series = known.map(({ samples }) => samples.map((sample) => measure(sample) ?? 0));
+    const top = maxOf(series.flat(), Number);
+    return series.map((values, at) => [
+      at === 0 ? label : "",
+      some.length > 1 ? known[at].name : "",
+      sparkline(values, top),
+      rangeText(values, format),
+    ]);
+  };
+  const [from, to] = [0, durationMinutes].map((minute) => timeAt(replay, minute).replace(/T(.{5}).*/, " $1"));
+  return table(
+    [
+      ["OVER TIME", "", from + to.padStart(SPARKLINE_WIDTH - from.length), "RANGE"],
+      ...lines(
+        "Load",
+        [runs[1]],
+        ({ load }) => load,
+        (load) => `${Number(load.toFixed(2))}×`,
+      ),
+      ...lines("Replicas", runs, ({ replicas }) => replicas),
+      ...lines("Nodes", runs, ({ nodes }) => nodes),
+      ...lines("Pending", runs, ({ pendingPods }) => pendingPods),
+      ...lines(
+        "$/hour",
+        runs,
+        ({ hourlyCost }) => hourlyCost,
+        (usd) => usd.toFixed(2),
+      ),
+    ],
+    "lllr",
+  );
+}
+
+/** Each character shows the highest value of its stretch, so no spike is lost. Only zero is a dot. */
+function sparkline(values: number[], top: number): string {
+  const edge = (cell: number): number => Math.floor((cell * values.length) / SPARKLINE_WIDTH);
+  return range(SPARKLINE_WIDTH)
+    .map((cell) => maxOf(values.slice(edge(cell), Math.max(edge(cell) + 1, edge(cell + 1))), Number))
+    .map((value) => (value === 0 ? "·" : LEVELS[Math.round((value / top) * (LEVELS.length - 1))]))
+    .join("");
+}
+
+export function replayCsv(replay: Replay): string {
+  return renderCsv([
+    "run,minute,time,load,replicas,nodes,pending_pods,pending_pod_minutes,hourly_cost".split(","),
+    ...replay.runs.flatMap(({ name, samples }) =>
+      samples.map(({ minute, load, replicas, nodes, pendingPods, pendingPodMinutes, hourlyCost }) => {
+        const time = timeAt(replay, minute);
+        return [name, minute, time, load, replicas, nodes, pendingPods, pendingPodMinutes, hourlyCost];
+      }),
+    ),
+  ]);
+}

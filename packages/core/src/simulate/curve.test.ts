@@ -1,0 +1,106 @@
+import { describe, expect, test } from "vitest";
+import { deployment, snapshotOf } from "../../../../test/support/objects.ts";
+import { hpa } from "../../../../test/support/usage.ts";
+import { parseLoadCurve } from "./curve.ts";
+import { loadsOf } from "./loads.ts";
+
+const parse = (text) => parseLoadCurve(text, "day.csv");
+
+describe("a load curve", () => {
+  test.each([
+    ["minutes", "minute,load\n0,1\n90,2.5", null],
+    ["minutes that start late", "time,load\n600,1\n690,2.5", null],
+    ["seconds", "Time (s),load\n0,1\n5400,2.5", null],
+    ["hours", "hour,load\n0,1\n1.5,2.5", null],
+    ["durations", "time,load\n0m,1\n1h30m,2.5", null],
+    ["times of day across midnight", "time,load\n23:00,1\n0:30,2.5", "23:00"],
+    [
+      "timestamps with zones",
+      "timestamp,load\n2026-03-02T09:00:00+01:00,1\n2026-03-02 09:30,2.5",
+      "2026-03-02T08:00:00Z",
+    ],
+    ["Unix seconds, newest first", "time,load\n1772443800,2.5\n1772438400,1", "2026-03-02T08:00:00Z"],
+    ["Unix milliseconds", '"Time","load"\n1772438400000,1\n1772443800000,2.5', "2026-03-02T08:00:00Z"],
+    ["percentages", "minute,load\n0,100%\n90,250 %", null],
+    ["percentages by the column's name", "minute,load_percent\n0,100\n90,250", null],
+    ["a spreadsheet's export", "Time series of March\r\nLoad;Minutes;\r\n1,0;0;\r\n;;\r\n2,5;90;\r\n", null],
+    ["one row for each workload", "minute,workload,load\n0,web,1\n90,web,2.5", null],
+  ])("is read from %s", (_, text, start) => {
+    const points = [
+      { atSeconds: 0, value: 1 },
+      { atSeconds: 5400, value: 2.5 },
+    ];
+    expect(parse(text)).toMatchObject({ start, durationSeconds: 10_800, series: [{ points }] });
+  });
+
+  test.each([
+    ["", "day.csv:1: the file is empty"],
+    ["0,1\n5,2", "day.csv:1: the header has no column of time"],
+    ["minute,load\n", "no rows"],
+    ["minute\n0\n5", "a column of load"],
+    ["minute,load\n0,1", "two times or more"],
+    ["minute,load\n0,1\n5,-2", 'day.csv:3: load "-2" is not a number of 0 or more'],
+    ["minute,load\n0,\n5,", "load has no load in any row"],
+    ["minute,load\n0,1\n0,2\n5,1", 'day.csv:3: minute "0" is also the time of day.csv:2'],
+    ["time,load\n01/02/2026,1\n02/02/2026,1", 'day.csv:2: time "01/02/2026" is not a time'],
+    ["time,load\n2026-02-28,1\n2026-02-30,1", 'day.csv:3: time "2026-02-30" is not a time'],
+    ["time,load\n08:00,1\n600,1", 'day.csv:3: time "600" is not a time of day'],
+    ["time,load\n0,1\n86400,1", "spans 60 days"],
+  ])("%j is refused: %s", (text, message) => {
+    expect(() => parse(text)).toThrow(message);
+  });
+});
+
+describe("the load of a workload", () => {
+  const inShop = (object) => ({ ...object, metadata: { ...object.metadata, namespace: "shop" } });
+  const snapshot = snapshotOf(
+    [deployment("web-app"), hpa("web-app"), deployment("api"), hpa("api"), deployment("database")],
+    [deployment("api"), hpa("api")].map(inShop),
+  );
+  const resolve = (text, options = {}) => loadsOf(parse(text), snapshot, options);
+  const at = (minute, text, options) =>
+    Object.fromEntries(
+      Array.from(resolve(text, options).loads, ([id, load]) => [
+        id.replace("/Deployment", ""),
+        load.start()(60 * minute),
+      ]),
+    );
+
+  test("is that of its own column, or else that of the general one", () => {
+    expect(at(10, "minute,load,Web-App,shop/api\n0,1,1,1\n10,2,3,4")).toEqual({
+      "default/api": 2,
+      "default/web-app": 3,
+      "shop/api": 4,
+    });
+    expect(at(10, "minute,default/Deployment/api\n0,1\n10,2")).toEqual({ "default/api": 2 });
+    expect(Object.values(at(10, "minute,visitors\n0,1\n10,2"))).toEqual([2, 2, 2]);
+  });
+
+  test("holds through a gap, or runs in a line", () => {
+    const text = "minute,web-app\n0,1\n10,\n20,3";
+    expect(at(15, text)).toEqual({ "default/web-app": 1 });
+    expect(at(15, text, { interpolate: true })).toEqual({ "default/web-app": 2.5 });
+  });
+
+  test("is relative to the first row of measurements, or to the stated value", () => {
+    const text = "minute,web-app\n0,400\n10,1200";
+    expect(at(10, text)).toEqual({ "default/web-app": 3 });
+    expect(resolve(text).assumptions[0]).toContain("400 for web_app");
+    expect(at(10, text, { loadToday: 600 })).toEqual({ "default/web-app": 2 });
+  });
+
+  test.each([
+    ["minute,web-ap\n0,1\n5,2", 'Did you mean "web-app"?'],
+    ["minute,load,visitors\n0,1,1\n5,2,2", "no workload named visitors"],
+    ["minute,api\n0,1\n5,2", "could be any of default/Deployment/api, shop/Deployment/api"],
+    ["minute,load,rps\n0,1,1\n5,2,2", "load and rps both give the load of all workloads"],
+  ])("is not guessed from %j", (text, message) => {
+    expect(() => resolve(text)).toThrow(message);
+  });
+
+  test("draws a warning where nothing would scale it", () => {
+    expect(resolve("minute,database\n0,1\n5,2").warnings).toMatchObject([
+      { code: "load-without-autoscaler", subjects: ["default/Deployment/database"] },
+    ]);
+  });
+});

@@ -1,0 +1,103 @@
+/** Reads a load curve from CSV. docs/simulate.md describes the format. */
+import { groupBy, sortBy, unique } from "../model/collections.ts";
+import { InputError } from "../model/errors.ts";
+import { type CsvRow, columnName, MAX_TITLE_LINES, parseCsv, SEPARATORS } from "../read/csv.ts";
+import { timesOf } from "./curve-times.ts";
+
+export interface LoadCurve {
+  file: string;
+  start: string | null;
+  durationSeconds: number;
+  series: LoadSeries[];
+}
+
+export interface LoadSeries {
+  /** Its column's name, or its value in the column `workload`. */
+  name: string;
+  /** The values were percentages, and are multiples now. */
+  isPercent: boolean;
+  /** In order of time. */
+  points: { atSeconds: number; value: number }[];
+}
+
+const TIME_COLUMN =
+  /^(t|time|timestamp|date|datetime|elapsed|sec|second|min|minute|hour|day)s?(_?\(.*\)|_(utc|of_day|[smh]|(sec|second|min|minute|hour)s?))?$/;
+const WORKLOAD_COLUMN = "workload";
+const MAX_DAYS = 35;
+
+export function parseLoadCurve(text: string, file: string): LoadCurve {
+  const timeColumn = timeColumnOf(text, file);
+  const rows = parseCsv(text, file, [timeColumn]);
+  if (rows.length === 0) throw new InputError(`${file}: there are no rows under the header.`);
+  const { seconds, start } = timesOf(rows, timeColumn);
+  const timed = sortBy(
+    rows.map((row, at) => ({ row, atSeconds: seconds[at] })),
+    ({ atSeconds }) => atSeconds,
+  );
+
+  const { columns } = rows[0];
+  const loads = columns.filter((column) => ![timeColumn, WORKLOAD_COLUMN, ""].includes(column));
+  const isLong = columns.includes(WORKLOAD_COLUMN);
+  if (loads.length === 0 || (isLong && loads.length > 1)) {
+    throw new InputError(
+      `${file}: it needs ${isLong ? "one column of load beside the time and the workload" : "a column of load beside the time"}, such as "load".`,
+    );
+  }
+  const workloadOf = ({ row }: TimedRow): string => {
+    const name = row.text(WORKLOAD_COLUMN);
+    if (name === undefined) throw row.error(WORKLOAD_COLUMN, "is empty");
+    return columnName(name);
+  };
+  const series = isLong
+    ? Array.from(groupBy(timed, workloadOf), ([name, own]) => seriesOf(name, own, loads[0], timeColumn))
+    : loads.map((column) => seriesOf(column, timed, column, timeColumn));
+  return {
+    file,
+    start,
+    durationSeconds: durationOf(unique(timed.map(({ atSeconds }) => atSeconds)), file),
+    series,
+  };
+}
+
+/** The first that is named like one. */
+function timeColumnOf(text: string, file: string): string {
+  const lines = text.split(/\r\n|\r|\n/, MAX_TITLE_LINES);
+  const cells = lines.flatMap((line) => line.split(new RegExp(`[${SEPARATORS.join("")}]`)));
+  const column = cells.map(columnName).find((name) => TIME_COLUMN.test(name));
+  if (column !== undefined) return column;
+  throw new InputError(
+    `${file}:1: ${text.trim() === "" ? "the file is empty" : "the header has no column of time"}. Start it with a line such as "minute,load" or "time,load".`,
+  );
+}
+
+interface TimedRow {
+  row: CsvRow;
+  atSeconds: number;
+}
+
+/** An empty cell is a gap in the record, and the value before it goes on. */
+function seriesOf(name: string, rows: TimedRow[], column: string, timeColumn: string): LoadSeries {
+  const hasSign = ({ row }: TimedRow): boolean => row.text(column)?.endsWith("%") === true;
+  const isPercent = /percent|pct|%/.test(column) || rows.some(hasSign);
+  const points = rows.flatMap(({ row, atSeconds }, at) => {
+    if (rows[at - 1]?.atSeconds === atSeconds)
+      throw row.error(timeColumn, `is also the time of ${rows[at - 1].row.place}. Keep one of the two rows`);
+    const value = row.number(column, "%");
+    return value === undefined ? [] : [{ atSeconds, value: isPercent ? value / 100 : value }];
+  });
+  if (points.length === 0) throw new InputError(`${rows[0].row.place}: ${name} has no load in any row.`);
+  return { name, isPercent, points };
+}
+
+/** The last row lasts as long as the one before it. */
+function durationOf(times: number[], file: string): number {
+  if (times.length < 2) throw new InputError(`${file}: a curve needs rows at two times or more.`);
+  const [before, last] = times.slice(-2);
+  const days = last / 86_400;
+  if (days > MAX_DAYS) {
+    throw new InputError(
+      `${file}: the curve spans ${Math.ceil(days).toLocaleString("en-US")} days, and at most ${MAX_DAYS} can be replayed. Plain numbers are minutes, unless the column is named "seconds" or "hours".`,
+    );
+  }
+  return last + (last - before);
+}

@@ -1,0 +1,125 @@
+/** Gives each autoscaled workload its load over time, as a multiple of what it carries today. */
+import { groupBy, sortBy, sumOf } from "../model/collections.ts";
+import { InputError } from "../model/errors.ts";
+import type { Snapshot, Warning } from "../model/snapshot.ts";
+import { didYouMean, listOf } from "../model/text.ts";
+import type { Workload } from "../model/workload.ts";
+import { columnName } from "../read/csv.ts";
+import type { LoadCurve, LoadSeries } from "./curve.ts";
+
+export interface LoadOptions {
+  /** The value in the file that today's replicas carry. */
+  loadToday?: number;
+  /** Go from row to row in a straight line, instead of holding each value until the next. */
+  interpolate?: boolean;
+}
+
+export interface Load {
+  todaysReplicas: number;
+  /** The time must not go back from one call to the next. */
+  start(): (atSeconds: number) => number;
+}
+
+const FOR_ALL =
+  /^(load|all|\*|multiplier|multiple|factor|scale|percent|traffic|demand|value|rps|qps|requests)(\b|_|$)/;
+/** A column whose median is above this holds measurements, and not multiples. */
+const MAX_USUAL_MULTIPLE = 20;
+
+/** By workload id. A workload that no column covers keeps its replicas. */
+export function loadsOf(
+  { file, series }: LoadCurve,
+  { workloads }: Snapshot,
+  options: LoadOptions,
+): { loads: Map<string, Load>; assumptions: string[]; warnings: Warning[] } {
+  const variants = groupBy(workloads, ({ id }) => id);
+  const controllers = Array.from(variants.values(), ([first]) => first);
+  const targets = series.map((each) => targetOf(each.name, controllers, file, series.length === 1));
+  const again = targets.findIndex((target, at) => targets.indexOf(target) !== at);
+  if (again >= 0) {
+    const both = `${series[targets.indexOf(targets[again])].name} and ${series[again].name}`;
+    throw new InputError(
+      `${file}: ${both} both give the load of ${targets[again]?.id ?? "all workloads"}. Keep one.`,
+    );
+  }
+
+  const units = series.map((each) => unitOf(each, options));
+  const loads = new Map<string, Load>();
+  for (const controller of controllers.filter(({ autoscaling }) => autoscaling)) {
+    const at = targets.indexOf(targets.includes(controller) ? controller : undefined);
+    if (at < 0) continue;
+    loads.set(controller.id, {
+      todaysReplicas: sumOf(variants.get(controller.id) ?? [], ({ replicas }) => replicas),
+      start: () => readerOf(series[at], units[at], options),
+    });
+  }
+
+  const fixed = targets.flatMap((target) => (target && !target.autoscaling ? [target.id] : []));
+  const measured = series.flatMap(({ name }, at) => (units[at] === 1 ? [] : [`${units[at]} for ${name}`]));
+  const general = series[targets.indexOf(undefined)]?.name;
+  return {
+    loads,
+    assumptions: [
+      `A load of 1 is what today's replicas carry with their metric exactly on target${
+        measured.length > 0 ? `. In the file, that is ${listOf(measured)}` : ""
+      } (--load-today).`,
+      general === undefined
+        ? "Workloads without a column of their own keep their replicas."
+        : `The column ${general} drives every autoscaled workload${series.length > 1 ? " that has none of its own" : ""}. The others keep their replicas.`,
+    ],
+    warnings: warningsOf(loads, fixed),
+  };
+}
+
+function warningsOf(loads: Map<string, Load>, fixed: string[]): Warning[] {
+  if (fixed.length === 0 && loads.size > 0) return [];
+  const subject = fixed.length > 0 ? listOf(fixed) : "any workload";
+  const message = `The load does not change the replicas of ${subject}: the input has no HorizontalPodAutoscaler or ScaledObject for that.`;
+  return [{ code: "load-without-autoscaler", message, subjects: fixed }];
+}
+
+/** Undefined for the column that is for all workloads. A lone column may have any name that is not meant for a workload. */
+function targetOf(
+  column: string,
+  controllers: Workload[],
+  file: string,
+  isAlone: boolean,
+): Workload | undefined {
+  const namesOf = ({ id, namespace, name }: Workload): string[] => [id, `${namespace}/${name}`, name];
+  const named = controllers.filter((each) => namesOf(each).map(columnName).includes(column));
+  const scaled = named.filter(({ autoscaling }) => autoscaling);
+  const matches = scaled.length > 0 || FOR_ALL.test(column) ? scaled : named;
+  if (matches.length > 1) {
+    const ids = listOf(matches.map(({ id }) => id));
+    throw new InputError(`${file}: ${column} could be any of ${ids}. Write the name in full.`);
+  }
+  if (matches.length === 1 || (FOR_ALL.test(column) && !/\/../.test(column))) return matches[0];
+
+  const hint = didYouMean(column, controllers.filter(({ autoscaling }) => autoscaling).flatMap(namesOf));
+  if (isAlone && hint === "" && !column.includes("/")) return undefined;
+  throw new InputError(
+    `${file}: the input has no workload named ${column}.${hint} Name a column "load" for all workloads, or NAME or NAMESPACE/NAME for one.`,
+  );
+}
+
+/** The value that stands for today's load. The replay starts from today's cluster, so for measurements it is the first. */
+function unitOf({ points, isPercent }: LoadSeries, { loadToday }: LoadOptions): number {
+  if (loadToday !== undefined) return isPercent ? loadToday / 100 : loadToday;
+  const values = points.map(({ value }) => value).filter((value) => value > 0);
+  const median = sortBy(values, Number)[values.length >> 1];
+  return !isPercent && median > MAX_USUAL_MULTIPLE ? values[0] : 1;
+}
+
+function readerOf(
+  { points }: LoadSeries,
+  unit: number,
+  { interpolate }: LoadOptions,
+): (atSeconds: number) => number {
+  let at = 0;
+  return (now) => {
+    while (at + 1 < points.length && points[at + 1].atSeconds <= now) at++;
+    const [from, to] = [points[at], points[at + 1]];
+    if (!interpolate || !to || now < from.atSeconds) return from.value / unit;
+    const progress = (now - from.atSeconds) / (to.atSeconds - from.atSeconds);
+    return (from.value + progress * (to.value - from.value)) / unit;
+  };
+}

@@ -1,0 +1,116 @@
+/** Cluster Autoscaler and Karpenter with a clock: each waits before it removes a node. */
+import { ClusterAutoscaler, type ClusterAutoscalerSetup } from "../autoscalers/cluster-autoscaler.ts";
+import { DEFAULT_DISRUPTION_SHARE, Karpenter, type KarpenterSetup } from "../autoscalers/karpenter.ts";
+import type { Simulation } from "../autoscalers/simulation.ts";
+import { sumOf } from "../model/collections.ts";
+import type { PricedNode } from "../model/priced-node.ts";
+import type { Pods } from "../scheduling/cluster.ts";
+
+/** How often they look for nodes to remove. */
+export const SCAN_SECONDS = 60;
+
+/** Cluster Autoscaler runs every 10 s, and then removes up to ten nodes, one of them by draining. */
+const DRAINS_PER_SCAN = SCAN_SECONDS / 10;
+const REMOVALS_PER_SCAN = 10 * DRAINS_PER_SCAN;
+/** The default of `--scale-down-unneeded-time`, and of `--scale-down-delay-after-add`. */
+const UNNEEDED_SECONDS = 600;
+
+/** What an autoscaler can do to its cluster, and what it tells of it. */
+export interface Cloud {
+  /** `onReady` gets the node's number once it has joined the cluster. */
+  launch(node: PricedNode, onReady?: (n: number) => void): void;
+  onRemoved(evicted: Pods): void;
+}
+
+export interface NodeScaler {
+  readonly simulation: Simulation;
+  readonly scaleDownDelaySeconds: number;
+  /** Runs with no clock until nothing changes. */
+  settle(): void;
+  /** Launches nodes for pods that nothing takes. */
+  grow(nowSeconds: number, pending: Pods, cloud: Cloud): void;
+  shrink(nowSeconds: number, cloud: Cloud): void;
+}
+
+export function clusterAutoscaler(
+  setup: ClusterAutoscalerSetup,
+  delaySeconds = UNNEEDED_SECONDS,
+): NodeScaler {
+  const autoscaler = new ClusterAutoscaler(setup, 0);
+  let grownAt = Number.NEGATIVE_INFINITY;
+  let unneededSince = new Map<number, number>();
+  return {
+    simulation: autoscaler.simulation,
+    scaleDownDelaySeconds: delaySeconds,
+    settle: () => autoscaler.settle(),
+    grow(now, pending, cloud) {
+      for (const node of autoscaler.order(pending)) {
+        cloud.launch(node);
+        grownAt = now;
+      }
+    },
+    shrink(now, cloud) {
+      const before = unneededSince;
+      unneededSince = new Map();
+      let [removals, drains] = [0, 0];
+      autoscaler.scaleDown((n, pods) => {
+        const since = before.get(n) ?? now;
+        unneededSince.set(n, since);
+        const isBusy = removals === REMOVALS_PER_SCAN || (pods.size > 0 && drains === DRAINS_PER_SCAN);
+        if (isBusy || now - Math.max(since, grownAt) < delaySeconds) return false;
+        removals++;
+        drains += Number(pods.size > 0);
+        cloud.onRemoved(pods);
+        return true;
+      });
+    },
+  };
+}
+
+/** `delaySeconds` is `consolidateAfter`: the time for which a node must have had the same number of pods. */
+export function karpenter(setup: KarpenterSetup, delaySeconds = 0): NodeScaler {
+  const seen = new Map<number, { podCount: number; since: number }>();
+  let scannedAt = 0;
+  let isReplacing = false;
+  const autoscaler = new Karpenter(
+    {
+      ...setup,
+      disruptionShare: DEFAULT_DISRUPTION_SHARE,
+      isConsolidatable: (n) => scannedAt - (seen.get(n)?.since ?? scannedAt) >= delaySeconds,
+    },
+    0,
+  );
+  const { cluster } = autoscaler.simulation;
+  return {
+    simulation: autoscaler.simulation,
+    scaleDownDelaySeconds: delaySeconds,
+    settle: () => autoscaler.settle(),
+    grow(_, pending, cloud) {
+      for (const node of autoscaler.order(pending)) cloud.launch(node, (n) => autoscaler.name(n));
+    },
+    shrink(now, cloud) {
+      scannedAt = now;
+      for (const n of cluster.present) {
+        const podCount = sumOf(cluster.pods[n].values(), Number);
+        if (seen.get(n)?.podCount !== podCount) seen.set(n, { podCount, since: now });
+      }
+      for (let budget = DEFAULT_DISRUPTION_SHARE * cluster.present.length; budget > 0 && !isReplacing; ) {
+        const command = autoscaler.nextCommand();
+        if (!command) return;
+        const drain = (): void => cloud.onRemoved(autoscaler.drain(command.candidates));
+        budget -= command.candidates.length;
+        const [replacement] = command.replacements;
+        if (!replacement) {
+          drain();
+          continue;
+        }
+        isReplacing = true;
+        cloud.launch(replacement, (n) => {
+          autoscaler.name(n);
+          drain();
+          isReplacing = false;
+        });
+      }
+    },
+  };
+}
