@@ -6,16 +6,16 @@ import { Progress } from "./progress.ts";
 
 /** Each reader loads on demand: the Kubernetes client alone takes longer to load than a small run takes. */
 export async function readInput(
-  flags: Interfaces.InferredFlags<typeof inputFlags>,
+  flags: Partial<Interfaces.InferredFlags<typeof inputFlags>> & Pick<ManifestOptions, "stdin">,
   onPoolFile?: ManifestOptions["onPoolFile"],
 ): Promise<Snapshot> {
-  const { filename, namespace } = flags;
+  const { filename, namespace, stdin } = flags;
   const progress = new Progress();
   if (filename) {
     // Whatever writes to our stdin may be prompting on the same line.
     if (!filename.includes("-")) progress.show(`Reading ${filename.join(", ")}…`);
     const { readManifests } = await import("@nodemix/core/read/manifests");
-    return readManifests(filename, { namespace, onPoolFile }).finally(() => progress.clear());
+    return readManifests(filename, { namespace, stdin, onPoolFile }).finally(() => progress.clear());
   }
   const { readCluster } = await import("@nodemix/core/read/cluster/cluster");
   return readCluster({

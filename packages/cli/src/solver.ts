@@ -38,30 +38,44 @@ export class Solver {
     return Promise.race([result, this.#failure]);
   }
 
-  /** Past the time limit it returns the best plan so far, or the first one if there is none yet. */
-  advise(
-    question: Question,
+  /** Like `run`, but a job that overruns the limit gives its last interim result, or its first if there is none yet. */
+  runWithin<Name extends JobName>(
+    name: Name,
+    input: InputOf<Name>,
     timeLimitSeconds = Number.POSITIVE_INFINITY,
-    onInterim?: (advice: Advice) => void,
-  ): Promise<Advice> {
-    return new Promise<Advice>((resolve, reject) => {
-      let latest: Advice | undefined;
+    onInterim?: (interim: InterimOf<Name>) => void,
+    asOverdue = (interim: InterimOf<Name>): InterimOf<Name> => interim,
+  ): Promise<ResultOf<Name> | InterimOf<Name>> {
+    return new Promise((resolve, reject) => {
+      let latest: InterimOf<Name> | undefined;
       let isOverdue = false;
       const settleIfOverdue = (): void => {
-        if (latest && isOverdue) resolve({ ...latest, plan: { ...latest.plan, timedOut: true } });
+        if (latest && isOverdue) resolve(asOverdue(latest));
       };
-      const keep = (advice: Advice): void => {
-        latest = advice;
-        onInterim?.(advice);
+      const keep = (interim: InterimOf<Name>): void => {
+        latest = interim;
+        onInterim?.(interim);
         settleIfOverdue();
       };
       const expire = (): void => {
         isOverdue = true;
         settleIfOverdue();
       };
-      this.run("advise", question, timeLimitSeconds, keep).then(resolve, reject);
+      this.run(name, input, timeLimitSeconds, keep).then(resolve, reject);
       setTimeout(expire, Math.min(timeLimitSeconds * 1000 + GRACE_MILLIS, LONGEST_TIMER_MILLIS)).unref();
     });
+  }
+
+  /** Past the time limit it returns the best plan so far. */
+  advise(
+    question: Question,
+    timeLimitSeconds?: number,
+    onInterim?: (advice: Advice) => void,
+  ): Promise<Advice> {
+    return this.runWithin("advise", question, timeLimitSeconds, onInterim, (advice) => ({
+      ...advice,
+      plan: { ...advice.plan, timedOut: true },
+    }));
   }
 
   close(): void {

@@ -6,7 +6,7 @@ import { settingsLines } from "./autoscalers.ts";
 import { DATA_FORMATS, renderData } from "./data.ts";
 import { explanationFacts } from "./explanation.ts";
 import { migrationSections } from "./migration.ts";
-import { hanging, printable, styled } from "./text.ts";
+import { hanging, joinSections, printable, styled } from "./text.ts";
 
 export const ADVICE_FORMATS = ["table", "wide", ...DATA_FORMATS, "nodes"] as const;
 
@@ -39,10 +39,7 @@ export async function renderAdvice(advice: Advice, format: (typeof ADVICE_FORMAT
     factLines(assumptions.map((text, index) => [index === 0 ? "Assumed" : "", text])),
     ...(advice.migration ? migrationSections(advice.migration, isWide) : []),
   ];
-  return `${sections
-    .filter((lines) => lines.length > 0)
-    .map((lines) => lines.join("\n"))
-    .join("\n\n")}\n`;
+  return joinSections(sections);
 }
 
 export function factLines(facts: Fact[]): string[] {

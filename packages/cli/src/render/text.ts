@@ -77,6 +77,14 @@ export function hanging(lead: string, text: string): string[] {
   return lines.map((line, index) => (index === 0 ? styled("dim", lead) : " ".repeat(lead.length)) + line);
 }
 
+/** With an empty line between those that have any. */
+export function joinSections(sections: string[][]): string {
+  return `${sections
+    .filter((lines) => lines.length > 0)
+    .map((lines) => lines.join("\n"))
+    .join("\n\n")}\n`;
+}
+
 export function printWarnings(warnings: { message: string }[]): void {
   for (const { message } of warnings) process.stderr.write(`warning: ${printable(message)}\n`);
   if (warnings.length > 0 && process.stderr.isTTY) process.stderr.write("\n");
