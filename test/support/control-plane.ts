@@ -38,6 +38,7 @@ export function skipsControlPlane() {
  * - `users`: names of token users, who may do only what RBAC objects grant them. `admin` may do anything.
  * - `scheduler`: true, or `{ args }` to add flags.
  * - `controllers`: true for those that create pods, or a list of names for `--controllers`.
+ * - `apiServerArgs`: more flags for kube-apiserver.
  * - `kubelet`: true, or the options of `startKubelet`.
  */
 export async function startControlPlane({
@@ -45,12 +46,13 @@ export async function startControlPlane({
   scheduler = false,
   controllers = false,
   kubelet = false,
+  apiServerArgs = {},
 } = {}) {
   if (!isInstalled()) throw new Error(ABSENT);
   const [port, ...etcdPorts] = await freePorts(3);
   const rig = new Rig(port, users);
   try {
-    await rig.startApiServer(etcdPorts);
+    await rig.startApiServer(etcdPorts, apiServerArgs);
     await Promise.all([
       scheduler && rig.startScheduler(scheduler === true ? undefined : scheduler),
       controllers && rig.startControllers(controllers === true ? undefined : controllers),
@@ -141,7 +143,7 @@ class Rig {
     rmSync(this.folder, { recursive: true, force: true });
   }
 
-  async startApiServer(etcdPorts) {
+  async startApiServer(etcdPorts, args) {
     const [clientUrl, peerUrl] = etcdPorts.map((port) => `http://${LOOPBACK}:${port}`);
     this.#launch("etcd", {
       "data-dir": join(this.folder, "etcd"),
@@ -177,6 +179,7 @@ class Rig {
       // Streamed lists need a newer etcd than conda-forge has.
       "feature-gates": "WatchList=false",
       "allow-privileged": true,
+      ...args,
     };
     await this.#launchApiServer();
   }
@@ -261,7 +264,7 @@ class Rig {
 
 const isRunning = (child) => child.exitCode === null && child.signalCode === null;
 
-async function freePorts(count) {
+export async function freePorts(count) {
   const servers = Array.from({ length: count }, () => createServer().listen(0, LOOPBACK));
   await Promise.all(servers.map((server) => once(server, "listening")));
   const ports = servers.map((server) => server.address().port);

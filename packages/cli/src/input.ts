@@ -8,6 +8,7 @@ import { Progress } from "./progress.ts";
 export async function readInput(
   flags: Partial<Interfaces.InferredFlags<typeof inputFlags>> & Pick<ManifestOptions, "stdin">,
   onPoolFile?: ManifestOptions["onPoolFile"],
+  onFile?: ManifestOptions["onFile"],
 ): Promise<Snapshot> {
   const { filename, namespace, stdin } = flags;
   const progress = new Progress();
@@ -15,7 +16,7 @@ export async function readInput(
     // Whatever writes to our stdin may be prompting on the same line.
     if (!filename.includes("-")) progress.show(`Reading ${filename.join(", ")}…`);
     const { readManifests } = await import("@nodemix/core/read/manifests");
-    return readManifests(filename, { namespace, stdin, onPoolFile }).finally(() => progress.clear());
+    return readManifests(filename, { namespace, stdin, onPoolFile, onFile }).finally(() => progress.clear());
   }
   const { readCluster } = await import("@nodemix/core/read/cluster/cluster");
   return readCluster({

@@ -4,6 +4,7 @@ import { BASELINES, FITS, OPT_INS, REPLICA_CHOICES, SURVIVALS } from "@nodemix/c
 import { EXPANDER_NAMES } from "@nodemix/core/autoscalers/expanders";
 import { Flags, type Interfaces } from "@oclif/core";
 import { decimal, LIST, type priceFlags } from "./flags.ts";
+import { policyOptionsOf, type RightsizeFlags } from "./usage-flags.ts";
 
 const plan = { helpGroup: "PLAN" };
 const baseline = { helpGroup: "BASELINE" };
@@ -104,7 +105,7 @@ type OptionFlags = Interfaces.InferredFlags<
   typeof priceFlags & typeof planFlags & typeof explainFlags & typeof baselineFlags
 >;
 
-export function optionsOf(flags: Partial<OptionFlags>): AdviseOptions {
+export function optionsOf(flags: Partial<OptionFlags> & RightsizeFlags): AdviseOptions {
   return {
     fit: flags.fit,
     types: flags.types,
@@ -117,6 +118,7 @@ export function optionsOf(flags: Partial<OptionFlags>): AdviseOptions {
     survive: flags.survive,
     rollouts: flags.rollouts,
     replicas: flags.replicas,
+    rightsize: flags.rightsize ? policyOptionsOf(flags) : undefined,
     explain: flags.explain,
     whyNot: flags["why-not"],
     nodeFee: flags["node-fee"],

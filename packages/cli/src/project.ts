@@ -17,7 +17,7 @@ export const projectFlags = {
 
 type ProjectFlags = Interfaces.InferredFlags<typeof projectFlags> & { filename?: string[]; context?: string };
 
-const flagNameOf = (setting: string): string =>
+export const flagNameOf = (setting: string): string =>
   setting.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
 
 export async function configOf(flags: ProjectFlags): Promise<Config> {

@@ -10,15 +10,35 @@ import { Progress } from "./progress.ts";
 import { projectFlags } from "./project.ts";
 import { monthly } from "./render/text.ts";
 import { Solver } from "./solver.ts";
+import { withUsage } from "./usage.ts";
+import { rightsizeFlags } from "./usage-flags.ts";
 
-export const questionFlags = { ...inputFlags, ...projectFlags, ...priceFlags, ...planFlags };
+export const questionFlags = {
+  ...inputFlags,
+  ...projectFlags,
+  ...priceFlags,
+  ...planFlags,
+  ...rightsizeFlags,
+};
 
 /** After `withProject`. */
 export type QuestionFlags = Interfaces.InferredFlags<typeof questionFlags>;
 
-export async function readQuestion(flags: QuestionFlags): Promise<Question & { poolFiles: PoolFile[] }> {
+interface InputFiles {
+  poolFiles: PoolFile[];
+  /** Under `--rightsize`, every file that could be edited. */
+  manifests: PoolFile[];
+}
+
+export async function readQuestion(flags: QuestionFlags): Promise<Question & InputFiles> {
   const poolFiles: PoolFile[] = [];
-  const snapshot = await readInput(flags, (file) => poolFiles.push(file));
+  const manifests: PoolFile[] = [];
+  const read = await readInput(
+    flags,
+    (file) => poolFiles.push(file),
+    (file) => flags.rightsize && manifests.push(file),
+  );
+  const snapshot = await withUsage(read, flags);
   const { loadCatalog } = await import("@nodemix/core/catalog/load");
   const catalog = await loadCatalog({
     files: flags.catalog,
@@ -27,24 +47,22 @@ export async function readQuestion(flags: QuestionFlags): Promise<Question & { p
     nodes: snapshot.nodes,
     pools: snapshot.pools,
   });
-  return { snapshot, catalog, options: optionsOf(flags), poolFiles };
+  return { snapshot, catalog, options: optionsOf(flags), poolFiles, manifests };
 }
 
 /** Reads and solves, with a progress line. */
-export async function adviseWith(
-  flags: QuestionFlags,
-): Promise<Question & { poolFiles: PoolFile[]; advice: Advice }> {
+export async function adviseWith(flags: QuestionFlags): Promise<Question & InputFiles & { advice: Advice }> {
   const solver = new Solver();
   const progress = new Progress();
   try {
-    const { poolFiles, ...question } = await readQuestion(flags);
+    const { poolFiles, manifests, ...question } = await readQuestion(flags);
     progress.show("Solving…");
     const advice = await solver.advise(question, flags["time-limit"], ({ plan }) =>
       progress.showOrLog(
         `So far: ${plan.nodes.length} nodes for ${monthly(plan.hourlyCost)} a month (${plan.fit}). Refining…`,
       ),
     );
-    return { ...question, poolFiles, advice };
+    return { ...question, poolFiles, manifests, advice };
   } finally {
     progress.clear();
     solver.close();

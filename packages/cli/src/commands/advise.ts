@@ -75,14 +75,20 @@ export class Advise extends Command {
       return runView({ definitions: Advise.flags, typed, given }, flags, keyboard);
     }
 
-    const { advice, catalog, poolFiles } = await adviseWithSteps(flags);
+    const { advice, catalog, poolFiles, manifests } = await adviseWithSteps(flags);
     printWarnings(advice.warnings);
     const { output, write, force, emit } = flags;
     if (emit) (await import("../pool-output.ts")).printNewPools(emit, advice, catalog);
     else if (output !== "diff") process.stdout.write(await renderAdvice(advice, output));
     if (output === "diff" || write) {
       const { changePoolFiles } = await import("../pool-output.ts");
-      changePoolFiles(poolFiles, advice, catalog, { diff: output === "diff", write, force });
+      changePoolFiles(poolFiles, advice, catalog, {
+        diff: output === "diff",
+        write,
+        force,
+        manifests,
+        namespace: flags.namespace,
+      });
     }
     if (advice.unschedulable.length > 0) process.exitCode = EXIT_FINDINGS;
   }

@@ -3,6 +3,7 @@ import { Check } from "./check.ts";
 import { Lsp } from "./lsp.ts";
 import { PricesList } from "./prices/list.ts";
 import { Report } from "./report.ts";
+import { Rightsize } from "./rightsize.ts";
 import { Simulate } from "./simulate.ts";
 import { SnapshotCommand } from "./snapshot.ts";
 
@@ -12,6 +13,7 @@ export const COMMANDS = {
   lsp: Lsp,
   "prices:list": PricesList,
   report: Report,
+  rightsize: Rightsize,
   simulate: Simulate,
   snapshot: SnapshotCommand,
 };

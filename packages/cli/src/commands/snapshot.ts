@@ -3,23 +3,33 @@ import { inputFlags } from "../flags.ts";
 import { readInput } from "../input.ts";
 import { DATA_FORMATS, renderData } from "../render/data.ts";
 import { printWarnings } from "../render/text.ts";
+import { withUsage } from "../usage.ts";
+import { usageFlags } from "../usage-flags.ts";
+
+/** So that `rightsize -f` has a choice later. */
+const STORED_PERCENTILES = [50, 90, 95, 99];
 
 export class SnapshotCommand extends Command {
   static override summary = "Print what nodemix reads of a cluster, as a file that -f reads back";
   static override description =
-    "It holds names, labels, requests and placement rules. It holds no images, arguments, environment values, annotations or secrets.";
+    "It holds names, labels, requests and placement rules, and with --usage or --prometheus what containers use. It holds no images, arguments, environment values, annotations or secrets.";
   static override examples = [
     { description: "Save the current context", command: "<%= config.bin %> snapshot > cluster.json" },
+    {
+      description: "With usage, for rightsize",
+      command: "<%= config.bin %> snapshot --usage auto > cluster.json",
+    },
     { description: "Advise on it later, or elsewhere", command: "<%= config.bin %> advise -f cluster.json" },
   ];
   static override flags = {
     ...inputFlags,
+    ...usageFlags,
     output: Flags.option({ options: DATA_FORMATS })({ char: "o", default: "json" }),
   };
 
   async run(): Promise<void> {
     const { flags } = await this.parse(SnapshotCommand);
-    const snapshot = await readInput(flags);
+    const snapshot = await withUsage(await readInput(flags), flags, STORED_PERCENTILES);
     const { snapshotDocument } = await import("@nodemix/core/read/snapshot-file");
     printWarnings([
       ...snapshot.partial.map((reason) => ({ message: `This is a partial view: ${reason}.` })),

@@ -6,6 +6,7 @@ import { settingsLines } from "./autoscalers.ts";
 import { DATA_FORMATS, renderData } from "./data.ts";
 import { explanationFacts } from "./explanation.ts";
 import { migrationSections } from "./migration.ts";
+import { rightsizingFacts } from "./rightsizing.ts";
 import { hanging, joinSections, printable, styled } from "./text.ts";
 
 export const ADVICE_FORMATS = ["table", "wide", ...DATA_FORMATS, "nodes"] as const;
@@ -34,6 +35,7 @@ export async function renderAdvice(advice: Advice, format: (typeof ADVICE_FORMAT
       ...(index === 0 ? [styled(["bold", "red"], "Unschedulable, and left out of the plan")] : []),
       ...hanging("- ", `${workload} (${pods} ${pods === 1 ? "pod" : "pods"}): ${reason}`),
     ]),
+    factLines(rightsizingFacts(advice)),
     factLines(explanationFacts(advice.explanation)),
     factLines(factsOf(advice)),
     factLines(assumptions.map((text, index) => [index === 0 ? "Assumed" : "", text])),

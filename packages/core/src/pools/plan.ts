@@ -53,6 +53,7 @@ export interface PoolAdvice {
       | { autoscaler: "karpenter"; settings: { nodePools: string[]; requirements: Selector }[] }
       | null;
   };
+  rightsizing?: { patches: object[] };
   unschedulable: { workload: string }[];
   warnings: Warning[];
 }
@@ -75,10 +76,11 @@ export function doubtsAbout({ partial, plan, unschedulable, warnings }: PoolAdvi
 }
 
 /** What the reader of a sound plan must still know before applying it. */
-export function cautionsAbout({ plan }: PoolAdvice): string[] {
+export function cautionsAbout({ plan, rightsizing }: PoolAdvice): string[] {
   return [
     plan.timedOut && "The time limit ended the search, so a cheaper plan may exist.",
     plan.fit === "packed" && "This plan is only packed: the scheduler may not find its placement.",
+    rightsizing?.patches.length && "This plan holds only with its new requests, so apply those first.",
     plan.patches.length > 0 &&
       "This plan holds only with its workload patches, which are no part of these pools.",
   ].filter((caution) => typeof caution === "string");

@@ -19,6 +19,8 @@ export interface ManifestOptions {
   stdin?: NodeJS.ReadableStream;
   /** Gets each text that defines pools, or objects that pools refer to. */
   onPoolFile?: (file: ManifestText) => void;
+  /** Gets the text of each file that is read as it is, so not what comes through stdin or kustomize. */
+  onFile?: (file: ManifestText) => void;
 }
 
 export interface ManifestText {
@@ -33,7 +35,7 @@ export async function readManifests(paths: string[], options: ManifestOptions = 
   for (const path of new Set(paths)) {
     if (path === "-")
       reader.add({ name: "stdin", text: decodeText(await buffer(options.stdin ?? process.stdin), "stdin") });
-    else await addPath(reader, path);
+    else await addPath(reader, path, options.onFile);
   }
   const snapshot = reader.finish();
   if (reader.poolFiles.length === 0) return snapshot;
@@ -125,20 +127,29 @@ function holdsContent(text: string): boolean {
   return /^\s*[^\s#-]|^- /m.test(text);
 }
 
-async function addPath(reader: ManifestReader, path: string): Promise<void> {
+async function addPath(
+  reader: ManifestReader,
+  path: string,
+  onFile: ManifestOptions["onFile"],
+): Promise<void> {
+  const addFile = async (name: string, isIncidental?: boolean): Promise<void> => {
+    const file = { name, text: await readTextFile(name), isIncidental };
+    reader.add(file);
+    onFile?.(file);
+  };
   const found: Found = { files: [], kustomizations: [], visited: new Set() };
   const info = await stat(path).catch((error: unknown) => {
     throw fileError(path, error);
   });
   if (info.isDirectory()) await walk(path, found);
   else if (KUSTOMIZATION_FILES.includes(basename(path))) found.kustomizations.push(path);
-  else return reader.add({ name: path, text: await readTextFile(path) });
+  else return addFile(path);
 
   // An overlay renders its base, so the base must not count a second time.
   const included = new Set((await Promise.all(found.kustomizations.map(includedBy))).flat());
   const roots = found.kustomizations.map(dirname).filter((folder) => !included.has(resolve(folder)));
   for (const file of found.files.filter((each) => !included.has(resolve(each)))) {
-    reader.add({ name: file, text: await readTextFile(file), isIncidental: true });
+    await addFile(file, true);
   }
   for (const folder of roots) {
     reader.add({ name: `${folder} (as rendered by kustomize)`, text: await renderKustomization(folder) });

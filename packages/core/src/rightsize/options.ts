@@ -1,6 +1,9 @@
 import { MIB } from "../model/quantity.ts";
 
 export const HPA_CHOICES = ["adjust", "keep"] as const;
+export const DEFAULT_WINDOW = "14d";
+export const SHORTEST_WINDOW_SECONDS = 600;
+export const LABEL_PAIR = /^([A-Za-z_]\w*)=(.*)$/s;
 
 /** docs/rightsize.md has their meanings. */
 export interface RightsizeOptions {

@@ -81,7 +81,7 @@ export function targetPatches(workload: Workload, retargets: Retarget[]): object
   return [{ apiVersion, kind, metadata: { name, namespace }, spec: { [field]: entries } }];
 }
 
-function resourceMetric({ type, name, resource, container, target }: ScalingMetric): object {
+export function resourceMetric({ type, name, resource, container, target }: ScalingMetric): object {
   const value = target?.value ?? 0;
   const stated =
     target?.type === "Utilization"

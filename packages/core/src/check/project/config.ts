@@ -11,7 +11,7 @@ import { describePath } from "../../read/inventory.ts";
 import { isRecord, valueAt } from "../../read/objects.ts";
 import { readTextFile } from "../../read/text-file.ts";
 import { RULE_CODES } from "../codes.ts";
-import { CONFIG_VERSION, configSchema, SETTING_NAMES, type Settings } from "./schema.ts";
+import { CONFIG_VERSION, configSchema, RIGHTSIZING_NAMES, SETTING_NAMES, type Settings } from "./schema.ts";
 
 export const CONFIG_NAMES = [".nodemix.yaml", ".nodemix.yml"];
 
@@ -102,7 +102,15 @@ export function parseConfig(written: string, file: string): Config {
     ignore: absolute(ignore),
     clusters: Object.entries(clusters).map(([name, settings]) => ({
       name,
-      settings: anchored({ ...own, ...settings, rules: { ...own.rules, ...settings.rules } }),
+      settings: anchored({
+        ...own,
+        ...settings,
+        rules: { ...own.rules, ...settings.rules },
+        rightsizing: (own.rightsizing ?? settings.rightsizing) && {
+          ...own.rightsizing,
+          ...settings.rightsizing,
+        },
+      }),
     })),
   };
 }
@@ -152,6 +160,8 @@ function explain(issue: z.core.$ZodIssue): [PropertyKey[], string] {
   const isRule = issue.path.at(-1) === "rules";
   const known = isRule
     ? [...RULE_CODES]
-    : [...SETTING_NAMES, ...(issue.path.length > 0 ? [] : ["version", "ignore", "clusters"])];
+    : issue.path.at(-1) === "rightsizing"
+      ? RIGHTSIZING_NAMES
+      : [...SETTING_NAMES, ...(issue.path.length > 0 ? [] : ["version", "ignore", "clusters"])];
   return [[...issue.path, key], `unknown ${isRule ? "rule" : "option"} "${key}".${didYouMean(key, known)}`];
 }

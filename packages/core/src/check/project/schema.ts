@@ -9,6 +9,9 @@ import {
   SURVIVALS,
 } from "../../advise/options.ts";
 import { EXPANDER_NAMES } from "../../autoscalers/expanders.ts";
+import { parseQuantity } from "../../model/quantity.ts";
+import { parseSpan } from "../../model/usage.ts";
+import { HPA_CHOICES, LABEL_PAIR, SHORTEST_WINDOW_SECONDS } from "../../rightsize/options.ts";
 import { FAIL_ON, RULE_CODES, SEVERITIES } from "../codes.ts";
 
 export const CONFIG_VERSION = 1;
@@ -38,6 +41,42 @@ const percent = (limits: z.ZodNumber) => number(limits.min(0), /^\d+(\.\d+)? ?%?
 /** YAML 1.1 tools rewrite `off` as `false`. */
 const level = z.union([z.enum([...SEVERITIES, "off"]), z.literal(false).transform(() => "off" as const)]);
 
+const written = z.union([text, z.number().transform(String)]);
+const span = (least: number) =>
+  written.refine((value) => (parseSpan(value) ?? -1) >= least, "expected a duration such as 36h or 14d");
+const quantity = written.refine(
+  (value) => (parseQuantity(value) ?? -1) >= 0,
+  "expected a quantity such as 25m or 64Mi",
+);
+
+/** No address is among them, so a repository cannot send its reader's token anywhere. */
+const rightsizing = z
+  .strictObject({
+    window: span(SHORTEST_WINDOW_SECONDS).describe("How much history to read"),
+    prometheusLabel: listOf(text.regex(LABEL_PAIR, "expected NAME=VALUE")).describe(
+      "NAME=VALUE of this cluster's series",
+    ),
+    cpuPercentile: percent(z.number().gt(0).max(100))
+      .transform(String)
+      .describe("Size CPU on this percentile"),
+    cpuMargin: percent(z.number()).describe("The percentage that is added to CPU"),
+    memoryMargin: percent(z.number()).describe("The percentage that is added to the peak of memory"),
+    minCpu: quantity.describe("Lower no CPU request below this"),
+    minMemory: quantity.describe("Lower no memory request below this"),
+    minHistory: span(0).describe("Lower no memory on less history than this"),
+    minChange: percent(z.number().lt(100)).describe(
+      "Leave a request that would fall by a smaller percentage",
+    ),
+    hpa: z.enum(HPA_CHOICES).describe("Adjust an autoscaler's target with the request, or keep both"),
+    maxHpaTarget: percent(z.number().min(1)).describe(
+      "The highest percentage that such a target is raised to",
+    ),
+    allowQosChange: z.boolean().describe("Also give requests to BestEffort pods"),
+  })
+  .partial();
+
+export const RIGHTSIZING_NAMES = Object.keys(rightsizing.shape);
+
 const settings = z
   .strictObject({
     pools: texts.describe("Files, folders or globs that define the node pools, relative to this file"),
@@ -64,6 +103,7 @@ const settings = z
     baselines: listOf(z.enum([...BASELINES, "none"])).describe("The autoscalers that advise compares with"),
     caPools: texts.describe("Cluster Autoscaler's pools in that comparison"),
     expander: listOf(z.enum(EXPANDER_NAMES)).describe("Cluster Autoscaler's chain of expanders"),
+    rightsizing: rightsizing.describe("For rightsize and advise --rightsize"),
     failOn: z.enum(FAIL_ON).describe("The least severity at which check exits with 1"),
     maxWaste: percent(z.number().max(100)).describe(
       "The percentage of a cluster's cost that a cheaper mix may save",

@@ -35,7 +35,11 @@ export class SourceFile {
   /** Grows with each change of its text. */
   revision = 0;
 
-  constructor({ name, text }: PoolFile) {
+  /** Only the documents that `isOfInterest` are parsed. */
+  constructor(
+    { name, text }: PoolFile,
+    readonly isOfInterest: (text: string) => boolean = mentionsPools,
+  ) {
     this.name = name;
     this.lineEnd = /\r?\n/.exec(text)?.[0] ?? "\n";
     this.documents = splitDocuments(text).map((piece) => new SourceDocument(this, piece));
@@ -70,7 +74,7 @@ export class SourceDocument {
     this.file.revision++;
     this.text = text;
     this.tree = this.data = this.error = undefined;
-    if (!mentionsPools(text)) return;
+    if (!this.file.isOfInterest(text)) return;
     if (text.includes("\r") && !text.includes("\n")) {
       this.error = { message: "its lines end with CR alone, not LF or CRLF", offset: 0 };
       return;

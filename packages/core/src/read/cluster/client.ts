@@ -2,9 +2,7 @@
 import http from "node:http";
 import https from "node:https";
 import { createInterface } from "node:readline";
-import { buffer } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
-import { gunzipSync } from "node:zlib";
 import { KubeConfig } from "@kubernetes/client-node/dist/config.js";
 import { codeOf, ExternalError, InputError, messageOf } from "../../model/errors.ts";
 import { valueAt } from "../objects.ts";
@@ -12,6 +10,7 @@ import { readTextFile } from "../text-file.ts";
 import type { Target } from "./kubeconfig.ts";
 import { type Credential, logIn } from "./login.ts";
 import { proxyFromEnv } from "./proxy.ts";
+import { type ApiResponse, readResponse } from "./response.ts";
 
 export interface ClientOptions {
   as?: string;
@@ -21,11 +20,7 @@ export interface ClientOptions {
   env: NodeJS.ProcessEnv;
 }
 
-export interface ApiResponse {
-  status: number;
-  body: unknown;
-  retryAfterMillis?: number;
-}
+export type { ApiResponse };
 
 export interface Write {
   method: "POST" | "PATCH" | "DELETE";
@@ -202,23 +197,6 @@ export class ApiClient {
       `Cannot reach the cluster at ${this.address}: ${cause}. Check the context, network and proxy, or read manifests with -f.`,
     );
   }
-}
-
-async function readResponse(response: http.IncomingMessage): Promise<ApiResponse> {
-  const bytes = await buffer(response);
-  const content = (response.headers["content-encoding"] === "gzip" ? gunzipSync(bytes) : bytes).toString();
-  const retryAfter = Number(response.headers["retry-after"]);
-  let body: unknown;
-  try {
-    body = JSON.parse(content);
-  } catch {
-    // A gateway's error page, for one. The caller sees the status and no body.
-  }
-  return {
-    status: response.statusCode ?? 0,
-    body,
-    retryAfterMillis: retryAfter >= 0 ? retryAfter * 1000 : undefined,
-  };
 }
 
 export function describeFailure({ status, body }: ApiResponse): string {

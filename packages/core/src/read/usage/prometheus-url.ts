@@ -1,0 +1,110 @@
+/** A Prometheus with an address of its own. Redirects are not followed, so credentials go nowhere else. */
+import http from "node:http";
+import https from "node:https";
+import { setTimeout as sleep } from "node:timers/promises";
+import { HttpProxyAgent, HttpsProxyAgent } from "hpagent";
+import { codeOf, ExternalError, InputError, messageOf } from "../../model/errors.ts";
+import { proxyFromEnv } from "../cluster/proxy.ts";
+import { type ApiResponse, readResponse } from "../cluster/response.ts";
+import type { Endpoint } from "./prometheus-api.ts";
+
+export interface UrlOptions {
+  url: string;
+  token?: string;
+  /** Each as `Name: value`. */
+  headers?: string[];
+  env?: NodeJS.ProcessEnv;
+}
+
+const FIRST_ANSWER_MILLIS = 15_000;
+const ANSWER_MILLIS = 65_000;
+const BACKOFFS_MILLIS = [250, 1000, 3000];
+const RETRIED_STATUSES = new Set([429, 502]);
+
+export function endpointAt({
+  url: given,
+  token,
+  headers: lines = [],
+  env = process.env,
+}: UrlOptions): Endpoint {
+  const url = parsedUrl(given);
+  const address = url.origin + url.pathname.replace(/(\/api\/v1(\/query)?|\/graph)?\/*$/, "");
+  const password = `${url.username}:${url.password}`.replace(/(%[0-9a-f]{2})+/gi, (run) =>
+    Buffer.from(run.replaceAll("%", ""), "hex").toString(),
+  );
+  const basic = password === ":" ? undefined : `Basic ${Buffer.from(password).toString("base64")}`;
+  const authorization = token?.trim() ? `Bearer ${token.trim().replace(/^Bearer +/i, "")}` : basic;
+  const own = Object.fromEntries(
+    [...(authorization ? [`Authorization: ${authorization}`] : []), ...lines].map(parsedHeader),
+  );
+  const secrets = [
+    ...Object.values(own).map((value) => value.replace(/^(Bearer|Basic) /, "")),
+    url.password,
+    ...url.searchParams.values(),
+  ].filter((secret) => secret.length > 3);
+
+  const proxy = proxyFromEnv(url, env);
+  const [client, ProxyAgent] = url.protocol === "https:" ? [https, HttpsProxyAgent] : [http, HttpProxyAgent];
+  const options = {
+    headers: {
+      accept: "application/json",
+      "accept-encoding": "gzip",
+      "user-agent": "kubectl-nodemix",
+      ...own,
+    },
+    agent: proxy ? new ProxyAgent({ proxy }) : undefined,
+  };
+  let patienceMillis = FIRST_ANSWER_MILLIS;
+  const send = (target: string): Promise<ApiResponse> =>
+    new Promise((resolve, reject) => {
+      const signal = AbortSignal.timeout(patienceMillis);
+      signal.addEventListener("abort", () =>
+        reject(new Error(`no answer within ${patienceMillis / 1000} s`)),
+      );
+      client
+        .get(target, { ...options, signal }, (response) => readResponse(response).then(resolve, reject))
+        .on("error", reject);
+    });
+
+  return {
+    address,
+    redact: (text) => secrets.reduce((rest, secret) => rest.replaceAll(secret, "(hidden)"), text),
+    async get(path, parameters) {
+      const target = `${address}${path}?${new URLSearchParams([...url.searchParams, ...Object.entries(parameters)])}`;
+      for (let attempt = 0; ; attempt++) {
+        const isLast = attempt === BACKOFFS_MILLIS.length;
+        const response = await send(target).catch((error: unknown) => {
+          if (isLast || codeOf(error) !== "ECONNRESET") throw unreachable(address, error);
+        });
+        patienceMillis = ANSWER_MILLIS;
+        if (response && (isLast || !RETRIED_STATUSES.has(response.status))) return response;
+        await sleep(Math.min(response?.retryAfterMillis ?? BACKOFFS_MILLIS[attempt], ANSWER_MILLIS));
+      }
+    },
+  };
+}
+
+/** The text is not repeated, since it may hold a password. */
+function parsedUrl(given: string): URL {
+  const text = given.trim();
+  if (/^https?:\/\//i.test(text) && URL.canParse(text)) return new URL(text);
+  throw new InputError(
+    "--prometheus takes a URL such as http://localhost:9090. For a service in the cluster, pass --prometheus-service NAMESPACE/NAME:PORT.",
+  );
+}
+
+function parsedHeader(line: string): [name: string, value: string] {
+  const [, name, value] = /^\s*([\w-]+)\s*[:=]\s*([ -~]+?)\s*$/.exec(line) ?? [];
+  if (name) return [name.toLowerCase(), value];
+  throw new InputError(
+    '--prometheus-header takes "Name: value". It and the token must be one line of ASCII.',
+  );
+}
+
+function unreachable(address: string, error: unknown): ExternalError {
+  const cause = messageOf(error).trim() || codeOf(error);
+  const advice = /certificate/i.test(String(cause))
+    ? "Name its authority's file in NODE_EXTRA_CA_CERTS"
+    : "Check the URL, network and proxy";
+  return new ExternalError(`Cannot reach Prometheus at ${address}: ${cause}. ${advice}.`);
+}
