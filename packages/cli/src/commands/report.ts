@@ -2,8 +2,9 @@ import { Command, Flags } from "@oclif/core";
 import { EXIT_FINDINGS } from "../failure.ts";
 import { baselineFlags, explainFlags } from "../plan-flags.ts";
 import { withProject } from "../project.ts";
-import { adviseWith, questionFlags } from "../question.ts";
+import { questionFlags } from "../question.ts";
 import { printWarnings } from "../render/text.ts";
+import { adviseWithSteps, stepsFlags } from "../steps.ts";
 import { REPORT_FORMATS, renderReport } from "../report/render.ts";
 
 export class Report extends Command {
@@ -30,6 +31,7 @@ export class Report extends Command {
       summary: "Price each costly rule and opt-in, by solving again. Default: on",
     }),
     ...baselineFlags,
+    ...stepsFlags,
     title: Flags.string({
       helpValue: "TEXT",
       summary: "What the report is about, such as the cluster's name",
@@ -41,7 +43,7 @@ export class Report extends Command {
     const flags = await withProject((await this.parse(Report)).flags);
     const { output } = flags;
     const asked = { ...flags, explain: output !== "csv" && flags.explain !== false };
-    const { advice, catalog, poolFiles } = await adviseWith(asked);
+    const { advice, catalog, poolFiles } = await adviseWithSteps(asked);
     printWarnings(advice.warnings);
     const { poolDiffOf } = await import("../report/data.ts");
     const data = {

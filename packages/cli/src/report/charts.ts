@@ -11,7 +11,8 @@ import {
   comparisonTable,
   contendersOf,
   costText,
-  PRICE_GROUPS,
+  type Price,
+  priceGroupsOf,
   PRICES_LEAD,
   type Supply,
   suppliesOf,
@@ -184,13 +185,10 @@ export function billSection(advice: Advice): Content {
 /** Subjects are whole phrases, which a chart's axis would cut short. */
 export function rulesSection({ explanation: { prices } }: Advice): Content {
   const dearest = Math.max(...prices.map(({ hourly }) => hourly));
-  const groups = PRICE_GROUPS.map(({ title, kinds }) => {
-    const own = prices.filter(({ kind }) => kinds.includes(kind));
-    const rows = own.map(
-      ({ subject, kind, hourly }) =>
-        html`<li><span>${subject}</span><span><i class="${kind}" style="width:${percent(hourly / (dearest || 1), 1)}"></i></span><b>${monthly(hourly)}</b></li>`,
-    );
-    return own.length > 0 && html`<h3>${title}</h3><ul class="prices">${rows}</ul>`;
-  });
+  const row = ({ subject, kind, hourly }: Price): Html =>
+    html`<li><span>${subject}</span><b><i class="${kind}" style="--share:${(hourly / (dearest || 1)).toFixed(3)}"></i>${monthly(hourly)}</b></li>`;
+  const groups = priceGroupsOf(prices).map(
+    ({ title, prices: own }) => html`<h3>${title}</h3><ul class="prices">${own.map(row)}</ul>`,
+  );
   return prices.length > 0 && section("The price of each rule", PRICES_LEAD, groups);
 }

@@ -175,11 +175,34 @@ export function workloadTable({ bill }: Advice, limit: number): Table {
   );
 }
 
-export const PRICE_GROUPS: { title: string; kinds: Explanation["prices"][number]["kind"][] }[] = [
+export type Price = Explanation["prices"][number];
+
+const PRICE_GROUPS: { title: string; kinds: Price["kind"][] }[] = [
   { title: "What your rules and limits cost", kinds: ["rule", "limit"] },
   { title: "What opting in would save", kinds: ["opt-in"] },
   { title: "What more resilience would cost", kinds: ["resilience"] },
 ];
+
+/** For a reader who does not know the flags. */
+const FLAG_WORDS = new Map([
+  ["--allow arm64", "Arm processors"],
+  ["--allow burstable", "Burstable nodes"],
+  ["--allow spot", "Spot nodes"],
+  ["--allow older", "Older generations"],
+  ["--survive node", "Surviving the loss of a node"],
+  ["--survive zone", "Surviving the loss of a zone"],
+]);
+
+export function priceGroupsOf(all: Price[]): { title: string; prices: Price[] }[] {
+  const worded = all.map(({ subject, ...price }) => ({
+    ...price,
+    subject: FLAG_WORDS.has(subject) ? `${FLAG_WORDS.get(subject)} (${subject})` : subject[0].toUpperCase() + subject.slice(1),
+  }));
+  return PRICE_GROUPS.map(({ title, kinds }) => ({
+    title,
+    prices: worded.filter(({ kind }) => kinds.includes(kind)),
+  })).filter(({ prices }) => prices.length > 0);
+}
 
 export const PRICES_LEAD =
   "Each figure is for a month, and compares two packed plans with all else as it is.";

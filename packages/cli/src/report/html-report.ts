@@ -27,11 +27,11 @@ const STYLE = `${NODE_MAP_STYLE}
 .steps h3 { margin: 0; font-size: 16px; }
 .steps p { margin: 2px 0 6px; color: var(--muted); }
 .prices { margin: 0; padding: 0; list-style: none; }
-.prices li { display: grid; grid-template-columns: 3fr 2fr 5.5em; gap: 0 12px; align-items: center; }
-.prices i { display: block; min-width: 2px; height: 16px; border-radius: 0 4px 4px 0; background: var(--series-2); }
+.prices li { display: grid; grid-template-columns: 1fr 1fr; gap: 0 16px; align-items: center; font-size: 14px; }
+.prices b { display: flex; align-items: center; gap: 6px; font-weight: 400; white-space: nowrap; }
+.prices i { width: calc(var(--share) * (100% - 6em)); min-width: 2px; height: 18px; border-radius: 0 4px 4px 0; background: var(--series-2); }
 .prices .opt-in { background: var(--good); }
 .prices .resilience { background: var(--series-1); }
-.prices b { text-align: right; }
 .diff > * { display: block; min-height: 1.55em; text-decoration: none; }
 .diff ins { color: var(--good); background: color-mix(in srgb, var(--good) 10%, transparent); }
 .diff del { color: var(--bad); background: color-mix(in srgb, var(--bad) 9%, transparent); }
@@ -41,7 +41,7 @@ const STYLE = `${NODE_MAP_STYLE}
 .method p { margin: 0 0 2px; }
 @media screen and (max-width: 680px) {
   .steps > li { padding-left: 34px; }
-  .method { display: block; }
+  .method, .prices li { display: block; }
   .method dd { margin-bottom: 10px; } }
 @media print { .steps > li { break-inside: auto; } .method { font-size: 12px; } }
 `;

@@ -8,7 +8,7 @@ import {
   chargeTable,
   comparisonTable,
   firstOf,
-  PRICE_GROUPS,
+  priceGroupsOf,
   PRICES_LEAD,
   supplyTable,
   unschedulableLines,
@@ -66,11 +66,9 @@ function documentOf(data: ReportData, write: Writer): string {
     ),
   );
   const diff = diffOf(data);
-  const prices = PRICE_GROUPS.map(({ title: heading, kinds }) => {
-    const own = explanation.prices.filter(({ kind }) => kinds.includes(kind));
-    const cells = own.map(({ subject, hourly }) => [subject, monthly(hourly)]);
-    return own.length > 0 && write.table({ rows: [[heading, "A month"], ...cells], align: "lr" });
-  });
+  const prices = priceGroupsOf(explanation.prices).map(({ title: heading, prices: own }) =>
+    write.table({ rows: [[heading, "A month"], ...own.map(({ subject, hourly }) => [subject, monthly(hourly)])], align: "lr" }),
+  );
   const method = methodOf(advice).flatMap(({ label, texts }) => texts.map((text) => `${label}: ${text}`));
   return `${joined(
     `## ${write.text(headlineOf(advice))}`,

@@ -21,14 +21,14 @@ const RESOURCES = [
 
 export const NODE_MAP_STYLE = `
 .pool small { margin-left: 6px; color: var(--muted); font-size: 13px; font-weight: 400; }
-.nodes { display: grid; grid-template-columns: repeat(auto-fill, minmax(205px, 1fr)); gap: 10px; }
+.nodes { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(100%, 215px), 1fr)); gap: 10px; }
 .node { padding: 10px 12px; border: 1px solid var(--line); border-radius: 8px; font-size: 12px; color: var(--muted); break-inside: avoid; }
 .node b { display: block; color: var(--ink); }
 .node p { margin: 6px 0 0; line-height: 1.4; }
 .gauge { display: grid; grid-template-columns: 46px 1fr 32px; align-items: center; gap: 4px; margin-top: 5px; text-align: right; white-space: nowrap; }
 .gauge :first-child { text-align: left; }
 .gauge div { display: flex; height: 16px; overflow: hidden; border-radius: 3px; background: var(--idle); }
-.gauge i { box-shadow: inset -1px 0 var(--card); }
+.gauge i { box-shadow: inset -1px 0 color-mix(in srgb, var(--card) 45%, transparent); }
 .squares { display: flex; flex-wrap: wrap; gap: 2px; margin: 8px 0 12px; }
 .squares i { width: var(--side, 14px); height: var(--side, 14px); background: linear-gradient(0deg, var(--good) var(--full), var(--idle) 0); }
 .squares.many { --side: 7px; gap: 1px; }
@@ -49,7 +49,7 @@ export function nodeMapSection(advice: Advice): Content {
   const byPool = groupBy(nodes, ({ pool }) => pool);
   const shown = pools.slice(0, MAX_POOLS);
   const isLarge = nodes.length > MAX_CARDS;
-  const cardsEach = isLarge ? Math.min(4, Math.floor(MAX_CARDS / shown.length)) : MAX_CARDS;
+  const cardsEach = isLarge ? Math.min(3, Math.floor(MAX_CARDS / shown.length)) : MAX_CARDS;
   const blocks = shown.map((pool) => {
     const own = sortBy(byPool.get(pool.name) ?? [], (node) => (isLarge ? -fullnessOf(node, pool) : 0));
     const squareCount = Math.ceil(own.length * Math.min(1, MAX_SQUARES / nodes.length));

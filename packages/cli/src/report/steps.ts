@@ -74,7 +74,7 @@ function poolSteps({ advice: { current, plan, saving, partial }, diff }: ReportD
     );
   const how = diff?.patch
     ? "The diff below makes the change in your pool files."
-    : "kubectl nodemix advise --emit prints them for eksctl, Terraform, Karpenter and other tools.";
+    : "The advise command prints their definitions for eksctl, Terraform, Karpenter and other tools (--emit).";
   const add: Step = {
     title: `${current ? "Add" : "Create"} ${nodes(added)} in ${plural(added.length, "pool")}`,
     text: how,

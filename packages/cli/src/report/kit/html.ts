@@ -50,12 +50,18 @@ export function list(items: string[]): Html {
   return html`<ul>${items.map((item) => html`<li>${item}</li>`)}</ul>`;
 }
 
+/** On a phone, a row of more than this many cells becomes a block of labelled figures. */
+const PHONE_COLUMNS = 3;
+
 export function htmlTable({ rows: [heading, ...rows], align }: Table): Html {
+  const isWide = heading.length > PHONE_COLUMNS;
   const side = (column: number): Content => align[column] === "r" && html` class="r"`;
-  return html`<div class="scroll" tabindex="0"><table>
+  const cellOf = (cell: string, column: number): Html =>
+    html`<td${side(column)}${isWide && column > 0 && html` data-label="${heading[column]}"`}>${cell}</td>`;
+  return html`<table class="${isWide && "stacks"}">
     <thead><tr>${heading.map((cell, column) => html`<th${side(column)}>${cell}</th>`)}</tr></thead>
-    <tbody>${rows.map((row) => html`<tr>${row.map((cell, column) => html`<td${side(column)}>${cell}</td>`)}</tr>\n`)}</tbody>
-  </table></div>`;
+    <tbody>${rows.map((row) => html`<tr>${row.map(cellOf)}</tr>\n`)}</tbody>
+  </table>`;
 }
 
 export function legend(entries: { name: string; color: string }[]): Html {

@@ -28,7 +28,7 @@ export function page({ title, context, headline, summary, body, footer, style = 
     <style>${new Html(STYLE + style)}</style>
     </head>
     <body><main>
-    <header><p class="context"><b>nodemix</b>${context.map((each) => ` · ${each}`)}</p><h1>${headline}</h1>${summary}</header>
+    <header><p class="context"><b>nodemix</b>${context.map((each) => html` · <span>${each}</span>`)}</p><h1>${headline}</h1>${summary}</header>
     ${body}
     ${footer && html`<footer>${footer}</footer>`}
     </main></body>

@@ -38,6 +38,7 @@ p { margin: 8px 0; }
 ul { margin: 8px 0; padding-left: 20px; }
 li + li { margin-top: 4px; }
 .context, .lead, .note, footer { color: var(--muted); }
+.context span { display: inline-block; }
 .context b { color: var(--good); }
 .lead { margin: 4px 0 18px; }
 .note, footer { font-size: 13px; }
@@ -55,12 +56,11 @@ section > h2 + :not(.lead) { margin-top: 16px; }
 .callout.warn { --tone: var(--warn); }
 .callout.bad { --tone: var(--bad); }
 .callout h3 { margin: 0; color: var(--tone); }
-.scroll { margin: 12px 0; overflow-x: auto; }
-table { width: 100%; border-collapse: collapse; font-size: 14px; font-variant-numeric: tabular-nums; }
+table { width: 100%; margin: 12px 0; border-collapse: collapse; font-size: 14px; font-variant-numeric: tabular-nums; }
 th, td { padding: 7px 16px 7px 0; text-align: left; vertical-align: top; }
 th { color: var(--muted); font-size: 12px; font-weight: 600; vertical-align: bottom; overflow-wrap: normal; }
 td { border-top: 1px solid var(--line); }
-td:not(.r) { min-width: 8.5em; }
+td:not(.r) { min-width: 6em; }
 th:last-child, td:last-child { padding-right: 0; }
 .r { text-align: right; }
 td.r { white-space: nowrap; }
@@ -85,7 +85,12 @@ figure .narrow { display: none; }
   .tiles b { font-size: 22px; }
   table { font-size: 13px; }
   th, td { padding-right: 10px; }
-  .columns { display: block; }
+  .stacks, .stacks tbody, .columns { display: block; }
+  .stacks thead, .stacks td:empty { display: none; }
+  .stacks tr { display: flex; flex-wrap: wrap; gap: 2px 16px; padding: 8px 0; border-top: 1px solid var(--line); }
+  .stacks td { min-width: 0; padding: 0; border: 0; text-align: left; }
+  .stacks td:first-child { width: 100%; font-weight: 600; }
+  .stacks td::before { content: attr(data-label); display: block; color: var(--muted); font-size: 11px; }
   figure .wide { display: none; }
   figure .narrow { display: block; max-width: 420px; } }
 @page { margin: 14mm; }
@@ -97,7 +102,6 @@ figure .narrow { display: none; }
   section { padding: 16px 0 0; border-width: 1px 0 0; border-radius: 0; }
   table { font-size: 12px; }
   .tiles b { font-size: 21px; }
-  .scroll { overflow: visible; }
   h2, h3, .lead, .legend { break-after: avoid; }
   figure, tr, li, .columns, .callout { break-inside: avoid; }
   details:not([open]) { display: none; } }
