@@ -1,21 +1,17 @@
 /** A real VS Code: code-server on loopback with the packaged extension, seen through Chromium. */
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { delimiter, join } from "node:path";
+import { join } from "node:path";
 import { promisify } from "node:util";
+import { CHROMIUM, launchChromium } from "./chromium.ts";
 import { ROOT } from "./shared.ts";
 
 const run = promisify(execFile);
 
 /** The conda prefix that has code-server. */
 const PREFIX = process.env.CODE_SERVER_PREFIX;
-const CHROMIUM =
-  process.env.CHROMIUM ??
-  process.env.PATH.split(delimiter)
-    .map((folder) => join(folder, "chromium"))
-    .find((path) => existsSync(path));
 
 export const hasEditor = Boolean(PREFIX && CHROMIUM);
 
@@ -64,8 +60,7 @@ export async function startEditor(folder, file) {
   };
   try {
     const url = await addressOf(server, exit);
-    const { chromium } = await import("playwright-core");
-    browser = await chromium.launch({ executablePath: CHROMIUM, args: ["--disable-gpu", "--disable-quic"] });
+    browser = await launchChromium();
     const page = await browser.newPage({ viewport: { width: 1100, height: 620 } });
     page.setDefaultTimeout(120_000);
     await page.route(

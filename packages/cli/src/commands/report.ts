@@ -4,8 +4,8 @@ import { baselineFlags, explainFlags } from "../plan-flags.ts";
 import { withProject } from "../project.ts";
 import { questionFlags } from "../question.ts";
 import { printWarnings } from "../render/text.ts";
-import { adviseWithSteps, stepsFlags } from "../steps.ts";
 import { REPORT_FORMATS, renderReport } from "../report/render.ts";
+import { adviseWithSteps, stepsFlags } from "../steps.ts";
 
 export class Report extends Command {
   static override summary = "Write the advice as one document to send to the team";

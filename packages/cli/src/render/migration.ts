@@ -1,6 +1,6 @@
 /** The stages of `--steps`: first in a table, then each with its commands. */
 import type { Migration } from "@nodemix/core";
-import type { Stage } from "@nodemix/core/migrate/migration";
+import type { Blocker, Stage } from "@nodemix/core/migrate/migration";
 import { groupBy, sumOf } from "@nodemix/core/model/collections";
 import { listOf, plural } from "@nodemix/core/model/text";
 import { hanging, monthly, printable, styled, table } from "./text.ts";
@@ -14,10 +14,10 @@ export function migrationSections(migration: Migration, isWide: boolean): string
   const hidden = stages.length - shown.length;
   return [
     hanging("", migrationHeadline(migration)).map((line) => styled("bold", line)),
-    stages.length > 0 ? stageTable(stages) : [],
-    blockers.flatMap(({ message, nodes, hourlyCost }, index) => [
+    stages.length > 0 ? table(stageRows(stages), STAGE_ALIGN) : [],
+    blockers.flatMap((blocker, index) => [
       ...(index === 0 ? [styled(["bold", "yellow"], "Blocked")] : []),
-      ...hanging("- ", `${message} It holds ${listOf(nodes, 3)} (${monthly(hourlyCost)} a month).`),
+      ...hanging("- ", blockerText(blocker)),
     ]),
     [
       ...notes.flatMap((note, index) => hanging((index === 0 ? "Notes" : "").padEnd(11), note)),
@@ -60,26 +60,29 @@ function byType(nodes: { instanceType: string; count?: number }[]): string {
   return listOf(counted, 2) || "-";
 }
 
-function stageTable(stages: Stage[]): string[] {
-  return table(
-    [
-      ["STAGE", "ADD", "REMOVE", "PODS", "OVERLAP", "SAVING", "$/MONTH"],
-      ...stages.map((stage) => [
-        String(stage.number),
-        byType(stage.add),
-        byType(stage.drain),
-        String(stage.podsMoved),
-        `$${stage.overlapHourlyCost.toFixed(2)}/h`,
-        monthly(stage.hourlySaving),
-        monthly(stage.hourlyCost),
-      ]),
-    ],
-    "rllrrrr",
-  );
+export function blockerText({ message, nodes, hourlyCost }: Blocker): string {
+  return `${message} It holds ${listOf(nodes, 3)} (${monthly(hourlyCost)} a month).`;
+}
+
+export const STAGE_ALIGN = "rllrrrr";
+
+export function stageRows(stages: Stage[]): string[][] {
+  return [
+    ["STAGE", "ADD", "REMOVE", "PODS", "OVERLAP", "SAVING", "$/MONTH"],
+    ...stages.map((stage) => [
+      String(stage.number),
+      byType(stage.add),
+      byType(stage.drain),
+      String(stage.podsMoved),
+      `$${stage.overlapHourlyCost.toFixed(2)}/h`,
+      monthly(stage.hourlySaving),
+      monthly(stage.hourlyCost),
+    ]),
+  ];
 }
 
 /** Commands are never wrapped, and all else is a comment, so that a stage can be pasted whole. */
-function stageLines({ number, add, drain, commands, rollback }: Stage): string[] {
+export function stageLines({ number, add, drain, commands, rollback }: Stage): string[] {
   const work = [add.length > 0 && `add ${byType(add)}`, drain.length > 0 && `remove ${byType(drain)}`];
   return [
     styled("bold", printable(`# Stage ${number}: ${work.filter(Boolean).join(", then ")}`)),

@@ -37,6 +37,11 @@ export function percent(share: number, digits = 0): string {
   return `${(share * 100).toFixed(digits)}%`;
 }
 
+/** Stands for the items that a list leaves out. */
+export function andMore(count: number): string {
+  return `And ${count.toLocaleString("en-US")} more.`;
+}
+
 export function priceSource(prices: {
   provider: string | null;
   region: string | null;

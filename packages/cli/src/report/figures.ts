@@ -5,7 +5,7 @@ import { formatBytes } from "@nodemix/core/model/quantity";
 import { amountOf } from "@nodemix/core/model/resources";
 import { plural } from "@nodemix/core/model/text";
 import { BASELINE_TITLES, caveatOf } from "../render/autoscalers.ts";
-import { monthly, percent } from "../render/text.ts";
+import { andMore, monthly, percent } from "../render/text.ts";
 import type { Table } from "./kit/html.ts";
 
 export interface Contender extends Fleet {
@@ -196,7 +196,9 @@ const FLAG_WORDS = new Map([
 export function priceGroupsOf(all: Price[]): { title: string; prices: Price[] }[] {
   const worded = all.map(({ subject, ...price }) => ({
     ...price,
-    subject: FLAG_WORDS.has(subject) ? `${FLAG_WORDS.get(subject)} (${subject})` : subject[0].toUpperCase() + subject.slice(1),
+    subject: FLAG_WORDS.has(subject)
+      ? `${FLAG_WORDS.get(subject)} (${subject})`
+      : subject[0].toUpperCase() + subject.slice(1),
   }));
   return PRICE_GROUPS.map(({ title, kinds }) => ({
     title,
@@ -217,5 +219,5 @@ export function unschedulableLines({ unschedulable }: Pick<Advice, "unschedulabl
 /** The first items, and a line that counts the others. */
 export function firstOf(items: string[], limit: number): string[] {
   const hidden = items.length - limit;
-  return hidden > 0 ? [...items.slice(0, limit), `And ${hidden.toLocaleString("en-US")} more.`] : items;
+  return hidden > 0 ? [...items.slice(0, limit), andMore(hidden)] : items;
 }

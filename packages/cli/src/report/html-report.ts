@@ -10,7 +10,7 @@ import { type Content, callout, type Html, html, htmlTable, list, section, tiles
 import { page } from "./kit/page.ts";
 import { methodOf } from "./method.ts";
 import { NODE_MAP_STYLE, nodeMapSection } from "./node-map.ts";
-import { diffOf, stepsOf, stepsTitle } from "./steps.ts";
+import { diffOf, type Step, stepsOf, stepsTitle } from "./steps.ts";
 
 const MAX_ITEMS = 25;
 const MAX_CODE_LINES = 3000;
@@ -25,6 +25,7 @@ const STYLE = `${NODE_MAP_STYLE}
   background: var(--good); color: var(--card); font: 700 14px/26px Arial, sans-serif; text-align: center; }
 .steps > li:not(:last-child)::after { content: ""; position: absolute; left: 12px; top: 31px; bottom: 7px; border-left: 2px solid var(--line); }
 .steps h3 { margin: 0; font-size: 16px; }
+.steps ul { color: var(--muted); font-size: 14px; list-style: disc; }
 .steps p { margin: 2px 0 6px; color: var(--muted); }
 .prices { margin: 0; padding: 0; list-style: none; }
 .prices li { display: grid; grid-template-columns: 1fr 1fr; gap: 0 16px; align-items: center; font-size: 14px; }
@@ -118,16 +119,19 @@ function summaryTiles({ current, plan, saving, demand, partial }: Advice): Html 
 }
 
 function stepsSection(data: ReportData): Content {
-  const items = stepsOf(data).map(({ title, text, table, code }) => {
-    const lines = code?.text.trimEnd().split("\n") ?? [];
-    return html`<li><h3>${title}</h3><p>${text}</p>${table && htmlTable(table)}${
-      code &&
-      html`<details${lines.length <= OPEN_CODE_LINES && " open"}><summary>${code.caption}</summary><pre>${firstOf(lines, MAX_CODE_LINES).join("\n")}</pre></details>`
-    }</li>`;
-  });
-  return (
-    items.length > 0 && section(stepsTitle(data.advice), undefined, html`<ol class="steps">${items}</ol>`)
+  const steps = stepsOf(data).map(
+    ({ title, text, table, items = [], code }) =>
+      html`<li><h3>${title}</h3><p>${text}</p>
+      ${table && htmlTable(table, MAX_ITEMS)}${items.length > 0 && list(firstOf(items, MAX_ITEMS))}${code && codeOf(code)}</li>`,
   );
+  return (
+    steps.length > 0 && section(stepsTitle(data.advice), undefined, html`<ol class="steps">${steps}</ol>`)
+  );
+}
+
+function codeOf({ caption, text }: NonNullable<Step["code"]>): Html {
+  const lines = firstOf(text.trimEnd().split("\n"), MAX_CODE_LINES);
+  return html`<details${lines.length <= OPEN_CODE_LINES && " open"}><summary>${caption}</summary><pre>${lines.join("\n")}</pre></details>`;
 }
 
 function diffSection(data: ReportData): Content {

@@ -1,15 +1,15 @@
 /** The report as a pull-request comment: the saving and the steps in view, and the evidence folded. */
 import { escaped, table } from "@nodemix/core/model/markdown";
 import { headlineOf } from "../render/advice-words.ts";
-import { monthly, percent, priceSource, printable } from "../render/text.ts";
+import { andMore, monthly, percent, priceSource, printable } from "../render/text.ts";
 import type { ReportData } from "./data.ts";
 import {
   BILL_LEAD,
   chargeTable,
   comparisonTable,
   firstOf,
-  priceGroupsOf,
   PRICES_LEAD,
+  priceGroupsOf,
   supplyTable,
   unschedulableLines,
   workloadTable,
@@ -58,16 +58,20 @@ function documentOf(data: ReportData, write: Writer): string {
   const { advice, title, date } = data;
   const { bill, plan, warnings, unschedulable, explanation } = advice;
   const { rows } = write.limits;
-  const steps = stepsOf(data).map(({ title: heading, text, table: own, code }, at) =>
+  const steps = stepsOf(data).map(({ title: heading, text, table: own, items, code }, at) =>
     joined(
       `**${at + 1}. ${write.text(heading)}.** ${write.text(text)}`,
       own && write.table(own),
-      code && folded(code.caption, write.code("yaml", code.text)),
+      items && write.list(items),
+      code && folded(code.caption, write.code(code.language, code.text)),
     ),
   );
   const diff = diffOf(data);
   const prices = priceGroupsOf(explanation.prices).map(({ title: heading, prices: own }) =>
-    write.table({ rows: [[heading, "A month"], ...own.map(({ subject, hourly }) => [subject, monthly(hourly)])], align: "lr" }),
+    write.table({
+      rows: [[heading, "A month"], ...own.map(({ subject, hourly }) => [subject, monthly(hourly)])],
+      align: "lr",
+    }),
   );
   const method = methodOf(advice).flatMap(({ label, texts }) => texts.map((text) => `${label}: ${text}`));
   return `${joined(
@@ -116,7 +120,7 @@ class Writer {
   table({ rows, align }: Table): string {
     const shown = rows.slice(0, this.limits.rows + 1).map((row) => row.map((cell) => this.#clipped(cell)));
     const hidden = rows.length - shown.length;
-    return joined(unlinked(table(shown, align)), hidden > 0 && `And ${hidden.toLocaleString("en-US")} more.`);
+    return joined(unlinked(table(shown, align)), hidden > 0 && andMore(hidden));
   }
 
   /** The fence is longer than any in the text, which therefore cannot end it. */

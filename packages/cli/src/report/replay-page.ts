@@ -77,15 +77,13 @@ export function replayPage(replay: Replay): string {
         section(
           "Workloads",
           `${RUN_TITLES[before.name]} → recommended. A workload is overloaded while its ready pods carry over 10% more than its target.`,
-          htmlTable({
-            rows: [
-              ["Workload", "Replicas", "Pending pod-minutes", "Overloaded minutes"],
-              ...workloads.slice(0, MAX_WORKLOADS),
-            ],
-            align: "lrrr",
-          }),
-          workloads.length > MAX_WORKLOADS &&
-            html`<p class="note">And ${countText(workloads.length - MAX_WORKLOADS)} more.</p>`,
+          htmlTable(
+            {
+              rows: [["Workload", "Replicas", "Pending pod-minutes", "Overloaded minutes"], ...workloads],
+              align: "lrrr",
+            },
+            MAX_WORKLOADS,
+          ),
         ),
       section("Assumptions", undefined, list(replay.assumptions)),
     ],

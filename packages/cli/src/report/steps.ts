@@ -1,9 +1,11 @@
 /** What to do, in order, to get from today's nodes to the plan. */
-import type { Advice, Pool } from "@nodemix/core";
+import { stripVTControlCharacters } from "node:util";
+import type { Advice, Migration, Pool } from "@nodemix/core";
 import { sumOf } from "@nodemix/core/model/collections";
 import { listOf, plural } from "@nodemix/core/model/text";
 import { dump } from "js-yaml";
 import { autoscalerFacts, BASELINE_TITLES, settingsOf } from "../render/autoscalers.ts";
+import { blockerText, migrationHeadline, STAGE_ALIGN, stageLines, stageRows } from "../render/migration.ts";
 import { monthly } from "../render/text.ts";
 import type { ReportData } from "./data.ts";
 import { poolTable, typeText } from "./figures.ts";
@@ -13,8 +15,9 @@ export interface Step {
   title: string;
   text: string;
   table?: Table;
+  items?: string[];
   /** For the engineer who carries the step out. */
-  code?: { caption: string; text: string };
+  code?: { caption: string; language: "yaml" | "sh" | "text"; text: string };
 }
 
 export function stepsTitle({ saving }: Advice): string {
@@ -25,11 +28,15 @@ export function stepsOf(data: ReportData): Step[] {
   const { advice } = data;
   if (advice.plan.nodes.length === 0) return [];
   if (advice.plan.keepsToday) return [keepStep(advice)];
-  return [...patchSteps(advice), ...poolSteps(data), ...autoscalerSteps(advice)];
+  return [
+    ...patchSteps(advice),
+    ...(advice.migration ? migrationSteps(advice.migration) : poolSteps(data)),
+    ...autoscalerSteps(advice),
+  ];
 }
 
 /** The pools of one fleet that the other lacks, or has more of. */
-export function surplusOf(pools: Pool[], others: Pool[]): Pool[] {
+function surplusOf(pools: Pool[], others: Pool[]): Pool[] {
   const isSame = (a: Pool, b: Pool): boolean => a.name === b.name && typeText(a) === typeText(b);
   return pools
     .map((pool) => ({
@@ -58,6 +65,7 @@ function patchSteps({ plan: { steering, patches } }: Advice): Step[] {
       text: "The plan only holds with these priority classes and patches. Applying them restarts the pods.",
       code: {
         caption: "The patches",
+        language: "yaml",
         text: patches.map((patch) => dump(patch, { noRefs: true, lineWidth: -1 })).join("---\n"),
       },
     },
@@ -99,6 +107,31 @@ function poolSteps({ advice: { current, plan, saving, partial }, diff }: ReportD
   return [...(added.length > 0 ? [add] : []), ...(removed.length > 0 ? [retire] : [])];
 }
 
+function migrationSteps(migration: Migration): Step[] {
+  const { stages, blockers, notes, variables } = migration;
+  const [, ...rows] = stageRows(stages);
+  const script = [
+    ...variables.map(({ name, meaning }) => `# Set ${name}: ${meaning}`),
+    ...stages.flatMap(stageLines).map(stripVTControlCharacters),
+  ];
+  const move: Step = {
+    title: `Move to the new nodes in ${plural(stages.length, "stage")}`,
+    text: migrationHeadline(migration),
+    table: {
+      rows: [["Stage", "Add", "Remove", "Pods moved", "Overlap", "Saving", "A month after"], ...rows],
+      align: `l${STAGE_ALIGN.slice(1)}`,
+    },
+    items: notes,
+    code: { caption: "The commands, and how to roll back", language: "sh", text: script.join("\n") },
+  };
+  const unblock: Step = {
+    title: `Lift ${plural(blockers.length, "blocker")}`,
+    text: "Until then these nodes stay, and so does their cost.",
+    items: blockers.map(blockerText),
+  };
+  return [...(stages.length > 0 ? [move] : []), ...(blockers.length > 0 ? [unblock] : [])];
+}
+
 function autoscalerSteps({ plan }: Advice): Step[] {
   if (!plan.autoscaling) return [];
   const [[, text]] = autoscalerFacts(plan, []);
@@ -106,13 +139,16 @@ function autoscalerSteps({ plan }: Advice): Step[] {
     {
       title: `Set ${BASELINE_TITLES[plan.autoscaling.autoscaler]} to keep this cost`,
       text: text.replace(" (-o wide)", ""),
-      code: { caption: "The settings", text: settingsOf(plan.autoscaling).join("\n") },
+      code: { caption: "The settings", language: "text", text: settingsOf(plan.autoscaling).join("\n") },
     },
   ];
 }
 
 /** The patch for the pool files or, failing that, the pools before and after. Empty if nothing changes. */
-export function diffOf({ advice: { current, plan }, diff }: ReportData): { text: string; notes: string[] } {
+export function diffOf({ advice: { current, plan, saving }, diff }: ReportData): {
+  text: string;
+  notes: string[];
+} {
   if (diff?.patch) return { text: diff.patch, notes: diff.notes };
   const lines = (pools: Pool[]): string[] =>
     pools.map((pool) => ` ${pool.name}: ${pool.count} × ${typeText(pool)}`);
@@ -121,8 +157,10 @@ export function diffOf({ advice: { current, plan }, diff }: ReportData): { text:
     ...before.map((line) => (after.includes(line) ? " " : "-") + line),
     ...after.filter((line) => !before.includes(line)).map((line) => `+${line}`),
   ];
+  // Where the fleets do not compare, the plan is no replacement for today's pools.
+  const isChange = !plan.keepsToday && plan.nodes.length > 0 && (saving || !current);
   return {
-    text: plan.keepsToday || plan.nodes.length === 0 ? "" : changes.join("\n"),
+    text: isChange ? changes.join("\n") : "",
     notes: diff?.notes ?? [
       "Add your eksctl, Karpenter or other pool file with -f, and this is a patch for it.",
     ],

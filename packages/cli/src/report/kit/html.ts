@@ -1,5 +1,5 @@
 /** HTML in which users' text stays text. */
-import { printable } from "../../render/text.ts";
+import { andMore, printable } from "../../render/text.ts";
 
 /** Markup that is safe as it stands. */
 export class Html {
@@ -53,15 +53,15 @@ export function list(items: string[]): Html {
 /** On a phone, a row of more than this many cells becomes a block of labelled figures. */
 const PHONE_COLUMNS = 3;
 
-export function htmlTable({ rows: [heading, ...rows], align }: Table): Html {
+export function htmlTable({ rows: [heading, ...rows], align }: Table, maxRows = rows.length): Html {
   const isWide = heading.length > PHONE_COLUMNS;
   const side = (column: number): Content => align[column] === "r" && html` class="r"`;
   const cellOf = (cell: string, column: number): Html =>
     html`<td${side(column)}${isWide && column > 0 && html` data-label="${heading[column]}"`}>${cell}</td>`;
   return html`<table class="${isWide && "stacks"}">
     <thead><tr>${heading.map((cell, column) => html`<th${side(column)}>${cell}</th>`)}</tr></thead>
-    <tbody>${rows.map((row) => html`<tr>${row.map(cellOf)}</tr>\n`)}</tbody>
-  </table>`;
+    <tbody>${rows.slice(0, maxRows).map((row) => html`<tr>${row.map(cellOf)}</tr>\n`)}</tbody>
+  </table>${rows.length > maxRows && html`<p class="note">${andMore(rows.length - maxRows)}</p>`}`;
 }
 
 export function legend(entries: { name: string; color: string }[]): Html {
