@@ -1,13 +1,12 @@
 /** Flags that several commands share, and the kinds of value that they take. */
 import { Errors, Flags, type Interfaces } from "@oclif/core";
 
-export const decimal = Flags.custom<number, { min: number; below?: number }>({
-  async parse(input, _, { min, below = Number.POSITIVE_INFINITY }) {
+export const decimal = Flags.custom<number, { min: number; below?: number; max?: number }>({
+  async parse(input, _, { min, below = Number.POSITIVE_INFINITY, max = below }) {
     const value = Number(input.replace(/%$/, ""));
-    if (input.trim() !== "" && value >= min && value < below) return value;
-    throw new Errors.CLIError(
-      `Expected a number from ${min}${Number.isFinite(below) ? ` to below ${below}` : " up"} but received: ${input}`,
-    );
+    if (input.trim() !== "" && value >= min && value < below && value <= max) return value;
+    const end = Number.isFinite(below) ? `to below ${below}` : Number.isFinite(max) ? `to ${max}` : "up";
+    throw new Errors.CLIError(`Expected a number from ${min} ${end} but received: ${input}`);
   },
 });
 

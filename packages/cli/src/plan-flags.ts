@@ -1,13 +1,51 @@
 /** The flags that shape a plan, for every command that makes one. */
+
 import type { AdviseOptions } from "@nodemix/core";
 import { BASELINES, FITS, OPT_INS, REPLICA_CHOICES, SURVIVALS } from "@nodemix/core/advise/options";
 import { EXPANDER_NAMES } from "@nodemix/core/autoscalers/expanders";
 import { Flags, type Interfaces } from "@oclif/core";
+import { billingFlags, billingFrom } from "./billing-flags.ts";
 import { decimal, LIST, type priceFlags } from "./flags.ts";
 import { policyOptionsOf, type RightsizeFlags } from "./usage-flags.ts";
 
 const plan = { helpGroup: "PLAN" };
+const spot = { helpGroup: "SPOT" };
 const baseline = { helpGroup: "BASELINE" };
+
+const spotFlags = {
+  "max-spot": decimal({
+    ...spot,
+    min: 0,
+    max: 100,
+    helpValue: "PERCENT",
+    summary: "The share of the plan's vCPUs that may be spot. Default: any",
+  }),
+  "spot-types": Flags.integer({
+    ...spot,
+    min: 1,
+    helpValue: "N",
+    summary: "Spread spot nodes over at least N types. Default: 2",
+  }),
+  "spot-survival": decimal({
+    ...spot,
+    min: 0,
+    max: 100,
+    helpValue: "PERCENT",
+    summary: "The pods that still run without the largest spot pool. Default: 50",
+  }),
+  "spot-workloads": Flags.string({
+    ...spot,
+    ...LIST,
+    helpValue: "GLOB,…",
+    summary: "Workloads that can bear interruption, besides stateless ones with several replicas",
+  }),
+  "on-demand-workloads": Flags.string({
+    ...spot,
+    ...LIST,
+    helpValue: "GLOB,…",
+    summary: "Workloads that must stay off spot nodes",
+  }),
+};
 
 export const planFlags = {
   fit: Flags.option({ options: FITS })({
@@ -17,7 +55,7 @@ export const planFlags = {
   }),
   allow: Flags.option({ options: OPT_INS, ...LIST })({
     ...plan,
-    summary: "Kinds of node that every workload may use",
+    summary: "Kinds of node that workloads may use; spot only for those that can bear it",
   }),
   "max-types": Flags.integer({
     ...plan,
@@ -60,11 +98,11 @@ export const planFlags = {
     ...plan,
     summary: "The replica count of autoscaled workloads. Default: current",
   }),
-  "node-fee": decimal({
+  "max-changes": Flags.integer({
     ...plan,
     min: 0,
-    helpValue: "USD",
-    summary: "An hourly cost for each node, such as agents, licences and its root disk",
+    helpValue: "N",
+    summary: "At most N nodes added or removed, in total",
   }),
   "time-limit": decimal({
     ...plan,
@@ -72,6 +110,8 @@ export const planFlags = {
     helpValue: "SECONDS",
     summary: "Then give the best plan so far",
   }),
+  ...spotFlags,
+  ...billingFlags,
 };
 
 export const explainFlags = {
@@ -121,7 +161,13 @@ export function optionsOf(flags: Partial<OptionFlags> & RightsizeFlags): AdviseO
     rightsize: flags.rightsize ? policyOptionsOf(flags) : undefined,
     explain: flags.explain,
     whyNot: flags["why-not"],
-    nodeFee: flags["node-fee"],
+    maxChanges: flags["max-changes"],
+    maxSpotPercent: flags["max-spot"],
+    spotTypes: flags["spot-types"],
+    spotSurvivalPercent: flags["spot-survival"],
+    spotWorkloads: flags["spot-workloads"],
+    onDemandWorkloads: flags["on-demand-workloads"],
+    ...billingFrom(flags),
     caPools: flags["ca-pools"],
     expanders: flags.expander,
     baselines: flags.baselines?.filter((name) => name !== "none"),

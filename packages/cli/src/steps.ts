@@ -5,13 +5,6 @@ import { adviseWith, type QuestionFlags } from "./question.ts";
 import { solve } from "./solver.ts";
 
 export const stepsFlags = {
-  "max-changes": Flags.integer({
-    helpGroup: "PLAN",
-    min: 0,
-    helpValue: "N",
-    dependsOn: ["steps"],
-    summary: "Nodes that a stage may add and remove",
-  }),
   steps: Flags.boolean({
     helpGroup: "PLAN",
     summary: "Also lay out the way to the plan in stages. --max-changes is then the budget of each stage",
@@ -20,10 +13,10 @@ export const stepsFlags = {
 
 /** As `adviseWith`, and with `advice.migration` under `--steps`. */
 export async function adviseWithSteps(
-  flags: QuestionFlags & { steps?: boolean; "max-changes"?: number },
+  flags: QuestionFlags & { steps?: boolean },
 ): ReturnType<typeof adviseWith> {
   if (!flags.steps) return adviseWith(flags);
-  const answer = await adviseWith({ ...flags, ...{ "max-changes": undefined } });
+  const answer = await adviseWith({ ...flags, "max-changes": undefined });
   const { snapshot, catalog, advice } = answer;
   const { kubeconfig, context, "max-changes": maxChanges } = flags;
   const options = { maxChanges, nodeFee: answer.options.nodeFee, kubeconfig, context };

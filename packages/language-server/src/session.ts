@@ -1,4 +1,5 @@
 /** What is known of one cluster while it is being edited. Slow results stay on show until newer ones replace them. */
+
 import { setTimeout as sleep } from "node:timers/promises";
 import { locationOf } from "@nodemix/core/catalog/load";
 import type { Analysis } from "@nodemix/core/check/analysis/analyze";
@@ -6,6 +7,7 @@ import type { Facts } from "@nodemix/core/check/facts";
 import { Prices } from "@nodemix/core/check/prices";
 import type { Cluster } from "@nodemix/core/check/project/clusters";
 import { locateWorkload } from "@nodemix/core/check/project/locate";
+import { billingOf } from "@nodemix/core/check/project/schema";
 import type { WorkloadFiles } from "@nodemix/core/check/project/workloads";
 import { Seating } from "@nodemix/core/check/seating";
 import { getOrCreate } from "@nodemix/core/model/collections";
@@ -62,6 +64,7 @@ export class Session {
       settings.catalog,
       settings.provider,
       settings.region,
+      billingOf(settings),
       pools.map((pool) => [pool.provider, pool.region]),
     ]);
     try {

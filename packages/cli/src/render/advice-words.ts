@@ -1,8 +1,10 @@
 /** The sentences of the advice table. */
+
 import type { Advice, Plan } from "@nodemix/core";
 import { formatBytes } from "@nodemix/core/model/quantity";
 import { plural } from "@nodemix/core/model/text";
 import { autoscalerFacts, BASELINE_TITLES } from "./autoscalers.ts";
+import { billingFacts } from "./billing.ts";
 import { causeFacts } from "./explanation.ts";
 import { monthly, percent, priceSource } from "./text.ts";
 
@@ -29,11 +31,13 @@ export function headlineOf({ plan, saving, partial, baselines, demand, unschedul
 /** A label and its sentence. A fact without a label continues the one above. */
 export type Fact = [label: string, text: string];
 
-export function factsOf({ demand, plan, baselines, prices, explanation, warnings }: Advice): Fact[] {
+export function factsOf(advice: Advice): Fact[] {
+  const { demand, plan, baselines, prices, explanation, warnings } = advice;
   const requests = `${Number((demand.cpuMillis / 1000).toFixed(2))} CPU and ${formatBytes(demand.memoryBytes)}`;
   const planned: Fact[] = [
     ["Demand", `${plural(demand.pods, "pod")} with requests of ${requests}, DaemonSets aside.`],
     ...causeFacts(explanation, plan),
+    ...billingFacts(advice),
     ["Fit", fitOf(plan)],
     ...steeringFacts(plan),
     [

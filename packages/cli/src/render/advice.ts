@@ -4,7 +4,7 @@ import { comparisonTable, nodeTable, poolTable } from "./advice-tables.ts";
 import { type Fact, factsOf, headlineOf } from "./advice-words.ts";
 import { settingsLines } from "./autoscalers.ts";
 import { DATA_FORMATS, renderData } from "./data.ts";
-import { explanationFacts } from "./explanation.ts";
+import { explanationFacts, labelled } from "./explanation.ts";
 import { migrationSections } from "./migration.ts";
 import { rightsizingFacts } from "./rightsizing.ts";
 import { hanging, joinSections, printable, styled } from "./text.ts";
@@ -38,7 +38,7 @@ export async function renderAdvice(advice: Advice, format: (typeof ADVICE_FORMAT
     factLines(rightsizingFacts(advice)),
     factLines(explanationFacts(advice.explanation)),
     factLines(factsOf(advice)),
-    factLines(assumptions.map((text, index) => [index === 0 ? "Assumed" : "", text])),
+    factLines(labelled("Assumed", assumptions)),
     ...(advice.migration ? migrationSections(advice.migration, isWide) : []),
   ];
   return joinSections(sections);

@@ -18,7 +18,7 @@ export function causeFacts({ causes, bindingResource }: Explanation, { keepsToda
   const parts = Object.entries({
     "idle capacity": causes.idleCapacity,
     "type choice": causes.typeChoice,
-    "purchase option": causes.purchaseOption,
+    "spot and commitments": causes.purchaseOption,
   });
   const split = parts
     .filter(([, hourly]) => Math.abs(hourly) > 1e-6)
@@ -35,8 +35,6 @@ export function explanationFacts({ prices, whyNot }: Explanation): Fact[] {
     ({ kind, subject, hourly }) =>
       `${subject[0].toUpperCase()}${subject.slice(1)} ${VERBS[kind]} ${monthly(hourly)} a month.`,
   );
-  const labelled = (label: string, lines: string[]): Fact[] =>
-    lines.map((line, index) => [index === 0 ? label : "", line]);
   return [
     ...labelled(
       "Explained",
@@ -47,4 +45,8 @@ export function explanationFacts({ prices, whyNot }: Explanation): Fact[] {
       whyNot.map(({ instanceType, reason }) => `${instanceType}: ${reason}`),
     ),
   ];
+}
+
+export function labelled(label: string, lines: string[]): Fact[] {
+  return lines.map((line, index) => [index === 0 ? label : "", line]);
 }

@@ -19,6 +19,10 @@ export interface Advice {
   baselines: Baseline[];
   /** Against today. Null if today's cost is unknown, the view is partial, or the plan leaves out pods that run today. */
   saving: Saving | null;
+  /** Null if the plan has no spot node. */
+  spot: SpotUse | null;
+  /** Further commitments that would pay on the plan's steady base, one for each term that the catalog has prices for. */
+  commitments: CommitmentAdvice[];
   explanation: Explanation;
   /** With `--rightsize`: the requests that the plan counts on. `saving` is null if the two plans do not compare. */
   rightsizing?: Rightsizing & { saving: RightsizingSaving | null };
@@ -31,13 +35,33 @@ export interface Advice {
 }
 
 export interface Fleet {
-  /** With `--node-fee`. Null if any node's price is unknown. */
+  /** The whole bill, as `charges` itemises it. Null if any node's price is unknown. */
   hourlyCost: number | null;
   /** Of the nodes whose price is known. */
   knownHourlyCost: number;
+  charges: Charges;
   pools: Pool[];
   /** Requests, DaemonSets included, as shares of allocatable. 0 if some node's size is unknown. */
   utilization: { cpu: number; memory: number; pods: number };
+}
+
+/** USD an hour. The total is `nodes - covered + commitments - volumeDiscount + nodeFees + interruptions + controlPlane`. */
+export interface Charges {
+  /** Every node at its pool's price. */
+  nodes: number;
+  /** The part of that which paid commitments take care of. */
+  covered: number;
+  /** What those commitments cost, used or not. */
+  commitments: number;
+  /** The part of `commitments` that no node uses. */
+  idleCommitments: number;
+  volumeDiscount: number;
+  /** With root disks. */
+  nodeFees: number;
+  /** The expected cost of on-demand stand-ins for interrupted spot nodes. */
+  interruptions: number;
+  controlPlane: number;
+  total: number;
 }
 
 export interface Pool {
@@ -45,7 +69,7 @@ export interface Pool {
   instanceType: string;
   capacityType: CapacityType;
   count: number;
-  /** For one node, without `--node-fee`. */
+  /** For one node, after discounts, without fees or commitments. */
   hourlyPrice: number | null;
   capacity: Resources;
   allocatable: Resources;
@@ -65,6 +89,8 @@ export interface Plan extends Fleet {
   lowerBound: number;
   /** Nothing cheaper than today's nodes was found, so they are the plan. */
   keepsToday: boolean;
+  /** Nodes added and removed, as `--max-changes` counts them. */
+  changes: number;
   /** `--time-limit` ended the search. */
   timedOut: boolean;
   /** Whether the pods of the node with the most CPU find room on the others. */
@@ -78,7 +104,7 @@ export interface Plan extends Fleet {
   /** Whether the plan may fail if its nodes are spread over its zones in another way. */
   zonesMatter: boolean;
   nodes: PlanNode[];
-  /** For `steered`: new objects, and strategic-merge patches. */
+  /** New objects and strategic-merge patches: for `steered`, and to keep pods off spot nodes. */
   patches: object[];
   /** What the patches cost in operation. `preemptions` are the evictions while every pod is created anew. */
   steering: { patchedWorkloads: number; pinnedWorkloads: number; preemptions: number } | null;
@@ -156,6 +182,30 @@ export interface RightsizingSaving {
   fromRequests: number;
   /** Null where `saving` is. */
   fromNodes: number | null;
+}
+
+export interface SpotUse {
+  nodes: number;
+  /** Of the plan's vCPUs. */
+  share: number;
+  /** Against the same nodes on demand, after the expected cost of interruptions. Null if a price is unknown. */
+  hourlySaving: number | null;
+  types: string[];
+  zones: string[];
+  /** The spot type with the most CPU, and the share of pods that still run in the scheduler model without it. */
+  largestPool: { instanceType: string; nodes: number; survivingShare: number };
+  /** The workloads that `plan.patches` keep off spot nodes. */
+  guardedWorkloads: number;
+}
+
+export interface CommitmentAdvice {
+  termYears: 1 | 3;
+  nodes: { instanceType: string; count: number }[];
+  /** What the commitment costs, and what it saves, while those nodes run. */
+  hourlyCost: number;
+  hourlySaving: number;
+  /** It has paid for the whole term once the nodes have run this long. */
+  breakEvenMonths: number;
 }
 
 export interface Explanation {

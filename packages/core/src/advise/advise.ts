@@ -2,7 +2,6 @@
 
 import { typeNamed } from "../catalog/candidates.ts";
 import type { Catalog } from "../model/catalog.ts";
-import { sumOf } from "../model/collections.ts";
 import { InputError } from "../model/errors.ts";
 import type { PricedNode } from "../model/priced-node.ts";
 import type { Snapshot } from "../model/snapshot.ts";
@@ -12,6 +11,7 @@ import type { Placed } from "../scheduling/cluster.ts";
 import type { Advice } from "./advice.ts";
 import { compare, NO_COMPARISON } from "./baselines/compare.ts";
 import type { Bench } from "./baselines/runs.ts";
+import { withOwnPrices } from "./billing/prices.ts";
 import { describe, type Findings } from "./describe.ts";
 import { Explainer } from "./explain/explain.ts";
 import { withPatches } from "./fit/patches.ts";
@@ -47,11 +47,12 @@ export async function advise(
 
 export async function study(
   snapshot: Snapshot,
-  catalog: Catalog,
+  listPrices: Catalog,
   options: AdviseOptions,
   hooks: AdviseHooks,
 ): Promise<Study> {
-  if (options.rightsize) return studyRightsized(study, snapshot, catalog, options, hooks);
+  if (options.rightsize) return studyRightsized(study, snapshot, listPrices, options, hooks);
+  const catalog = withOwnPrices(listPrices, options);
   const scope = scopeOf(snapshot, catalog, options);
   if (scope.workloads.length + scope.workers.length + snapshot.nodes.length === 0) {
     const skipped = snapshot.warnings.map(({ message }) => ` ${message}`).join("");
@@ -110,7 +111,7 @@ export async function study(
 function leaveAsItIs({ market }: Task, today: Placed<PricedNode>[]): Choice {
   const message =
     "The input has nodes but no workloads, so they stay as they are. Add the pods or their manifests with another -f.";
-  const packedCost = sumOf(today, ({ node }) => market.costOf(node));
+  const packedCost = market.billFor(today);
   return {
     fit: market.options.fit ?? DEFAULT_FIT,
     placement: today,

@@ -1,4 +1,5 @@
 /** What a plan takes for granted, in sentences. */
+
 import { statesAllocatable } from "../catalog/allocatable.ts";
 import { DEFAULT_MAX_PODS } from "../catalog/reserve.ts";
 import { isDefined, maxOf, sumOf, unique } from "../model/collections.ts";
@@ -10,6 +11,8 @@ import { EPHEMERAL_STORAGE } from "../model/resources.ts";
 import { listOf, plural } from "../model/text.ts";
 import { type Placed, podsOf } from "../scheduling/cluster.ts";
 import { describeTaint } from "../scheduling/rules/taints.ts";
+import { fullMonthPrice } from "./billing/prices.ts";
+import { DEFAULT_INTERRUPTION_HOURS } from "./billing/tariff.ts";
 import type { Market } from "./market/market.ts";
 import { isOffer, type Offer } from "./market/offers.ts";
 import { DEFAULT_MAX_TYPES, DEFAULT_MIN_NODES, OPT_INS } from "./options.ts";
@@ -27,6 +30,7 @@ export function assumptionsOf(market: Market, placement: Placed<PricedNode>[]): 
     ...candidateLines(market),
     ...shapeLines(market, placement),
     ...reserveLines(market, placement),
+    ...billingLines(market, nodes),
     ...nodeLines(market, nodes.filter(isOffer)),
     nodesLeftAlone &&
       `Left alone, with their pods and their cost: ${plural(nodesLeftAlone, "control-plane or serverless node")}.`,
@@ -34,13 +38,19 @@ export function assumptionsOf(market: Market, placement: Placed<PricedNode>[]): 
   return lines.filter((line): line is string => Boolean(line));
 }
 
-function candidateLines({ catalog, options, scope, maxVcpu }: Market): Line[] {
+function candidateLines({ catalog, options, scope, maxVcpu, addsSpot }: Market): Line[] {
   const isListed = catalog.origin === "file" || options.types !== undefined;
   const older = scope.workers.length > 0 ? "generations older than today's" : "older generations";
   const off = OPT_INS.filter((optIn) => !options.allow?.includes(optIn) && !(optIn === "older" && isListed));
   return [
     off.length > 0 &&
       `Unless a workload runs on or asks for them: no ${off.map((each) => (each === "older" ? older : each)).join(", no ")} (--allow).`,
+    addsSpot &&
+      "Spot is for stateless workloads with several replicas, and those marked for it (--spot-workloads).",
+    options.maxSpotPercent !== undefined &&
+      `At most ${options.maxSpotPercent}% of the vCPUs are spot (--max-spot).`,
+    options.maxChanges !== undefined &&
+      `At most ${plural(options.maxChanges, "node")} added or removed (--max-changes).`,
     maxVcpu && `No node over ${maxVcpu} vCPUs unless a pod needs it (--types).`,
   ];
 }
@@ -48,7 +58,8 @@ function candidateLines({ catalog, options, scope, maxVcpu }: Market): Line[] {
 /** Today's nodes may stay although they break a default, and then the lines must not claim it. */
 function shapeLines({ options }: Market, placement: Placed<PricedNode>[]): Line[] {
   const { maxTypes = DEFAULT_MAX_TYPES, minNodes = DEFAULT_MIN_NODES } = options;
-  const forced = options.maxTypes === undefined ? ", plus any that GPUs or selectors force" : "";
+  const orToday = options.maxChanges === undefined ? "" : ", or as many as today";
+  const forced = options.maxTypes === undefined ? `, plus any that GPUs or selectors force${orToday}` : "";
   const cpus = placement.map(({ node }) => node.allocatable.cpuMillis);
   const isBalanced = cpus.length >= minNodes && 2 * maxOf(cpus, Number) <= sumOf(cpus, Number);
   const keepsSome = placement.some(({ node }) => !isOffer(node));
@@ -64,7 +75,7 @@ function shapeLines({ options }: Market, placement: Placed<PricedNode>[]): Line[
 
 function reserveLines(market: Market, placement: Placed<PricedNode>[]): Line[] {
   const { options, scope, zones, roster } = market;
-  const { survive = "none", replicas = "current", headroomPercent, nodeFee } = options;
+  const { survive = "none", replicas = "current", headroomPercent } = options;
   const used = unique(placement.map(({ node }) => zoneOf(node)).filter(isDefined))
     .filter((zone) => zone !== NO_ZONE)
     .sort();
@@ -83,7 +94,29 @@ function reserveLines(market: Market, placement: Placed<PricedNode>[]): Line[] {
     survive !== "none" &&
       `Room for the loss of any one ${survive}, except for pods that their rules or volumes tie to it.`,
     headroomPercent && `${headroomPercent}% of each node's CPU and memory can stay free.`,
-    nodeFee && `Every node costs a fee of $${nodeFee} an hour besides its price.`,
+  ];
+}
+
+function billingLines({ catalog, options, tariff, quotas }: Market, nodes: PricedNode[]): Line[] {
+  const { discount = [], price = [], interruptionHours = DEFAULT_INTERRUPTION_HOURS } = options;
+  const [isMonthly, monthlyRule, flag] =
+    catalog.provider === "gcp"
+      ? [options.sustainedUse, "the sustained-use discount", "--sustained-use"]
+      : [options.monthlyCap, "the monthly cap", "--monthly-cap"];
+  const types = nodes.map((node) => tariff.typeOf(node)).filter(isDefined);
+  const billsLess = types.some((type) => fullMonthPrice(type, catalog) !== type.hourlyPrice);
+  return [
+    discount.length + price.length > 0 && "Prices are the catalog's, with your discounts and overrides.",
+    isMonthly
+      ? `Nodes run all month, and get ${monthlyRule}.`
+      : billsLess && `Prices leave out ${monthlyRule} (${flag}).`,
+    tariff.nodeFee &&
+      `Every node costs a fee of $${Number(tariff.nodeFee.toFixed(6))} an hour besides its price.`,
+    tariff.credits.length > 0 &&
+      `Paid for, used or not, and by this cluster alone: ${listOf(tariff.credits.map(({ name }) => name))}.`,
+    quotas.length > 0 && "The plan keeps to your quotas; the simulated autoscalers know nothing of them.",
+    tariff.chargesOf(nodes).interruptions > 0 &&
+      `After an interruption, on-demand capacity stands in for ${plural(interruptionHours, "hour")} (--interruption-hours).`,
   ];
 }
 

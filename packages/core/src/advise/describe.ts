@@ -1,23 +1,24 @@
-import { groupBy, minBy, sumOf } from "../model/collections.ts";
+import { groupBy, minBy, sumOf, tally } from "../model/collections.ts";
 import { type PricedNode, roundMoney } from "../model/priced-node.ts";
-import { seededRandom } from "../model/random.ts";
 import { addResources, noResources } from "../model/resources.ts";
 import type { Snapshot } from "../model/snapshot.ts";
-import { hardestFirst } from "../scheduling/arrivals.ts";
+import { changeCount } from "../model/terms.ts";
 import { checkPlacement } from "../scheduling/checker.ts";
 import { type Placed, podsOf } from "../scheduling/cluster.ts";
 import { NODE_RULES } from "../scheduling/rules/index.ts";
-import { Scheduler } from "../scheduling/scheduler.ts";
 import type { Advice, Explanation, Plan, Unschedulable } from "./advice.ts";
 import { assumptionsOf } from "./assumptions.ts";
 import type { Comparison } from "./baselines/compare.ts";
 import { billOf } from "./bill.ts";
+import { commitmentAdvice } from "./billing/advice.ts";
 import { bindingResource, causesOf } from "./explain/causes.ts";
 import { patchObjects } from "./fit/patches.ts";
 import { fleetOf, summarize } from "./fleet-summary.ts";
 import type { Market } from "./market/market.ts";
 import type { Choice } from "./plan/choose.ts";
 import type { Task } from "./plan/task.ts";
+import { changesFrom, limitingFlags } from "./plan/terms.ts";
+import { pendingWithout, spotUseOf } from "./resilience.ts";
 import { displacedWorkloads, warningsOf } from "./warnings.ts";
 
 export interface Findings {
@@ -41,7 +42,11 @@ export function describe({
 }: Findings): Advice {
   const { market } = task;
   const { catalog, scope } = market;
-  const plan = { ...planOf(task, choice, timedOut), autoscaling: comparison.autoscaling };
+  const plan = {
+    ...planOf(task, choice, timedOut),
+    changes: changeCount(changesFrom(market, today), tally(choice.placement.map(({ node }) => node))),
+    autoscaling: comparison.autoscaling,
+  };
   const steady = scope.workloads.filter((workload) => !scope.surges.has(workload));
   // Today's utilisation is that of the same pods, even where the input does not say which node runs which.
   const current =
@@ -78,6 +83,8 @@ export function describe({
       isComparable && before && after !== null
         ? { hourly: roundMoney(before - after), share: Number((1 - after / before).toFixed(4)) }
         : null,
+    spot: spotUseOf(market, choice.placement),
+    commitments: commitmentAdvice(market, choice.placement),
     explanation: {
       causes: isComparable && current ? causesOf(current, plan, catalog) : null,
       bindingResource: bindingResource(market, choice.placement),
@@ -95,7 +102,7 @@ export function describe({
   };
 }
 
-function planOf(task: Task, choice: Choice, timedOut: boolean): Omit<Plan, "autoscaling"> {
+function planOf(task: Task, choice: Choice, timedOut: boolean): Omit<Plan, "autoscaling" | "changes"> {
   const { market, kept } = task;
   const { placement, keepsToday, confirmation, patches } = choice;
   const untouched = keepsToday ? placement.length : kept.length;
@@ -130,17 +137,8 @@ function planOf(task: Task, choice: Choice, timedOut: boolean): Omit<Plan, "auto
 }
 
 function survivesLargestNode(market: Market, placement: Placed<PricedNode>[]): boolean {
-  const steady = placement.map(({ node, pods }) => ({
-    node,
-    pods: new Map([...pods].filter(([w]) => !market.isSurge(w))),
-  }));
-  const largest = minBy(steady, ({ node }) => -node.allocatable.cpuMillis);
-  const scheduler = new Scheduler(
-    market.roster,
-    steady.filter((each) => each !== largest),
-    seededRandom(0),
-  );
-  return largest !== undefined && scheduler.run(hardestFirst(market.roster, largest.pods)).length === 0;
+  const largest = minBy(placement.keys(), (n) => -placement[n].node.allocatable.cpuMillis);
+  return largest !== undefined && pendingWithout(market, placement, [largest]) === 0;
 }
 
 function pendingDaemons({ scope }: Market, placement: Placed[]): Unschedulable[] {
@@ -154,6 +152,11 @@ function pendingDaemons({ scope }: Market, placement: Placed[]): Unschedulable[]
 /** Whatever the placement lacks, so that no pod can go missing in silence. */
 function unschedulableOf({ market, refused }: Task, placement: Placed[]): Unschedulable[] {
   const { workloads, regular } = market.roster;
+  const flags = limitingFlags(market);
+  const lastResort =
+    flags.length > 0
+      ? `No fleet within ${flags.join(", ")} was found that holds it together with the other pods.`
+      : "No fleet was found on which its affinity and spread rules hold together with those of the other pods.";
   const placed = podsOf(placement);
   const missing = (w: number): number => workloads[w].replicas - (placed.get(w) ?? 0);
   const groups = groupBy(
@@ -163,8 +166,6 @@ function unschedulableOf({ market, refused }: Task, placement: Placed[]): Unsche
   return Array.from(groups, ([workload, variants]) => ({
     workload,
     pods: sumOf(variants, missing),
-    reason:
-      refused.get(variants[0])?.reason ??
-      "No fleet was found on which its affinity and spread rules hold together with those of the other pods.",
+    reason: refused.get(variants[0])?.reason ?? lastResort,
   }));
 }

@@ -2,7 +2,7 @@
 import { groupBy, increment, isDefined, sortBy, sumOf, unique } from "../model/collections.ts";
 import { filterLabels, HOSTNAME, labelOf, NODE_NAME, type Requirement } from "../model/labels.ts";
 import { lastingTaints, POOL_KEYS, poolOf as todaysPoolOf, zoneOf } from "../model/node.ts";
-import { hourlyCostOf, knownHourlyCostOf, type PricedNode } from "../model/priced-node.ts";
+import type { PricedNode } from "../model/priced-node.ts";
 import { addResources, minResources, noResources, type Resources } from "../model/resources.ts";
 import type { Placed } from "../scheduling/cluster.ts";
 import { requiredTerms } from "../scheduling/rules/node-affinity.ts";
@@ -11,8 +11,8 @@ import type { Market } from "./market/market.ts";
 import { isOffer } from "./market/offers.ts";
 
 export function summarize(market: Market, placement: Placed<PricedNode>[]): Fleet & { nodes: PlanNode[] } {
-  const { nodeFee = 0 } = market.options;
   const all = placement.map(({ node }) => node);
+  const charges = market.tariff.chargesOf(all);
   const keyOf = ({ node }: Placed<PricedNode>): string =>
     JSON.stringify([
       node.pool,
@@ -36,8 +36,9 @@ export function summarize(market: Market, placement: Placed<PricedNode>[]): Flee
     ),
   }));
   return {
-    hourlyCost: hourlyCostOf(all, nodeFee),
-    knownHourlyCost: knownHourlyCostOf(all, nodeFee),
+    hourlyCost: all.some(({ hourlyPrice }) => hourlyPrice === null) ? null : charges.total,
+    knownHourlyCost: charges.total,
+    charges,
     pools: named.map(({ pool }) => pool),
     utilization: utilizationOf(market, placement),
     nodes: named.flatMap(({ group, pool }) =>

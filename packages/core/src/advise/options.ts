@@ -1,5 +1,6 @@
 import type { ExpanderName } from "../autoscalers/expanders.ts";
 import type { RightsizeOptions } from "../rightsize/options.ts";
+import type { Billing } from "./billing/billing.ts";
 
 export const FITS = ["scheduler", "steered", "packed"] as const;
 export const OPT_INS = ["arm64", "burstable", "spot", "older"] as const;
@@ -12,7 +13,7 @@ export type OptIn = (typeof OPT_INS)[number];
 export type BaselineName = (typeof BASELINES)[number];
 
 /** Each option is the flag of the same name; docs/advise.md has their meanings and defaults. */
-export interface AdviseOptions {
+export interface AdviseOptions extends Billing {
   fit?: Fit;
   /** Globs. */
   types?: string[];
@@ -26,8 +27,14 @@ export interface AdviseOptions {
   survive?: (typeof SURVIVALS)[number];
   rollouts?: number;
   replicas?: (typeof REPLICA_CHOICES)[number];
-  /** USD for each node and hour. */
-  nodeFee?: number;
+  maxChanges?: number;
+  /** Of the plan's vCPUs. */
+  maxSpotPercent?: number;
+  spotTypes?: number;
+  spotSurvivalPercent?: number;
+  /** Globs for `name`, `namespace/name` or `namespace/Kind/name`. */
+  spotWorkloads?: string[];
+  onDemandWorkloads?: string[];
   caPools?: string[];
   expanders?: ExpanderName[];
   baselines?: BaselineName[];
@@ -42,3 +49,5 @@ export const DEFAULT_FIT: Fit = "scheduler";
 export const DEFAULT_MAX_TYPES = 3;
 export const DEFAULT_MIN_NODES = 2;
 export const DEFAULT_MAX_VCPU = 64;
+export const DEFAULT_SPOT_TYPES = 2;
+export const DEFAULT_SPOT_SURVIVAL = 50;

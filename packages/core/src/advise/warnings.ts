@@ -1,22 +1,23 @@
 /** What calls for care in a result. Each warning has a stable code and a function that finds it. */
+
 import { frozenByBudgets } from "../autoscalers/eviction.ts";
 import { locationOf } from "../catalog/load.ts";
-import { groupBy, isDefined, unique } from "../model/collections.ts";
+import { isDefined, unique } from "../model/collections.ts";
 import { regionOf } from "../model/node.ts";
-import type { PricedNode } from "../model/priced-node.ts";
-import type { Snapshot, Warning } from "../model/snapshot.ts";
-import { listOf, plural } from "../model/text.ts";
+import type { Warning } from "../model/snapshot.ts";
+import { plural } from "../model/text.ts";
 import { type Placed, podsOf } from "../scheduling/cluster.ts";
 import { isOffer } from "./market/offers.ts";
 import { unknownZones } from "./market/zones.ts";
-import type { Task } from "./plan/task.ts";
-
-interface Result {
-  task: Task;
-  snapshot: Snapshot;
-  today: Placed<PricedNode>[];
-  placement: Placed<PricedNode>[];
-}
+import {
+  noSpotPrices,
+  oneSpotType,
+  spotReplaced,
+  unknownPrices,
+  unmatchedBilling,
+  untoleratedSpot,
+} from "./price-warnings.ts";
+import { about, type Result } from "./warning.ts";
 
 const FINDERS = [
   otherPlace,
@@ -26,6 +27,9 @@ const FINDERS = [
   spotReplaced,
   unconfirmedZones,
   noSpotPrices,
+  untoleratedSpot,
+  oneSpotType,
+  unmatchedBilling,
   keptNodes,
   unmodelledRules,
   moreTypes,
@@ -37,11 +41,6 @@ const FINDERS = [
 
 export function warningsOf(result: Result): Warning[] {
   return FINDERS.map((find) => find(result)).filter(isDefined);
-}
-
-function about(code: string, all: string[], phrase: (list: string) => string): Warning | undefined {
-  const subjects = unique(all);
-  return subjects.length > 0 ? { code, message: phrase(listOf(subjects, 12)), subjects } : undefined;
 }
 
 function otherPlace({ task, snapshot }: Result): Warning | undefined {
@@ -82,30 +81,6 @@ function displacedPods({ task, today, placement }: Result): Warning | undefined 
   );
 }
 
-function unknownPrices({ today }: Result): Warning | undefined {
-  const unpriced = today.map(({ node }) => node).filter(({ hourlyPrice }) => hourlyPrice === null);
-  const kinds = groupBy(
-    unpriced,
-    ({ instanceType, capacityType }) => `${instanceType}${capacityType === "spot" ? " spot" : ""}`,
-  );
-  const counted = Array.from(kinds, ([name, nodes]) => `${nodes.length} × ${name}`);
-  return about(
-    "unknown-price",
-    counted,
-    (list) =>
-      `The catalog has no price for today's ${list}, so today's cost is unknown. Add them with --catalog.`,
-  );
-}
-
-function spotReplaced({ today, placement }: Result): Warning | undefined {
-  const isUnpricedSpot = ({ node }: Placed<PricedNode>): boolean =>
-    node.capacityType === "spot" && node.hourlyPrice === null;
-  const replaced = today.filter(isUnpricedSpot).length - placement.filter(isUnpricedSpot).length;
-  const isAllOnDemand = !placement.some(({ node }) => isOffer(node) && node.capacityType === "spot");
-  const message = `For want of spot prices, the plan moves the pods of ${plural(replaced, "spot node")} to on-demand nodes. It may cost more than today.`;
-  return replaced > 0 && isAllOnDemand ? { code: "spot-replaced", message } : undefined;
-}
-
 function unconfirmedZones({ task: { market } }: Result): Warning | undefined {
   return about(
     "unknown-zone",
@@ -113,14 +88,6 @@ function unconfirmedZones({ task: { market } }: Result): Warning | undefined {
     (list) =>
       `--zones names ${list}, which no node has and the provider is not known to have. Check the spelling.`,
   );
-}
-
-function noSpotPrices({ task: { market } }: Result): Warning | undefined {
-  const isInVain =
-    market.options.allow?.includes("spot") &&
-    !market.catalog.types.some(({ spotHourlyPrice }) => spotHourlyPrice);
-  const message = "--allow spot has no effect: the catalog has no spot prices. Pass some with --catalog.";
-  return isInVain ? { code: "no-spot-prices", message } : undefined;
 }
 
 function keptNodes({ task: { market, kept, keptFor } }: Result): Warning | undefined {
@@ -179,11 +146,13 @@ function mixedArchitectures(result: Result): Warning | undefined {
 }
 
 function mixedCapacity(result: Result): Warning | undefined {
+  const remedy = result.task.market.addsSpot
+    ? "until you apply its patches (-o wide). Jobs and bare pods need the same node affinity by hand"
+    : "unless you taint those nodes";
   return about(
     "mixed-capacity-types",
     exposedTo(["spot"], result),
-    (list) =>
-      `Nothing keeps these workloads off the plan's spot nodes. Taint those nodes if that matters: ${list}.`,
+    (list) => `Nothing keeps these workloads off the plan's spot nodes ${remedy}: ${list}.`,
   );
 }
 

@@ -1,6 +1,6 @@
 /** Karpenter in a loop with the scheduler model: it provisions for Pending pods, and consolidates while that saves. */
 import { sortBy, sumOf } from "../model/collections.ts";
-import { knownHourlyCostOf, type PricedNode } from "../model/priced-node.ts";
+import { type PricedNode, roundMoney } from "../model/priced-node.ts";
 import { shuffled } from "../model/random.ts";
 import { type Pods, podsOf } from "../scheduling/cluster.ts";
 import { frozenByBudgets } from "./eviction.ts";
@@ -113,7 +113,7 @@ export class Karpenter {
     return {
       nodes,
       pending: new Map(pending),
-      cost: knownHourlyCostOf(nodes, 0),
+      cost: roundMoney(sumOf(nodes, ({ hourlyPrice }) => hourlyPrice ?? 0)),
       pendingPods: sumOf(pending.values(), Number),
     };
   }

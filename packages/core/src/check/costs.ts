@@ -10,14 +10,14 @@ export interface Costs {
   saving: number | null;
 }
 
-export function costsOf({ pools, prices, settings, analysis }: Facts): Costs {
+export function costsOf({ pools, prices, analysis }: Facts): Costs {
   const advice = analysis?.advice;
   const grown = pools.map((pool) => {
     const count = analysis?.sizing?.grown.get(pool.name) ?? 0;
     return pool.count !== undefined && count > pool.count ? { ...pool, count } : pool;
   });
   // What a provisioner has launched only shows in a cluster's nodes.
-  const today = prices.totalOf(grown, settings.nodeFee) ?? analysis?.liveHourlyCost ?? null;
+  const today = prices.totalOf(grown) ?? analysis?.liveHourlyCost ?? null;
   const isComparable = advice && advice.partial.length + advice.unschedulable.length === 0;
   const planned = advice?.plan.hourlyCost ?? null;
   return {

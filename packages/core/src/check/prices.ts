@@ -1,11 +1,16 @@
 /** The catalog of a cluster, and what its pools cost. */
+import type { Billing } from "../advise/billing/billing.ts";
+import type { BilledNode } from "../advise/billing/commitments.ts";
+import { withOwnPrices } from "../advise/billing/prices.ts";
+import { Tariff } from "../advise/billing/tariff.ts";
 import { parseCatalogCsv } from "../catalog/csv.ts";
 import { embeddedCatalogs } from "../catalog/embedded.ts";
 import { loadCatalog } from "../catalog/load.ts";
 import { type Catalog, HOURS_PER_MONTH, type InstanceType, priceOf } from "../model/catalog.ts";
-import { getOrCreate, range, sumOf } from "../model/collections.ts";
+import { getOrCreate, isDefined, range, sumOf } from "../model/collections.ts";
 import type { Node } from "../model/node.ts";
 import type { NodePool } from "../model/pool.ts";
+import { roundMoney } from "../model/priced-node.ts";
 import { capacityTypeAt, hasUnknownNodes, usualType } from "../pools/nodes.ts";
 import { readTextFile } from "../read/text-file.ts";
 import type { Settings } from "./project/schema.ts";
@@ -14,14 +19,15 @@ import type { Settings } from "./project/schema.ts";
 const MAX_NODES = 15_000;
 
 export class Prices {
-  readonly #types: Map<string, InstanceType>;
+  readonly tariff: Tariff;
 
   /** `elsewhere` has the provider's types in all regions, by lower-case name. */
   constructor(
     readonly catalog: Catalog,
     readonly elsewhere: Map<string, InstanceType>,
+    billing: Billing = {},
   ) {
-    this.#types = new Map(catalog.types.map((type) => [type.name.toLowerCase(), type]));
+    this.tariff = new Tariff(catalog, billing);
   }
 
   static async load(settings: Settings, pools: NodePool[], nodes?: Node[]): Promise<Prices> {
@@ -34,11 +40,11 @@ export class Prices {
     const all = [...embedded.flatMap(({ types }) => types), ...rows.flat().map(({ type }) => type)];
     const elsewhere = new Map<string, InstanceType>();
     for (const type of all) getOrCreate(elsewhere, type.name.toLowerCase(), () => type);
-    return new Prices(catalog, elsewhere);
+    return new Prices(withOwnPrices(catalog, settings), elsewhere, settings);
   }
 
   typeNamed(name: string | undefined): InstanceType | undefined {
-    return this.#types.get(name?.toLowerCase() ?? "");
+    return this.tariff.typeOf({ instanceType: name ?? "" });
   }
 
   /** False where the catalog is that of another cloud, and so says nothing about the pool. */
@@ -53,17 +59,34 @@ export class Prices {
     return region !== this.catalog.region ? this.catalog.region : undefined;
   }
 
-  /** Null if the count, the type or a price is unknown. */
-  hourlyCostOf(pool: NodePool, nodeFee = 0): number | null {
+  /** With fees, and without commitments. Null if the count, the type or a price is unknown. */
+  hourlyCostOf(pool: NodePool): number | null {
+    const nodes = this.#nodesOf(pool);
+    return nodes && sumOf(nodes, (node) => this.tariff.costOf(node));
+  }
+
+  /** By how much the bill falls if one of the pools changes. Leaving a paid commitment idle saves nothing. */
+  savingOf(pools: NodePool[], pool: NodePool, change: Partial<NodePool>): number | null {
+    const others = pools.filter((each) => each !== pool && this.#nodesOf(each));
+    const [before, after] = [pool, { ...pool, ...change }].map((each) => this.totalOf([...others, each]));
+    return before === null || after === null ? null : roundMoney(before - after);
+  }
+
+  #nodesOf(pool: NodePool): BilledNode[] | null {
     const isLinux =
       (pool.labels["kubernetes.io/os"] ?? "linux") === "linux" || this.catalog.origin === "file";
-    if (pool.count === 0) return 0;
+    if (pool.count === 0) return [];
     const type = this.typeOf(pool);
-    if (pool.count === undefined || !type || !isLinux || hasUnknownNodes(pool)) return null;
-    const prices = range(Math.min(pool.count, MAX_NODES)).map((n) => priceOf(type, capacityTypeAt(pool, n)));
-    return prices.includes(null) || pool.count > MAX_NODES
-      ? null
-      : sumOf(prices, (price) => (price ?? 0) + nodeFee);
+    if (pool.count === undefined || pool.count > MAX_NODES || !type || !isLinux || hasUnknownNodes(pool))
+      return null;
+    const nodes = range(pool.count)
+      .map((n) => capacityTypeAt(pool, n))
+      .map((capacityType) => ({
+        instanceType: type.name,
+        capacityType,
+        hourlyPrice: priceOf(type, capacityType),
+      }));
+    return nodes.some(({ hourlyPrice }) => hourlyPrice === null) ? null : nodes;
   }
 
   /** The type that its nodes are taken to have. */
@@ -72,10 +95,10 @@ export class Prices {
     return typeof type === "object" ? type : undefined;
   }
 
-  /** Null if that of any pool is unknown. */
-  totalOf(pools: NodePool[], nodeFee = 0): number | null {
-    const costs = pools.map((pool) => this.hourlyCostOf(pool, nodeFee));
-    return costs.includes(null) ? null : sumOf(costs, Number);
+  /** The whole bill. Null if the cost of any pool is unknown. */
+  totalOf(pools: NodePool[]): number | null {
+    const nodes = pools.map((pool) => this.#nodesOf(pool));
+    return nodes.every(isDefined) ? this.tariff.totalOf(nodes.flat()) : null;
   }
 
   /** "us-east-1, AWS list prices, dated 2026-01-20". */

@@ -54,7 +54,7 @@ export function rankTypes(facts: Facts, pool: NodePool): RankedType[] {
     );
     return {
       type,
-      estimate: { nodes, hourlyCost: nodes * ((price ?? 0) + (settings.nodeFee ?? 0)) },
+      estimate: { nodes, hourlyCost: nodes * ((price ?? 0) + prices.tariff.nodeFee) },
       isOffLimits: needsOptIn || !isCandidate(type.name),
     };
   });

@@ -16,6 +16,13 @@ export function increment<K>(counts: Map<K, number>, key: K, by = 1): void {
   else counts.set(key, count);
 }
 
+/** How often each item occurs. */
+export function tally<T>(items: Iterable<T>): Map<T, number> {
+  const counts = new Map<T, number>();
+  for (const item of items) increment(counts, item);
+  return counts;
+}
+
 export function sumOf<T>(items: Iterable<T>, measure: (item: T, index: number) => number): number {
   let sum = 0;
   let index = 0;

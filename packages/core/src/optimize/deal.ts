@@ -34,6 +34,7 @@ const PATIENCE = 3000;
 const WEIGHT_GROWTH = 1.3;
 
 export function deal(fleet: Bin[], demand: Load, budget: Budget): Deal {
+  if (fleet.length === 0) return { nodes: [], leftover: new Map(demand) };
   const scales = scalesOf(fleet);
   const hands = fleet.map(
     (bin): Hand => ({ bin, load: new Map(), room: [...bin.capacity], weights: [...scales] }),

@@ -6,7 +6,7 @@ import { getOrCreate, maxOf, minBy, sortBy } from "../model/collections.ts";
 import { meetsGoal, type SearchContext } from "./context.ts";
 import { boundOf, type Cut, cheapestCover, resourceCuts } from "./cuts.ts";
 import { type Entries, Lp, type LpSolution } from "./lp.ts";
-import { type Bin, copiesOn, dot, type Load, type Shape, type Values } from "./problem.ts";
+import { type Bin, type Counts, copiesOn, dot, type Load, type Shape, type Values } from "./problem.ts";
 import { relaxKnapsack } from "./relaxed-knapsack.ts";
 
 export interface Flow {
@@ -57,6 +57,21 @@ export function solveFlow(context: SearchContext, demand: Load, bins: Bin[]): Fl
       }
       if (!hasGrown) return { shares, values: strongest.values, cuts: [...cuts, strongest], lowerBound };
     }
+  });
+}
+
+/** What each pod would cost if the fleet were paid for: nothing, unless it is among those that the fleet has no room for. */
+export function valuesBeyond(context: SearchContext, demand: Load, bins: Bin[], fleet: Counts): Values {
+  const open = seedBins([...fleet.keys()], demand, bins);
+  return Lp.with(context.highs, (lp) => {
+    const model = new FlowModel(
+      lp,
+      demand,
+      maxOf(open, ({ price }) => price),
+    );
+    for (const bin of open) model.open(bin, demand.keys());
+    for (const [bin, count] of fleet) model.require(bin, count);
+    return model.solve().values;
   });
 }
 
@@ -115,6 +130,10 @@ class FlowModel {
       pods.set(shape, { column: this.lp.addColumn(0, entries), most, isCapped: false });
     }
     return pods.size > before;
+  }
+
+  require(bin: Bin, count: number): void {
+    this.lp.atLeast(count, [[(this.#bins.get(bin) as OpenBin).countColumn, 1]]);
   }
 
   solve(): Pick<Flow, "shares" | "values"> & { objective: number } {

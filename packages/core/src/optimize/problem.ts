@@ -30,6 +30,9 @@ export type Load = Map<Shape, number>;
 /** What one pod of each shape is worth, in the unit of prices. */
 export type Values = Map<Shape, number>;
 
+/** How many nodes of each bin. */
+export type Counts = Map<Bin, number>;
+
 export interface PackedNode {
   bin: Bin;
   load: Load;
@@ -58,6 +61,10 @@ export const COST_TOLERANCE = 1e-9;
 
 export function costOf(nodes: PackedNode[]): number {
   return sumOf(nodes, ({ bin }) => bin.price);
+}
+
+export function priceOfCounts(counts: Counts): number {
+  return sumOf(counts, ([bin, count]) => bin.price * count);
 }
 
 export function isCheaper(cost: number, than: number): boolean {

@@ -9,7 +9,10 @@ interface Reach {
 }
 
 /** A bin is needless if one that costs no more can hold whatever it can, and may stand in for it under the fleet's rules. */
-export function pruneBins({ demand, bins, maxTypes, balanced }: Problem): Bin[] {
+export function pruneBins(
+  { demand, bins, maxTypes, balanced }: Problem,
+  mayReplace?: (better: Bin, bin: Bin) => boolean,
+): Bin[] {
   const shapes = [...demand];
   const accesses = unique(shapes.map(([{ access }]) => access));
   const demandCpu = sumOf(shapes, ([{ size }, count]) => size[0] * count);
@@ -22,7 +25,7 @@ export function pruneBins({ demand, bins, maxTypes, balanced }: Problem): Bin[] 
       holdsAny ||= copies > 0;
       take(wanted, shape, -copies);
     }
-    return holdsAny || balanced
+    return holdsAny || balanced || mayReplace
       ? [{ bin, usable: bin.capacity.map((amount, r) => Math.min(amount, wanted[r])) }]
       : [];
   });
@@ -31,7 +34,8 @@ export function pruneBins({ demand, bins, maxTypes, balanced }: Problem): Bin[] 
     better.price <= bin.price &&
     usable.every((amount, r) => better.capacity[r] >= amount) &&
     accesses.every((access) => better.admits[access] || !bin.admits[access]) &&
-    (!balanced || better.cpu === bin.cpu || (better.cpu > bin.cpu && 2 * better.cpu <= demandCpu));
+    (!balanced || better.cpu === bin.cpu || (better.cpu > bin.cpu && 2 * better.cpu <= demandCpu)) &&
+    mayReplace?.(better, bin) !== false;
 
   // Under a type limit a type can only go as a whole, or replacing one of its bins would add a type.
   const ordered = sortBy(

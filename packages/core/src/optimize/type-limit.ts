@@ -117,7 +117,8 @@ export function fewestTypes(highs: Highs, needs: string[][], merits = new Map<st
   });
 }
 
-function cutForAll(values: Values, demand: Load, bins: Bin[]): Cut {
+/** The cut that some values give, for every bin. */
+export function cutForAll(values: Values, demand: Load, bins: Bin[]): Cut {
   const supplyOf = (bin: Bin): number => {
     const relaxation = relaxKnapsack(bin, demand, values);
     const fewPods = sumOf(relaxation.items, (_, j) => relaxation.amounts[j]) < 24;

@@ -55,7 +55,7 @@ function planSections(facts: Facts, { plan, demand }: Advice): string[] {
     name,
     `${instanceType}${capacityType === "spot" ? " (spot)" : ""}`,
     String(count),
-    money(hourlyPrice === null ? null : count * (hourlyPrice + (facts.settings.nodeFee ?? 0))),
+    money(hourlyPrice === null ? null : count * (hourlyPrice + facts.prices.tariff.nodeFee)),
   ]);
   const use = `Requests fill ${percent(plan.utilization.cpu)} of its CPU and ${percent(plan.utilization.memory)} of its memory.`;
   return [
@@ -65,14 +65,14 @@ function planSections(facts: Facts, { plan, demand }: Advice): string[] {
   ];
 }
 
-function todaySection({ pools, prices, settings }: Facts): string {
+function todaySection({ pools, prices }: Facts): string {
   const rows = pools.map((pool) => [
     pool.name,
     pool.instanceTypes.join(", ") || "by requirements",
     String(pool.count ?? "unknown"),
-    money(prices.hourlyCostOf(pool, settings.nodeFee)),
+    money(prices.hourlyCostOf(pool)),
   ]);
-  const total = ["Total", "", "", money(prices.totalOf(pools, settings.nodeFee))];
+  const total = ["Total", "", "", money(prices.totalOf(pools))];
   return `## Today\n\n${table([["Pool", "Type", "Nodes", "A month"], ...rows, total], "llrr")}`;
 }
 

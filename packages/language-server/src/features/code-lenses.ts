@@ -27,14 +27,14 @@ export function codeLenses({ facts, path, positions, session, name }: Place): Co
     });
 }
 
-function titleOf({ pools, prices, settings }: Facts, pool: PoolDefinition): string {
+function titleOf({ pools, prices }: Facts, pool: PoolDefinition): string {
   const type = prices.typeOf(pool);
   const nodes =
     pool.count !== undefined && type
       ? `${pool.count} × ${type.name}${pool.spotPercent > 0 ? " (spot)" : ""}`
       : plural(Math.max(pool.instanceTypes.length, typesOf(pool, prices.catalog).length), "instance type");
-  const cost = prices.hourlyCostOf(pool, settings.nodeFee);
+  const cost = prices.hourlyCostOf(pool);
   if (cost === null) return `${nodes} · cost unknown: ${whyUnpriced(pool, prices)}`;
-  const total = pools.length > 1 && prices.totalOf(pools, settings.nodeFee);
+  const total = pools.length > 1 && prices.totalOf(pools);
   return `${nodes} · ${dollars(cost)}/mo${total ? ` · ${percent(cost / total)} of the cluster` : ""}`;
 }

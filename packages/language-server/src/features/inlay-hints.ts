@@ -36,14 +36,14 @@ function typeLabels({ facts: { prices } }: Place, pool: PoolDefinition): [Source
   });
 }
 
-function sizeLabels({ facts: { prices, settings } }: Place, pool: PoolDefinition): [SourceRange, string][] {
+function sizeLabels({ facts: { prices } }: Place, pool: PoolDefinition): [SourceRange, string][] {
   const { source, count, maxSize } = pool;
   const label = (
     range: SourceRange | undefined,
     nodes: number | undefined,
     lead: string,
   ): [SourceRange, string][] => {
-    const cost = prices.hourlyCostOf({ ...pool, count: nodes }, settings.nodeFee);
+    const cost = prices.hourlyCostOf({ ...pool, count: nodes });
     return range && cost !== null ? [[range, `${lead}${dollars(cost)}/mo`]] : [];
   };
   return [

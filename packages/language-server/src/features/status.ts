@@ -9,9 +9,9 @@ import type { Workspace } from "../workspace.ts";
 export function statusOf({ views, documents }: Workspace): ClusterStatus[] {
   return views.flatMap(({ name, session: { facts, stage, problem } }) => {
     if (!facts || facts.pools.length === 0) return [];
-    const { pools, prices, settings, analysis } = facts;
+    const { pools, prices, analysis } = facts;
     const { today, saving } = costsOf(facts);
-    const known = sumOf(pools, (pool) => prices.hourlyCostOf(pool, settings.nodeFee) ?? 0);
+    const known = sumOf(pools, (pool) => prices.hourlyCostOf(pool) ?? 0);
     const cost =
       today !== null ? `${dollars(today)}/mo` : known > 0 ? `over ${dollars(known)}/mo` : "cost unknown";
     const detail = [

@@ -30,7 +30,10 @@ export function settleClusterAutoscaler(
   fleet: Offer[],
 ): { typesAlone: Outcome; withSettings: Outcome; settings: GroupSettings } {
   const { task } = bench;
-  const pools = sortBy(groupBy(fleet, ({ inZones }) => inZones).values(), (nodes) => -costOf(task, nodes));
+  const pools = sortBy(
+    groupBy(fleet, ({ inZones }) => inZones).values(),
+    (nodes) => -nodes.length * task.market.costOf(nodes[0]),
+  );
   const isLarge = podCountOf(task) > MAX_PODS_FOR_SEARCH;
   const base = { ...settingsOf(task.market), ...fromNoNodes(bench, fleet) };
   const run = (setup: ClusterAutoscalerSetup): Outcome[] =>

@@ -1,10 +1,12 @@
 /** Prefers pools on which the autoscaler settles cheaply to pools that are only cheap at the planned counts. */
+
 import type { Outcome } from "../../autoscalers/simulation.ts";
-import { minBy, sortBy, unique } from "../../model/collections.ts";
+import { minBy, sortBy, sumOf, unique } from "../../model/collections.ts";
+import type { PricedNode } from "../../model/priced-node.ts";
 import type { Offer } from "../market/offers.ts";
 import { isKarpenters } from "./karpenter.ts";
 import { settleKarpenter } from "./node-pool-settings.ts";
-import { type Bench, costOf, podCountOf } from "./runs.ts";
+import { type Bench, podCountOf } from "./runs.ts";
 
 /** Settled costs vary by about this share from run to run, so a smaller difference says nothing. */
 const MARGIN = 0.03;
@@ -24,18 +26,19 @@ export function cheaperToSettle(
   const { task } = bench;
   if (task.market.options.baselines?.length === 0 || podCountOf(task) > MAX_PODS || !fleet.some(isKarpenters))
     return undefined;
+  const priceOf = (nodes: PricedNode[]): number => sumOf(nodes, (node) => task.market.costOf(node));
   const kept = task.kept.map(({ node }) => node);
   const usableCost = ({ nodes, pending }: Outcome): number =>
-    pending.size > 0 ? Number.POSITIVE_INFINITY : costOf(task, nodes) - costOf(task, kept);
+    pending.size > 0 ? Number.POSITIVE_INFINITY : priceOf(nodes) - priceOf(kept);
   const settledCost = (nodes: Offer[]): number => usableCost(settleKarpenter(bench, nodes).withSettings);
-  const price = costOf(task, fleet);
+  const price = priceOf(fleet);
   const toBeat = settledCost(fleet) / (1 + MARGIN);
   if (toBeat <= price) return undefined;
 
   // Karpenter ignores the counts, so one fleet of each set of types is enough.
   const typesOf = (nodes: Offer[]): string => String(unique(nodes.map(({ pool }) => pool)).sort());
   const seen = new Set([typesOf(fleet)]);
-  const rivals = sortBy(holdingUnder((1 + MAX_EXTRA_PRICE) * price), (nodes) => costOf(task, nodes))
+  const rivals = sortBy(holdingUnder((1 + MAX_EXTRA_PRICE) * price), (nodes) => priceOf(nodes))
     .filter((nodes) => !seen.has(typesOf(nodes)) && seen.add(typesOf(nodes)))
     .slice(0, MAX_RIVALS)
     .map((nodes) => ({ nodes, cost: settledCost(nodes) }))

@@ -71,7 +71,7 @@ export function ranked<T>(task: Task, items: T[], outcomeOf: (item: T) => Outcom
 }
 
 export function costOf({ market }: Task, nodes: PricedNode[]): number {
-  return sumOf(nodes, (node) => market.costOf(node));
+  return market.tariff.totalOf(nodes);
 }
 
 export function settlingOf(task: Task, { nodes, pending, isSettled }: Outcome): Settling {

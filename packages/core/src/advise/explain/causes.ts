@@ -25,7 +25,7 @@ export function worthsOf(amounts: Partial<Resources>): Record<string, number> {
 }
 
 /**
- * Cost is size, times the on-demand price of a unit of size, less the discount for spot. Changing one at a time
+ * Cost is size, times the on-demand price of a unit of size, less what spot, commitments and volume take off. Changing one at a time
  * gives three parts that add up to the saving. Null if a price is unknown.
  */
 export function causesOf(before: Fleet, after: Fleet, catalog: Catalog): Causes | null {
@@ -37,14 +37,19 @@ export function causesOf(before: Fleet, after: Fleet, catalog: Catalog): Causes 
     const size = { ...extendedResources, cpuMillis: vcpu * 1000, memoryBytes: memoryGib * GIB };
     return pool.count * sumOf(Object.values(worthsOf(size)), Number);
   };
-  const discountOf = (pool: Pool): number => {
+  const spotDiscountOf = (pool: Pool): number => {
     const { count, hourlyPrice } = pool;
     const onDemand = typeOf(pool).hourlyPrice;
     return onDemand && hourlyPrice ? count * (onDemand - hourlyPrice) : 0;
   };
-  const [discountBefore, discountAfter] = [before, after].map(({ pools }) => sumOf(pools, discountOf));
+  const [discountBefore, discountAfter] = [before, after].map(
+    ({ pools, charges }) =>
+      sumOf(pools, spotDiscountOf) - charges.interruptions + charges.covered + charges.volumeDiscount,
+  );
+  const { nodes, nodeFees } = before.charges;
   const idleCapacity =
-    (before.hourlyCost + discountBefore) * (1 - sumOf(after.pools, sizeOf) / sumOf(before.pools, sizeOf));
+    (nodes + nodeFees + sumOf(before.pools, spotDiscountOf)) *
+    (1 - sumOf(after.pools, sizeOf) / sumOf(before.pools, sizeOf));
   const purchaseOption = discountAfter - discountBefore;
   return {
     idleCapacity: roundMoney(idleCapacity),

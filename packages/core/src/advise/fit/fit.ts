@@ -2,16 +2,17 @@
 import { isDefined } from "../../model/collections.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
 import type { SearchContext } from "../../optimize/context.ts";
+import { type Counts, priceOfCounts } from "../../optimize/problem.ts";
 import type { Placed } from "../../scheduling/cluster.ts";
 import { cheaperToSettle } from "../baselines/rivals.ts";
 import { isOffer, type Offer } from "../market/offers.ts";
 import type { Packing } from "../plan/packed.ts";
 import { type Effort, effortFor } from "./effort.ts";
-import { type Counts, FleetSpace, priceOfCounts } from "./fleet-space.ts";
+import { FleetSpace } from "./fleet-space.ts";
 import { addNodesFor } from "./grow.ts";
 import { type Confirmation, Judge } from "./judge.ts";
 import { refillsOf } from "./refills.ts";
-import { searchFit } from "./search.ts";
+import { searchFit, searchUnderTerms } from "./search.ts";
 import { roomyStarts } from "./starts.ts";
 import type { Trial } from "./trial.ts";
 
@@ -51,7 +52,7 @@ export class Fitter {
     const judge = this.judgeOf(trial);
     const ladder = this.search(judge, this.packing.lowerBound);
     const fitted = this.confirm(judge, ladder);
-    if (!fitted || trial.ordering === "arranged") return fitted;
+    if (!fitted || trial.ordering === "arranged" || trial.task.terms) return fitted;
     // Autoscalers decide the counts, so a dearer fleet wins if its types settle cheaper.
     const rival = cheaperToSettle(
       { task: trial.task, isOutOfTime: this.context.isOutOfTime },
@@ -76,6 +77,8 @@ export class Fitter {
     const { space, effort, packing } = this;
     const start = space.countsOf(this.#packed);
     if (!packing.isOvercautious && !judge.failure(space.nodesOf(start) ?? [])) return [start];
+    if (space.question)
+      return searchUnderTerms(this.context, { space, judge, effort, floor: enough }, space.question);
     return searchFit(this.context, { space, judge, effort, floor: enough }, [
       ...roomyStarts(space, start),
       start,
@@ -103,7 +106,7 @@ export class Fitter {
         addNodesFor(space, judge, grown, outcome, Math.max(FIRST_GROWTH, this.effort.margin) * (attempt + 1))
       )
         ladder.push(grown);
-      ladder.sort((a, b) => priceOfCounts(a) - priceOfCounts(b));
+      ladder.sort((a, b) => space.netPriceOf(a) - space.netPriceOf(b));
     }
     return undefined;
   }

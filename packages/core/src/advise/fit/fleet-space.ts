@@ -1,9 +1,17 @@
 /** The fleets that a search may try, and a cheap guess at which of them have room for the scheduler's ways. */
-import { groupBy, increment, maxOf, repeat, sortBy, sumOf, unique } from "../../model/collections.ts";
+import { groupBy, increment, repeat, sortBy, sumOf } from "../../model/collections.ts";
 import { zoneOf } from "../../model/node.ts";
-import { shapeCuts } from "../../optimize/cuts.ts";
-import { type Bin, isBalanced, type Load, typesOf, valueOfLoad } from "../../optimize/problem.ts";
-import { pruneBins } from "../../optimize/prune.ts";
+import { type Need, needsOf } from "../../optimize/needs.ts";
+import {
+  type Bin,
+  type Counts,
+  isBalanced,
+  type Load,
+  priceOfCounts,
+  typesOf,
+} from "../../optimize/problem.ts";
+import { isLawful, netPriceOf, usefulBins } from "../../optimize/terms/bin-terms.ts";
+import type { FleetQuestion } from "../../optimize/terms/model.ts";
 import { constraintsOf } from "../../scheduling/constraints.ts";
 import type { Offer } from "../market/offers.ts";
 import { Compilation } from "../plan/compile.ts";
@@ -12,20 +20,11 @@ import type { Task } from "../plan/task.ts";
 import { unitsOf } from "../plan/units.ts";
 import { spreadOverZones, type ZoneNeed, zoneNeedsOf } from "../plan/zoning.ts";
 
-/** How many nodes of each bin. Zones are left to `nodesOf`. */
-export type Counts = Map<Bin, number>;
-
-/** Something that a fleet must supply, such as the memory for the pods that only some bins admit. */
-export interface Need {
-  amount: number;
-  supply: Map<Bin, number>;
-  /** The largest single pod's part of it. 0 where slack is of no use. */
-  lump: number;
-}
-
 export class FleetSpace {
   readonly bins: Bin[];
   readonly needs: Need[];
+  /** Where the task has terms, what a fleet under them must supply and may choose from. */
+  readonly question: FleetQuestion | undefined;
   readonly #compilation: Compilation<Offer>;
   readonly #zoneNeeds: ZoneNeed[];
 
@@ -45,11 +44,16 @@ export class FleetSpace {
     const ample: Load = new Map(
       Array.from(demand, ([shape, count]) => [{ ...shape, limit: Number.POSITIVE_INFINITY }, 3 * count]),
     );
+    const terms = this.#compilation.termsOf(task);
     const useful = new Set(
-      [rules.balanced, false].flatMap((balanced) => pruneBins({ ...rules, balanced, demand: ample, bins })),
+      [rules.balanced, false].flatMap((balanced) =>
+        usefulBins({ ...rules, balanced, demand: ample, bins }, terms),
+      ),
     );
     this.bins = bins.filter((bin) => useful.has(bin));
     this.needs = needsOf(demand, bins);
+    const enoughNodes = { amount: rules.minNodes, supply: new Map(bins.map((bin) => [bin, 1])), lump: 0 };
+    this.question = terms && { ...rules, terms, bins: this.bins, needs: [...this.needs, enoughNodes] };
     this.#zoneNeeds = zoneNeedsOf(task);
   }
 
@@ -74,7 +78,8 @@ export class FleetSpace {
     if (
       fleet.length < minNodes ||
       typesOf([...counts.keys()]).size > maxTypes ||
-      (balanced && !isBalanced(fleet))
+      (balanced && !isBalanced(fleet)) ||
+      (this.question && !isLawful(this.question.terms, counts))
     )
       return undefined;
     const nodes = spreadOverZones(
@@ -84,6 +89,16 @@ export class FleetSpace {
     return zones.every((zone) => nodes.some((node) => zoneOf(node) === zone)) ? nodes : undefined;
   }
 
+  netPriceOf(counts: Counts): number {
+    return this.question ? netPriceOf(this.question.terms, counts) : priceOfCounts(counts);
+  }
+
+  /** Whether a fleet whose nodes cost less is lawful, and no dearer once the credits count. */
+  improvesUnderTerms(cheaper: Counts, counts: Counts): boolean {
+    const terms = this.question?.terms;
+    return !terms || (isLawful(terms, cheaper) && netPriceOf(terms, cheaper) <= netPriceOf(terms, counts));
+  }
+
   keyOf(counts: Counts): string {
     return String(
       Array.from(counts, ([bin, count]) => `${this.#compilation.bins.indexOf(bin)}x${count}`).sort(),
@@ -91,36 +106,7 @@ export class FleetSpace {
   }
 }
 
-export function priceOfCounts(counts: Counts): number {
-  return sumOf(counts, ([bin, count]) => bin.price * count);
-}
-
 function mergeShares(shares: Task["shares"]): Task["shares"] {
   const groups = groupBy(shares, ({ workload, domain }) => JSON.stringify([workload, domain]));
   return Array.from(groups.values(), (group) => ({ ...group[0], count: sumOf(group, ({ count }) => count) }));
-}
-
-/** For each set of bins that some pods are confined to, and for all bins, one need for each resource. */
-function needsOf(demand: Load, bins: Bin[]): Need[] {
-  const accesses = unique(Array.from(demand.keys(), ({ access }) => access));
-  const sets = [bins, ...accesses.map((access) => bins.filter(({ admits }) => admits[access]))];
-  const distinct = new Map(sets.map((set) => [String(set.map((bin) => bins.indexOf(bin))), new Set(set)]));
-
-  const byResource = [...distinct.values()].flatMap((set) => {
-    const confinedAccesses = accesses.filter((access) =>
-      bins.every((bin) => set.has(bin) || !bin.admits[access]),
-    );
-    const confined = [...demand].filter(([{ access }]) => confinedAccesses.includes(access));
-    return bins[0].capacity.map(
-      (_, r): Need => ({
-        amount: sumOf(confined, ([{ size }, count]) => size[r] * count),
-        supply: new Map(Array.from(set, (bin) => [bin, bin.capacity[r]])),
-        lump: maxOf(confined, ([{ size }]) => size[r]),
-      }),
-    );
-  });
-  const byShape = shapeCuts(demand, bins).map(
-    ({ values, supply }): Need => ({ amount: valueOfLoad(demand, values), supply, lump: 0 }),
-  );
-  return [...byResource, ...byShape].filter(({ amount }) => amount > 0);
 }

@@ -1,7 +1,9 @@
 /** A cheap guess at which additions to a fleet leave the scheduler enough room. Only a trial can tell. */
+
 import { maxOf, sortBy, sumOf } from "../../model/collections.ts";
-import { type Bin, isCheaper, typesOf } from "../../optimize/problem.ts";
-import type { Counts, FleetSpace } from "./fleet-space.ts";
+import { isLumpy, SLACK_PER_POD, wantsSlack } from "../../optimize/needs.ts";
+import { type Bin, type Counts, isCheaper, typesOf } from "../../optimize/problem.ts";
+import type { FleetSpace } from "./fleet-space.ts";
 
 /** Two views of the spare room in the scarcest resource. Large pods need the first, and steered pods the second. */
 export interface Room {
@@ -28,9 +30,6 @@ export interface Option {
 }
 
 const OPTION_COUNT = 30;
-const MANY = 50;
-/** A tenth more than is needed counts as much as room for the largest pod on every node. */
-const SLACK_PER_POD = 10;
 
 export class Gauge {
   readonly #lacks: Lack[];
@@ -66,9 +65,8 @@ export class Gauge {
       const { amount, lack, lump, nodes } = this.#lacks[l];
       const spare = aCount * a.supplies[l] + bCount * b.supplies[l] - lack;
       if (spare < 0) return undefined;
-      if (lump <= 1) {
-        // Whole GPUs pack without waste. Pod slots, and nodes for pods that keep apart, need slack only in large numbers.
-        if (amount >= MANY)
+      if (!isLumpy(this.#lacks[l])) {
+        if (wantsSlack(this.#lacks[l]))
           [perNode, overall] = [
             Math.min(perNode, (SLACK_PER_POD * spare) / amount),
             Math.min(overall, spare / amount),

@@ -1,7 +1,7 @@
 /** Finds a first fleet that holds, by adding nodes for the pods that a failed order left Pending. */
 import { increment, maxOf, minBy, sumOf, unique } from "../../model/collections.ts";
-import { type Bin, typesOf } from "../../optimize/problem.ts";
-import { type Counts, type FleetSpace, priceOfCounts } from "./fleet-space.ts";
+import { type Bin, type Counts, priceOfCounts, typesOf } from "../../optimize/problem.ts";
+import type { FleetSpace } from "./fleet-space.ts";
 import type { Judge } from "./judge.ts";
 import type { Outcome } from "./trial.ts";
 

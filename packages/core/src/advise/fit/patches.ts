@@ -1,23 +1,27 @@
-/** The changes to workloads that come with a steered plan: as the scheduler will see them, and as the user applies them. */
+/** The changes to workloads that come with a plan: as the scheduler will see them, and as the user applies them. */
 import { sortBy, unique } from "../../model/collections.ts";
-import { INSTANCE_TYPE } from "../../model/labels.ts";
-import { templatePatch } from "../../model/template-patch.ts";
-import type { Workload } from "../../model/workload.ts";
+import { INSTANCE_TYPE, NODE_NAME, type Selector } from "../../model/labels.ts";
+import { isPatchable, templatePatch } from "../../model/template-patch.ts";
+import type { PodTemplate, Workload } from "../../model/workload.ts";
 import { Roster } from "../../scheduling/roster.ts";
 
-/** Both by the controller's id. Every pinned controller also has a priority. */
+export type Affinity = Partial<Pick<PodTemplate, "nodeAffinity" | "preferredNodeAffinity">>;
+
+/** All by the controller's id. Every pinned controller also has a priority. */
 export interface Patches {
   priorities: Map<string, number>;
   /** Instance types. */
   pins: Map<string, string>;
+  affinities?: Map<string, (pod: PodTemplate) => Affinity>;
 }
 
-export function withPatches({ source, cautions }: Roster, { priorities, pins }: Patches): Roster {
+export function withPatches({ source, cautions }: Roster, { priorities, pins, affinities }: Patches): Roster {
   const patched = (workload: Workload): Workload => {
-    const [priority, type] = [priorities.get(workload.id), pins.get(workload.id)];
-    if (priority === undefined) return workload;
-    const nodeSelector = { ...workload.pod.nodeSelector, ...(type && { [INSTANCE_TYPE]: type }) };
-    return { ...workload, pod: { ...workload.pod, nodeSelector, priority, preempts: true } };
+    const { id, pod } = workload;
+    const [priority, type, affinity] = [priorities.get(id), pins.get(id), affinities?.get(id)?.(pod)];
+    if (priority === undefined) return affinity ? { ...workload, pod: { ...pod, ...affinity } } : workload;
+    const nodeSelector = { ...pod.nodeSelector, ...(type && { [INSTANCE_TYPE]: type }) };
+    return { ...workload, pod: { ...pod, ...affinity, nodeSelector, priority, preempts: true } };
   };
   return new Roster(
     { ...source, workloads: source.workloads.map(patched), daemons: source.daemons.map(patched) },
@@ -26,7 +30,7 @@ export function withPatches({ source, cautions }: Roster, { priorities, pins }: 
 }
 
 /** The new PriorityClasses, then a strategic-merge patch for each controller. */
-export function patchObjects({ workloads }: Roster, { priorities, pins }: Patches): object[] {
+export function patchObjects({ workloads }: Roster, { priorities, pins, affinities }: Patches): object[] {
   const classNameOf = (value: number): string => `nodemix-${value < 0 ? "minus-" : ""}${Math.abs(value)}`;
   const classes = sortBy(unique(priorities.values()), Number).map((value) => ({
     apiVersion: "scheduling.k8s.io/v1",
@@ -36,12 +40,40 @@ export function patchObjects({ workloads }: Roster, { priorities, pins }: Patche
     description: "Lets larger pods evict smaller ones, so that a tightly packed cluster still fits them.",
   }));
   const byId = new Map(workloads.map((workload) => [workload.id, workload]));
-  const patches = sortBy(priorities, ([id]) => id).map(([id, value]) => {
+  const patched = unique([...priorities.keys(), ...(affinities?.keys() ?? [])])
+    .sort()
+    .map((id) => byId.get(id) as Workload);
+  const patches = patched.filter(isPatchable).map((workload) => {
+    const { id, pod } = workload;
+    const [priority, affinity] = [priorities.get(id), affinities?.get(id)?.(pod)];
     const podSpec = {
-      priorityClassName: classNameOf(value),
+      ...(priority !== undefined && { priorityClassName: classNameOf(priority) }),
       ...(pins.has(id) && { nodeSelector: { [INSTANCE_TYPE]: pins.get(id) } }),
+      ...(affinity && { affinity: { nodeAffinity: affinityObject(affinity) } }),
     };
-    return templatePatch(byId.get(id) as Workload, podSpec);
+    return templatePatch(workload, podSpec);
   });
   return [...classes, ...patches];
+}
+
+/** A strategic merge replaces these lists whole, so they repeat the terms that the pod has. */
+function affinityObject({ nodeAffinity, preferredNodeAffinity }: Affinity): object {
+  const termOf = (selector: Selector): object => {
+    const fields = selector.filter(({ key }) => key === NODE_NAME);
+    const matchExpressions = selector
+      .filter(({ key }) => key !== NODE_NAME)
+      .map(({ values, ...rest }) => (values.length > 0 ? { ...rest, values } : rest));
+    return { matchExpressions, ...(fields.length > 0 && { matchFields: fields }) };
+  };
+  return {
+    ...(nodeAffinity && {
+      requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms: nodeAffinity.map(termOf) },
+    }),
+    ...(preferredNodeAffinity && {
+      preferredDuringSchedulingIgnoredDuringExecution: preferredNodeAffinity.map(({ weight, selector }) => ({
+        weight,
+        preference: termOf(selector),
+      })),
+    }),
+  };
 }

@@ -1,7 +1,7 @@
 /** The moves of the fleet search: give up some nodes, and spend less than they cost on one or two bins. */
 import { groupBy, increment, isDefined, minBy, sortBy, unique } from "../../model/collections.ts";
-import { isCheaper } from "../../optimize/problem.ts";
-import { type Counts, type FleetSpace, priceOfCounts } from "./fleet-space.ts";
+import { type Counts, isCheaper, priceOfCounts } from "../../optimize/problem.ts";
+import type { FleetSpace } from "./fleet-space.ts";
 import { Gauge, type Option, type Room } from "./gauge.ts";
 
 interface Addition extends Room {

@@ -1,5 +1,6 @@
 import { groupBy, isDefined } from "../../model/collections.ts";
-import { type Counts, type FleetSpace, priceOfCounts } from "./fleet-space.ts";
+import { type Counts, priceOfCounts } from "../../optimize/problem.ts";
+import type { FleetSpace } from "./fleet-space.ts";
 import { refillsOf } from "./refills.ts";
 
 const PREMIUMS = [0.1, 0.5];

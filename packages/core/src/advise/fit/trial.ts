@@ -1,5 +1,6 @@
 /** One test of a fleet: the pods arrive in some order, and then whatever the user wants to withstand happens. */
-import { groupBy, sortBy, sumOf, unique } from "../../model/collections.ts";
+
+import { getOrCreate, groupBy, sortBy, sumOf, unique } from "../../model/collections.ts";
 import { zoneOf } from "../../model/node.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
 import { type Random, seededRandom } from "../../model/random.ts";
@@ -8,7 +9,10 @@ import { type Cluster, type Pods, podList, podsOf } from "../../scheduling/clust
 import type { Roster } from "../../scheduling/roster.ts";
 import { Scheduler } from "../../scheduling/scheduler.ts";
 import { isOffer } from "../market/offers.ts";
+import { DEFAULT_SPOT_SURVIVAL } from "../options.ts";
 import type { Task } from "../plan/task.ts";
+import { type Patches, withPatches } from "./patches.ts";
+import { isNewSpot, largestSpotPool, spotGuardOf } from "./spot-guard.ts";
 
 export interface Outcome {
   /** One entry for each pod that found no node. */
@@ -20,6 +24,13 @@ export interface Outcome {
 
 /** `arranged` is the order that an operator would choose; `sampled` is the order that chance does. */
 export type Ordering = "arranged" | "sampled";
+
+interface Loss {
+  nodes: number[];
+  zone?: string;
+  /** So many may stay Pending. */
+  bearablePods?: number;
+}
 
 /** Not seeds, but the most awkward orders: the largest pods, or those that keep apart, come when nodes are nearly full. */
 const LARGEST_LAST = -1;
@@ -33,6 +44,8 @@ export class Trial {
   steps = 0;
   readonly #steady: Pods;
   readonly #surge: Pods;
+  readonly #spotGuard: Patches | undefined;
+  readonly #guarded = new Map<Roster, Roster>();
 
   constructor(
     readonly task: Task,
@@ -42,6 +55,7 @@ export class Trial {
     const { market, pods } = task;
     this.#steady = new Map([...pods].filter(([w]) => !market.isSurge(w)));
     this.#surge = new Map([...pods].filter(([w]) => market.isSurge(w)));
+    this.#spotGuard = spotGuardOf(market, market.offers);
   }
 
   /** Seeds for `run` that give the orders most likely to fail. */
@@ -52,8 +66,21 @@ export class Trial {
 
   /** The same seed gives the same order on every fleet. */
   run(fleet: PricedNode[], seed: number): Outcome {
-    const random = seededRandom(seed);
     const roster = this.rosterFor(fleet);
+    const guard = this.#spotGuard;
+    if (!guard || !fleet.some(isNewSpot)) return this.#runWith(roster, fleet, seed);
+    const guarded = this.#runWith(
+      getOrCreate(this.#guarded, roster, () => withPatches(roster, guard)),
+      fleet,
+      seed,
+    );
+    const plain =
+      guarded.pending.length === 0 && this.ordering === "sampled" && this.#runWith(roster, fleet, seed);
+    return plain && plain.pending.length > 0 ? plain : guarded;
+  }
+
+  #runWith(roster: Roster, fleet: PricedNode[], seed: number): Outcome {
+    const random = seededRandom(seed);
     const empty = [...this.task.kept, ...fleet.map((node) => ({ node, pods: new Map() }))];
     const arrivals = this.#order(this.#steady, seed, random);
     // Haste is several times quicker on thousands of nodes. It flatters sampled orders, so only awkward ones get it.
@@ -61,7 +88,7 @@ export class Trial {
     const steady = this.#play(scheduler, arrivals);
     if (steady.pending.length > 0) return steady;
 
-    for (const lost of this.#losses(fleet)) {
+    for (const lost of [...this.#losses(fleet), ...this.#spotLoss(fleet)]) {
       const before = this.ordering === "sampled" ? scheduler.cluster.placement() : empty;
       const survivors = new Scheduler(
         roster,
@@ -74,7 +101,7 @@ export class Trial {
           : arrivals;
       const outcome = this.#play(survivors, displaced);
       const pending = this.#curable(outcome, fleet, lost.zone);
-      if (pending.length > 0) return { ...outcome, pending };
+      if (pending.length > (lost.bearablePods ?? 0)) return { ...outcome, pending };
     }
     if (this.#surge.size === 0) return steady;
     if (this.ordering === "sampled") return this.#play(scheduler, shuffledPods(this.#surge, random));
@@ -103,7 +130,7 @@ export class Trial {
   }
 
   /** Each zone, or one node of each kind. Nodes go by their number in the cluster, where kept nodes come first. */
-  #losses(fleet: PricedNode[]): { nodes: number[]; zone?: string }[] {
+  #losses(fleet: PricedNode[]): Loss[] {
     const { survive = "none" } = this.task.market.options;
     if (survive === "none") return [];
     const numbers = fleet.map((_, index) => this.task.kept.length + index);
@@ -118,6 +145,17 @@ export class Trial {
       (n) => (this.task.market.isZonal ? nodeOf(n) : nodeOf(n).pool),
     );
     return Array.from(kinds.values(), ([first]) => ({ nodes: [first] }));
+  }
+
+  #spotLoss(fleet: PricedNode[]): Loss[] {
+    const { market, kept } = this.task;
+    const { spotSurvivalPercent = DEFAULT_SPOT_SURVIVAL } = market.options;
+    const nodes =
+      market.addsSpot && spotSurvivalPercent > 0
+        ? largestSpotPool([...kept.map(({ node }) => node), ...fleet])
+        : [];
+    const podCount = sumOf(podsOf([...kept, { pods: this.#steady }]).values(), Number);
+    return nodes.length > 0 ? [{ nodes, bearablePods: podCount * (1 - spotSurvivalPercent / 100) }] : [];
   }
 
   /** No fleet saves a pod whose volume was in the lost zone, or whose rules leave it no other. Only the rest count. */

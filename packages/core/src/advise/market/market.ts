@@ -7,10 +7,14 @@ import { getOrCreate, isDefined, maxOf, sortBy } from "../../model/collections.t
 import { ZONE_KEYS } from "../../model/labels.ts";
 import { type CapacityType, instanceTypeOf, type NodeSpec } from "../../model/node.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
+import type { Cap } from "../../model/terms.ts";
 import { constraintsOf } from "../../scheduling/constraints.ts";
 import { Roster } from "../../scheduling/roster.ts";
+import { quotaCaps } from "../billing/quotas.ts";
+import { Tariff } from "../billing/tariff.ts";
 import { type AdviseOptions, DEFAULT_MAX_VCPU } from "../options.ts";
 import type { Scope } from "../scope.ts";
+import { spotVerdicts } from "./interruptible.ts";
 import { type Offer, OfferFactory } from "./offers.ts";
 import { OptIns } from "./opt-ins.ts";
 import { referencedLabels } from "./referenced-labels.ts";
@@ -25,6 +29,10 @@ export class Market {
   /** The same pods, also kept to their opt-ins and to the headroom. */
   readonly cautious: Roster;
   readonly optIns: OptIns;
+  readonly tariff: Tariff;
+  readonly quotas: Cap<PricedNode>[];
+  /** Whether `--allow spot` is given, and there are spot prices to go by. */
+  readonly addsSpot: boolean;
   readonly templates: Template[];
   readonly zones: Zones;
   readonly factory: OfferFactory;
@@ -46,8 +54,13 @@ export class Market {
     const provider = providerNamed(catalog.provider);
     const everything = [...scope.workloads, ...scope.daemons];
     const referenced = referencedLabels(everything);
-    const optIns = new OptIns(catalog, scope.models, options);
+    const optIns = new OptIns(catalog, scope.models, options, spotVerdicts(scope, options));
     this.optIns = optIns;
+    this.tariff = new Tariff(catalog, options);
+    this.quotas = quotaCaps(catalog, options.quota ?? []);
+    this.addsSpot =
+      options.allow?.includes("spot") === true &&
+      catalog.types.some(({ spotHourlyPrice }) => spotHourlyPrice);
     this.roster = new Roster(scope);
     this.cautious = new Roster(scope, {
       headroom: (options.headroomPercent ?? 0) / 100,
@@ -59,7 +72,7 @@ export class Market {
       scope.models.length > 0
         ? templatesOfNodes(scope.models, referenced, provider)
         : templatesForWorkloads(scope.workloads, provider);
-    this.zones = zonesOf(this.roster, scope, provider, catalog.region, options);
+    this.zones = zonesOf(this.roster, scope, provider, catalog.region, options, this.addsSpot);
     const hardKeys = referencedLabels(everything, true);
     this.isZonal = this.zones.names.length > 1 && ZONE_KEYS.some((key) => hardKeys.has(key));
     this.factory = new OfferFactory(catalog, scope, referenced, this.zones.names);
@@ -80,9 +93,14 @@ export class Market {
     return this.scope.surges.has(this.roster.workloads[workload]);
   }
 
-  /** A node's price with the fee. */
-  costOf({ hourlyPrice }: PricedNode): number {
-    return (hourlyPrice ?? 0) + (this.options.nodeFee ?? 0);
+  /** A node's price with its fees. */
+  costOf(node: PricedNode): number {
+    return this.tariff.costOf(node);
+  }
+
+  /** What a cluster of these nodes is billed. */
+  billFor(placement: { node: PricedNode }[]): number {
+    return this.tariff.totalOf(placement.map(({ node }) => node));
   }
 
   /** Room for pods, after DaemonSets and headroom. */
@@ -108,6 +126,13 @@ export class Market {
   /** Whether it `accepts` the workload in any zone that matters. */
   acceptsSomewhere(workload: number, offer: Offer): boolean {
     return this.variantsOf(offer).some((variant) => this.accepts(workload, variant));
+  }
+
+  /** Whether the quotas leave room for one such node. */
+  isWithinQuotas(node: PricedNode): boolean {
+    return this.quotas.every(
+      ({ groupOf, weightOf, most }) => groupOf(node) === undefined || weightOf(node) <= most,
+    );
   }
 
   /** A DaemonSet on the node that the workload's host ports or anti-affinity cannot live with. */
@@ -146,12 +171,18 @@ export class Market {
   #usableOffers(): Offer[] {
     const isWithinCap = ({ type }: Offer): boolean => type.vcpu <= (this.maxVcpu ?? Number.POSITIVE_INFINITY);
     const examples = [...new Map(this.roster.regular.map((w) => [this.cautious.access[w], w])).values()];
-    const admitted = this.allOffers.filter((offer) =>
-      this.variantsOf(offer).some(
-        (variant) =>
-          this.roomOn(variant).every((room) => room >= 0) &&
-          examples.some((w) => this.cautious.admits(w, variant)),
-      ),
+    // Under a change budget, a node that no pod can use may have to stay.
+    const mayStay = new Set(
+      this.options.maxChanges === undefined ? [] : this.scope.workers.map(instanceTypeOf),
+    );
+    const admitted = this.allOffers.filter(
+      (offer) =>
+        this.isWithinQuotas(offer) &&
+        this.variantsOf(offer).some(
+          (variant) =>
+            this.roomOn(variant).every((room) => room >= 0) &&
+            (mayStay.has(offer.instanceType) || examples.some((w) => this.cautious.admits(w, variant))),
+        ),
     );
     const largestFirst = sortBy(admitted.filter(isWithinCap), ({ allocatable }) => -allocatable.cpuMillis);
     const oversized = this.roster.regular.filter(

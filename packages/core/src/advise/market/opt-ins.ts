@@ -1,4 +1,5 @@
 /** What is off for a workload unless the user allows it, or it runs on it today, or it asks for it. */
+
 import { providerNamed } from "../../catalog/providers.ts";
 import type { Catalog, InstanceType } from "../../model/catalog.ts";
 import { getOrCreate, isDefined, unique } from "../../model/collections.ts";
@@ -56,6 +57,8 @@ export class OptIns {
     private readonly catalog: Catalog,
     workers: Node[],
     private readonly options: AdviseOptions,
+    /** By workload id. They outrank what a workload is used to. */
+    private readonly spotVerdicts = new Map<string, boolean>(),
   ) {
     this.#types = new Map(catalog.types.map((type) => [type.name, type]));
     this.#workers = new Map(workers.map((node) => [node.name, node]));
@@ -69,18 +72,20 @@ export class OptIns {
   obstacle(workload: Workload, node: NodeSpec): OptIn | "platform" | undefined {
     const habits = this.#habitsOf(workload);
     const isAllowed = (optIn: OptIn): boolean =>
-      this.options.allow?.includes(optIn) === true ||
-      habits.asks.some(
-        ({ key, values }) => ASKS_FOR[optIn](key) && values.includes(labelOf(node.labels, key) ?? ""),
-      );
+      this.options.allow?.includes(optIn) === true || asksFor(optIn, habits, node);
 
     if (!habits.systems.includes(systemOf(node))) return "platform";
     if (!habits.archs.includes(archOf(node)) && !isAllowed("arm64")) {
       return archOf(node) === "arm64" ? "arm64" : "platform";
     }
-    if (capacityTypeOf(node) === "spot" && !habits.spot && !isAllowed("spot")) return "spot";
+    if (capacityTypeOf(node) === "spot" && !this.bearsSpot(workload, node)) return "spot";
     if (this.#typeOf(node)?.burstable && !habits.burstable && !isAllowed("burstable")) return "burstable";
     return this.#generationOf(node) < habits.oldestGeneration && !isAllowed("older") ? "older" : undefined;
+  }
+
+  bearsSpot(workload: Workload, node: NodeSpec): boolean {
+    const habits = this.#habitsOf(workload);
+    return habits.spot || asksFor("spot", habits, node);
   }
 
   #typeOf(node: NodeSpec): InstanceType | undefined {
@@ -121,8 +126,9 @@ export class OptIns {
         systems: unique([...valuesOr(systemOf, "linux"), ...askedSystems]),
         burstable: runsOnSuch((node) => this.#typeOf(node)?.burstable === true),
         spot:
-          runsOnSuch((node) => capacityTypeOf(node) === "spot") ||
-          pod.tolerations.some(({ key }) => key in CAPACITY_LABELS),
+          this.spotVerdicts.get(workload.id) ??
+          (runsOnSuch((node) => capacityTypeOf(node) === "spot") ||
+            pod.tolerations.some(({ key }) => key in CAPACITY_LABELS)),
         oldestGeneration: this.#oldestGeneration(possible),
         asks: asks.filter(({ key }) => Object.values(ASKS_FOR).some((reads) => reads(key))),
       };
@@ -146,6 +152,10 @@ export class OptIns {
     );
     return Number.isFinite(oldest) ? oldest : providerNamed(this.catalog.provider).oldestCurrentGeneration;
   }
+}
+
+function asksFor(optIn: OptIn, { asks }: Habits, { labels }: NodeSpec): boolean {
+  return asks.some(({ key, values }) => ASKS_FOR[optIn](key) && values.includes(labelOf(labels, key) ?? ""));
 }
 
 /** To accept amd64 as well is not to ask for arm64, and pods that say nothing would follow it there. */

@@ -38,10 +38,14 @@ export function whyNoOffer(market: Market, workload: number): string {
     const daemon = roster.workloads[market.daemonInTheWay(workload, roomy[0]) as number];
     return `Its host ports or anti-affinity clash with ${daemon.id}, which runs on every node that would suit it.`;
   }
+  if (!clear.some((offer) => market.isWithinQuotas(offer)))
+    return "--quota leaves no room for any type that can hold it.";
   const obstacles = unique(
     clear.map((offer) => optIns.obstacle(roster.workloads[workload], offer)).filter(isDefined),
   );
   const optIn = obstacles.filter((each) => each !== "platform");
+  if (optIn[0] === "spot" && market.addsSpot)
+    return "Only spot types can hold it. Name it in --spot-workloads if it can bear interruption.";
   return optIn.length > 0
     ? `Only ${optIn.join(" or ")} types can hold it. Pass --allow ${optIn[0]} if it can run on those.`
     : "No candidate type has the architecture and operating system that it runs on.";

@@ -27,13 +27,14 @@ export function zonesOf(
   provider: Provider,
   region: string | undefined,
   options: AdviseOptions,
+  addsSpot: boolean,
 ): Zones {
   const today = unique(workers.map(zoneOf).filter(isDefined)).sort();
   const { wantedDomains } = roster.derived(constraintsOf);
   const wanted = Math.max(
     1,
     maxOf(ZONE_KEYS, (key) => wantedDomains.get(key) ?? 0),
-    options.survive === "zone" ? ZONES_TO_SURVIVE : 0,
+    options.survive === "zone" || addsSpot ? ZONES_TO_SURVIVE : 0,
   );
 
   if (options.zones) {

@@ -1,11 +1,15 @@
 /** Translates units and offers into the optimizer's shapes and bins, and its answer back into pods on nodes. */
-import { getOrCreate, groupBy, increment, sumOf } from "../../model/collections.ts";
+
+import { getOrCreate, groupBy, increment, sumOf, tally } from "../../model/collections.ts";
 import { labelOf } from "../../model/labels.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
+import { termsOver } from "../../model/terms.ts";
 import type { Bin, Load, PackedNode, Shape } from "../../optimize/problem.ts";
+import type { BinTerms } from "../../optimize/terms/bin-terms.ts";
 import type { Placed, Pods } from "../../scheduling/cluster.ts";
 import { constraintsOf } from "../../scheduling/constraints.ts";
 import type { Market } from "../market/market.ts";
+import type { Task } from "./task.ts";
 import { agree, type Units } from "./units.ts";
 
 export class Compilation<N extends PricedNode> {
@@ -77,6 +81,21 @@ export class Compilation<N extends PricedNode> {
 
   nodeOf(bin: Bin): N {
     return this.#nodes.get(bin) as N;
+  }
+
+  /** Kept nodes become bins that hold nothing. */
+  termsOf({ terms, kept }: Task): BinTerms | undefined {
+    if (!terms) return undefined;
+    const given = new Map(
+      kept.map(({ node }): [Bin, PricedNode] => [
+        { price: 0, capacity: [], admits: [], type: node.instanceType, cpu: 0 },
+        node,
+      ]),
+    );
+    return {
+      ...termsOver(terms, (bin: Bin) => given.get(bin) ?? this.nodeOf(bin)),
+      given: tally(given.keys()),
+    };
   }
 
   placement(packed: PackedNode[]): Placed<N>[] {

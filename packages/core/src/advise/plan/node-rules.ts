@@ -1,7 +1,7 @@
 import { hasAccelerator } from "../../model/catalog.ts";
 import { groupBy, minBy, unique } from "../../model/collections.ts";
 import { ZONE, ZONE_KEYS } from "../../model/labels.ts";
-import { zoneOf } from "../../model/node.ts";
+import { instanceTypeOf, zoneOf } from "../../model/node.ts";
 import type { SearchContext } from "../../optimize/context.ts";
 import { type Bin, copiesOn, type FleetRules, type Shape } from "../../optimize/problem.ts";
 import { fewestTypes, typeNeeds } from "../../optimize/type-limit.ts";
@@ -86,7 +86,10 @@ function typeLimitOf(context: SearchContext, { market, shares }: Task, zones: st
     context.highs,
     typeNeeds(new Map([...demand].filter(([shape]) => isForced(shape))), bins),
   ).length;
-  return Math.max(DEFAULT_MAX_TYPES + forced, fewest);
+  // A change budget may not reach to giving up any of today's types.
+  const today =
+    market.options.maxChanges === undefined ? [] : unique(market.scope.workers.map(instanceTypeOf));
+  return Math.max(DEFAULT_MAX_TYPES + forced, fewest, today.length);
 }
 
 /** Weightless units, one to a node, that make the optimizer buy enough nodes, and one in each zone. */

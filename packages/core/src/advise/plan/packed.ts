@@ -1,10 +1,12 @@
 /** `--fit packed`: the optimizer's answer, and the lower bound that every fit reports. */
+
 import { isDefined, minBy, sumOf } from "../../model/collections.ts";
 import { zoneOf } from "../../model/node.ts";
 import { Budget, meetsGoal, type SearchContext } from "../../optimize/context.ts";
 import { deal } from "../../optimize/deal.ts";
 import { copiesOn } from "../../optimize/problem.ts";
 import { lowerBoundOf, solve } from "../../optimize/solve.ts";
+import { solveUnderTerms } from "../../optimize/terms/solve.ts";
 import { checkPlacement } from "../../scheduling/checker.ts";
 import { type Placed, podsOf } from "../../scheduling/cluster.ts";
 import { constraintsOf } from "../../scheduling/constraints.ts";
@@ -20,7 +22,7 @@ export interface Packing {
   /** The new nodes. Their pods may break a rule that the optimizer has no exact constraint for, unless `holds`. */
   nodes: Placed<Offer>[];
   holds: boolean;
-  /** For the new nodes. */
+  /** For the new nodes, less what the credits of the task pay. */
   lowerBound: number;
   rules: NodeRules;
   /** Whether cautious constraints on hosts cost so much that a search over fleets may do better. */
@@ -47,13 +49,16 @@ export function pack(context: SearchContext, task: Task): Packing {
   if (served) return { nodes: served, holds: true, lowerBound: loose.lowerBound, rules };
 
   const cautious = packer.solveInZones(half, true);
-  const zonalBound = constraints.isCautious ? packer.boundInZones(context) : (cautious?.lowerBound ?? 0);
-  const lowerBound = Math.max(loose.lowerBound, zonalBound);
-  const costOf = (nodes: Placed<Offer>[]): number => sumOf(nodes, ({ node }) => market.costOf(node));
+  const zonalBound = constraints.isCautious ? packer.boundInZones(context) : cautious?.lowerBound;
+  const lowerBound = Math.max(loose.lowerBound, zonalBound ?? loose.lowerBound);
+  const costOf = (nodes: Placed<Offer>[]): number => market.billFor([...task.kept, ...nodes]);
+  const leastCost = market.tariff.leastTotalFor(
+    lowerBound + sumOf(task.kept, ({ node }) => market.costOf(node)),
+  );
   const isGoodEnough =
     cautious &&
     packer.holds(cautious.nodes) &&
-    (!constraints.bindsHosts || meetsGoal(costOf(cautious.nodes), lowerBound, CAUTION_GAP));
+    (!constraints.bindsHosts || meetsGoal(costOf(cautious.nodes), leastCost, CAUTION_GAP));
   if (isGoodEnough) return { nodes: cautious.nodes, holds: true, lowerBound, rules };
 
   const bold =
@@ -135,7 +140,8 @@ class Packer {
 
   boundInZones(context: SearchContext): number {
     const { demand, bins } = this.#compile(this.#loose, false, this.task.market.isZonal);
-    return lowerBoundOf(context, { demand, bins, ...this.rules });
+    const credited = sumOf(this.task.terms?.credits ?? [], ({ hourly }) => hourly);
+    return lowerBoundOf(context, { demand, bins, ...this.rules }) - credited;
   }
 
   holds(nodes: Placed[]): boolean {
@@ -170,7 +176,8 @@ class Packer {
   #solve(context: SearchContext, compilation: Compilation<Offer>): Solved | undefined {
     const { demand, bins } = compilation;
     if ([...demand.keys()].some((shape) => !bins.some((bin) => copiesOn(shape, bin) > 0))) return undefined;
-    const { nodes, lowerBound } = solve(context, { demand, bins, ...this.rules });
+    const [problem, terms] = [{ demand, bins, ...this.rules }, compilation.termsOf(this.task)];
+    const { nodes, lowerBound } = terms ? solveUnderTerms(context, problem, terms) : solve(context, problem);
     return { nodes: compilation.placement(nodes), lowerBound };
   }
 }

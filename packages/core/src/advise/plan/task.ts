@@ -1,7 +1,9 @@
 /** Sorts the pods into those that new nodes must hold, those that keep today's nodes, and those that nothing can hold. */
+
 import { increment, maxOf, sortBy, sumOf } from "../../model/collections.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
 import { seededRandom } from "../../model/random.ts";
+import type { Terms } from "../../model/terms.ts";
 import { hardestFirst } from "../../scheduling/arrivals.ts";
 import { Cluster, type Placed, type Pods, podsOf } from "../../scheduling/cluster.ts";
 import { constraintsOf } from "../../scheduling/constraints.ts";
@@ -10,6 +12,7 @@ import type { Market } from "../market/market.ts";
 import type { Offer } from "../market/offers.ts";
 import { whyNoOffer } from "../market/reasons.ts";
 import { assignDomains, type Share } from "./domains.ts";
+import { termsOf } from "./terms.ts";
 
 export interface Task {
   market: Market;
@@ -21,6 +24,7 @@ export interface Task {
   pods: Pods;
   shares: Share[];
   refused: Map<number, { count: number; reason: string }>;
+  terms: Terms<PricedNode> | undefined;
 }
 
 export function taskOf(market: Market, today: Placed<PricedNode>[]): Task {
@@ -56,14 +60,21 @@ export function taskOf(market: Market, today: Placed<PricedNode>[]): Task {
         pods,
         shares,
         refused,
+        terms: termsOf(market, today),
       };
     for (const [w, { count, reason }] of refusals) refuse(w, count, reason);
   }
 }
 
-/** The nodes that run stranded pods, or that could. Their spare room is paid for, so other pods fill it. */
+/** The nodes that run stranded pods, or that could, or that the change budget cannot replace.
+ * Their spare room is paid for, so other pods fill it. */
 function keptNodes(market: Market, today: Placed<PricedNode>[], stranded: Set<number>): Placed<PricedNode>[] {
-  if (stranded.size === 0 || today.length === 0) return [];
+  // A node of unknown price is on no offer, and replacing it takes two changes.
+  const unpriced = today.map(({ node }) => node).filter(({ hourlyPrice }) => hourlyPrice === null);
+  const held = new Set(
+    2 * unpriced.length > (market.options.maxChanges ?? Number.POSITIVE_INFINITY) ? unpriced : [],
+  );
+  if (stranded.size + held.size === 0 || today.length === 0) return [];
   const { roster } = market;
   const missing = (placement: Placed[], workloads: Iterable<number>): Pods => {
     const placed = podsOf(placement);
@@ -79,7 +90,9 @@ function keptNodes(market: Market, today: Placed<PricedNode>[], stranded: Set<nu
       ),
     ),
   );
-  const needed = all.cluster.placement().filter(({ pods }) => [...pods.keys()].some((w) => stranded.has(w)));
+  const needed = all.cluster
+    .placement()
+    .filter(({ node, pods }) => held.has(node) || [...pods.keys()].some((w) => stranded.has(w)));
 
   const kept = new Cluster(market.cautious, needed);
   const { colocations, domainKeys } = roster.derived(constraintsOf);

@@ -34,21 +34,22 @@ export function zoneNeedsOf({ market, shares }: Task): ZoneNeed[] {
 }
 
 /**
- * Keeps the order of the list. Nodes go first where pods are bound to a zone, and then so that each template's CPU,
- * and the fleet's, is as even between zones as whole nodes allow.
+ * Keeps the order of the list. Nodes go first where pods are bound to a zone, and then so that the CPU of each template,
+ * of each spot pool and of the fleet is as even between zones as whole nodes allow.
  */
 export function spreadOverZones(fleet: Offer[], needs: ZoneNeed[]): Offer[] {
   if (fleet.every(({ inZones }) => inZones.length === 1)) return fleet;
   const unmet = needs.map((need) => ({ ...need, amounts: [...need.amounts] }));
   const total = new Map<string | undefined, number>();
-  const perTemplate = new Map<Offer["template"], typeof total>();
+  const perGroup = new Map<Offer["template"] | Offer[], typeof total>();
   const zoned = [...fleet];
   // Nodes with the fewest zones to choose from go first.
   for (const n of sortBy(
     sortBy(fleet.keys(), (n) => -fleet[n].allocatable.cpuMillis),
     (n) => fleet[n].inZones.length,
   )) {
-    const own = getOrCreate(perTemplate, fleet[n].template, () => new Map());
+    const { template, capacityType, inZones } = fleet[n];
+    const own = getOrCreate(perGroup, capacityType === "spot" ? inZones : template, () => new Map());
     const room = [fleet[n].allocatable.cpuMillis, fleet[n].allocatable.memoryBytes].map(
       (amount) => amount * USABLE_SHARE,
     );
@@ -58,7 +59,7 @@ export function spreadOverZones(fleet: Offer[], needs: ZoneNeed[]): Offer[] {
       Math.max(...room.map((amount, r) => sumOf(servedBy(offer), ({ amounts }) => amounts[r] / amount)));
     const crowding = (offer: Offer): number =>
       (own.get(zoneOf(offer)) ?? 0) * 1e6 + (total.get(zoneOf(offer)) ?? 0);
-    zoned[n] = minBy(fleet[n].inZones, (offer) => -lack(offer) || crowding(offer)) as Offer;
+    zoned[n] = minBy(inZones, (offer) => -lack(offer) || crowding(offer)) as Offer;
 
     for (const tally of [own, total]) increment(tally, zoneOf(zoned[n]), zoned[n].allocatable.cpuMillis);
     for (const { amounts } of servedBy(zoned[n])) {

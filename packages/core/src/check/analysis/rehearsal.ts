@@ -51,7 +51,7 @@ export class Rehearsal {
     this.hasEveryPod = played.length === regular.length;
     this.podCount = sumOf(pods.values(), Number);
     this.#trial = new Trial(
-      { market, pods, kept: [], keptFor: new Map(), shares: [], refused: new Map() },
+      { market, pods, kept: [], keptFor: new Map(), shares: [], refused: new Map(), terms: undefined },
       market.cautious,
       "sampled",
     );

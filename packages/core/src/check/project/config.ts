@@ -1,4 +1,5 @@
 /** Finds and reads `.nodemix.yaml`. */
+
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import yaml from "js-yaml";
@@ -11,6 +12,7 @@ import { describePath } from "../../read/inventory.ts";
 import { isRecord, valueAt } from "../../read/objects.ts";
 import { readTextFile } from "../../read/text-file.ts";
 import { RULE_CODES } from "../codes.ts";
+import { BILLING_ENTRIES } from "./billing.ts";
 import { CONFIG_VERSION, configSchema, RIGHTSIZING_NAMES, SETTING_NAMES, type Settings } from "./schema.ts";
 
 export const CONFIG_NAMES = [".nodemix.yaml", ".nodemix.yml"];
@@ -142,7 +144,7 @@ function withoutEmptyKeys(value: unknown, path: string[] = []): unknown {
   );
 }
 
-function explain(issue: z.core.$ZodIssue): [PropertyKey[], string] {
+export function explain(issue: z.core.$ZodIssue): [PropertyKey[], string] {
   if (issue.code === "invalid_union") {
     // The first spelling is the usual one. Where a single value stands for a list, the value is what is wrong.
     const [[usual], [other]] = issue.errors;
@@ -158,10 +160,13 @@ function explain(issue: z.core.$ZodIssue): [PropertyKey[], string] {
   }
   const [key] = issue.keys;
   const isRule = issue.path.at(-1) === "rules";
+  const entry = Object.entries(BILLING_ENTRIES).find(([name]) => issue.path.slice(-2).includes(name));
   const known = isRule
     ? [...RULE_CODES]
     : issue.path.at(-1) === "rightsizing"
       ? RIGHTSIZING_NAMES
-      : [...SETTING_NAMES, ...(issue.path.length > 0 ? [] : ["version", "ignore", "clusters"])];
+      : entry
+        ? Object.keys(entry[1].shape)
+        : [...SETTING_NAMES, ...(issue.path.length > 0 ? [] : ["version", "ignore", "clusters"])];
   return [[...issue.path, key], `unknown ${isRule ? "rule" : "option"} "${key}".${didYouMean(key, known)}`];
 }

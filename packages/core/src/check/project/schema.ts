@@ -1,5 +1,7 @@
 /** The format of `.nodemix.yaml`. Options have the names of their flags, in camel case. */
+
 import { z } from "zod";
+import type { Billing } from "../../advise/billing/billing.ts";
 import {
   type AdviseOptions,
   BASELINES,
@@ -13,31 +15,13 @@ import { parseQuantity } from "../../model/quantity.ts";
 import { parseSpan } from "../../model/usage.ts";
 import { HPA_CHOICES, LABEL_PAIR, SHORTEST_WINDOW_SECONDS } from "../../rightsize/options.ts";
 import { FAIL_ON, RULE_CODES, SEVERITIES } from "../codes.ts";
+import { billingSettings } from "./billing.ts";
+import { amount, count, listOf, number, percent, text, texts } from "./values.ts";
 
 export const CONFIG_VERSION = 1;
 
-/** One value stands for a list of one. */
-function listOf<T extends z.ZodType>(item: T) {
-  return z.union([z.array(item), item.transform((value) => [value])]);
-}
-
-const text = z.string().trim().min(1);
-const texts = listOf(text);
 /** Azure's zones are numbers. */
 const zones = listOf(z.union([text, z.int().transform(String)]));
-/** Templating tools quote numbers, and people write a percentage with its sign. */
-const number = (limits: z.ZodNumber, written = /^\d+(\.\d+)?$/) =>
-  z.union([
-    limits,
-    z
-      .string()
-      .regex(written)
-      .transform((value) => Number.parseFloat(value))
-      .pipe(limits),
-  ]);
-const count = number(z.int().min(0));
-const amount = number(z.number().min(0));
-const percent = (limits: z.ZodNumber) => number(limits.min(0), /^\d+(\.\d+)? ?%?$/);
 /** YAML 1.1 tools rewrite `off` as `false`. */
 const level = z.union([z.enum([...SEVERITIES, "off"]), z.literal(false).transform(() => "off" as const)]);
 
@@ -98,7 +82,15 @@ const settings = z
     survive: z.enum(SURVIVALS).describe("Keep room for the loss of any one node or zone"),
     rollouts: count.describe("Keep room for this many of the largest rolling updates"),
     replicas: z.enum(REPLICA_CHOICES).describe("The replica count of autoscaled workloads"),
-    nodeFee: amount.describe("USD for each node and hour: agents, licences, its root disk"),
+    maxChanges: count.describe("At most this many nodes added or removed"),
+    maxSpot: percent(z.number().max(100)).describe("The percentage of the plan's vCPUs that may be spot"),
+    spotTypes: number(z.int().min(1)).describe("Spread spot nodes over at least this many types"),
+    spotSurvival: percent(z.number().max(100)).describe(
+      "The percentage of pods that still run without the largest spot pool",
+    ),
+    spotWorkloads: texts.describe("Further workloads that can bear interruption, as globs"),
+    onDemandWorkloads: texts.describe("Workloads that must stay off spot nodes, as globs"),
+    ...billingSettings,
     timeLimit: amount.describe("Seconds, after which the best plan so far is taken"),
     baselines: listOf(z.enum([...BASELINES, "none"])).describe("The autoscalers that advise compares with"),
     caPools: texts.describe("Cluster Autoscaler's pools in that comparison"),
@@ -134,20 +126,43 @@ export type Settings = z.infer<typeof settings>;
 
 export const SETTING_NAMES = Object.keys(settings.shape) as (keyof Settings)[];
 
+const SAME_AS_OPTIONS = [
+  ...([
+    "types",
+    "excludeTypes",
+    "allow",
+    "maxTypes",
+    "minNodes",
+    "zones",
+    "survive",
+    "rollouts",
+    "replicas",
+  ] as const),
+  ...(["maxChanges", "spotTypes", "spotWorkloads", "onDemandWorkloads"] as const),
+];
+
+export function billingOf(from: Settings): Billing {
+  return Object.fromEntries(
+    (Object.keys(billingSettings) as (keyof Billing)[]).map((name) => [name, from[name]]),
+  );
+}
+
+/** For a catalog that has the user's own prices already. */
 export function adviseOptionsOf(from: Settings): AdviseOptions {
-  const { types, excludeTypes, allow, maxTypes, minNodes, zones, survive, rollouts, replicas, nodeFee } =
-    from;
-  const same = {
-    types,
-    excludeTypes,
-    allow,
-    maxTypes,
-    minNodes,
-    zones,
-    survive,
-    rollouts,
-    replicas,
-    nodeFee,
+  const {
+    discount: _discount,
+    price: _price,
+    sustainedUse: _sustained,
+    monthlyCap: _cap,
+    ...fees
+  } = billingOf(from);
+  return {
+    ...Object.fromEntries(SAME_AS_OPTIONS.map((name) => [name, from[name]])),
+    ...fees,
+    headroomPercent: from.headroom,
+    maxSpotPercent: from.maxSpot,
+    spotSurvivalPercent: from.spotSurvival,
+    fit: "scheduler",
+    baselines: [],
   };
-  return { ...same, headroomPercent: from.headroom, fit: "scheduler", baselines: [] };
 }

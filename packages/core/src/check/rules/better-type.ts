@@ -1,4 +1,6 @@
-import { typeRange } from "../facts.ts";
+import type { InstanceType } from "../../model/catalog.ts";
+import type { NodePool } from "../../model/pool.ts";
+import { type Facts, typeRange } from "../facts.ts";
 import type { Problem, Rule } from "../finding.ts";
 import { poolFix } from "../fixes.ts";
 import { hasUnknown, monthlyUsd } from "../prices.ts";
@@ -21,7 +23,7 @@ export const betterType: Rule = {
       const [other] = sameShape(facts, pool, type);
       if (!other) return [];
 
-      const saving = price - (other.hourlyPrice ?? price);
+      const saving = savingPerNode(facts, pool, price, other);
       const isNewer = generationOf(facts, other) > generationOf(facts, type);
       const isCheaper = saving >= LEAST_SAVING * price;
       if (!isCheaper && !(isNewer && saving >= 0)) return [];
@@ -40,3 +42,8 @@ export const betterType: Rule = {
       ];
     }),
 };
+
+function savingPerNode({ prices, pools }: Facts, pool: NodePool, price: number, other: InstanceType): number {
+  const billed = prices.savingOf(pools, pool, { instanceTypes: [other.name] });
+  return billed !== null && pool.count ? billed / pool.count : price - (other.hourlyPrice ?? price);
+}

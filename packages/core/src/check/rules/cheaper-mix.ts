@@ -14,9 +14,9 @@ export const cheaperMix: Rule = {
   summary: "A cheaper mix of nodes holds the same workloads",
   severity: "warning",
   check(facts) {
-    const { analysis, prices, settings } = facts;
+    const { analysis, prices } = facts;
     const { today, saving, isGrown } = costsOf(facts);
-    const pool = minBy(facts.pools, (each) => -(prices.hourlyCostOf(each, settings.nodeFee) ?? 0));
+    const pool = minBy(facts.pools, (each) => -(prices.hourlyCostOf(each) ?? 0));
     if (!analysis?.advice || !pool || !today || !saving || saving < LEAST_SHARE * today) return [];
 
     const { plan, demand } = analysis.advice;

@@ -12,10 +12,8 @@ export const poolOversized: Rule = {
       const { name, count = 0, minSize = 0, source } = pool;
       const enough = facts.analysis?.sizing?.enough.get(name);
       if (enough === undefined || enough >= count) return [];
-      const [before, after] = [count, enough].map((each) =>
-        facts.prices.hourlyCostOf({ ...pool, count: each }, facts.settings.nodeFee),
-      );
-      const saving = before !== null && after !== null ? before - after : undefined;
+      const saving = facts.prices.savingOf(facts.pools, pool, { count: enough }) ?? undefined;
+      if (saving === 0) return [];
       const shrinksItself = pool.autoscales && minSize <= enough;
       const sentences = [
         `Pool ${name} has ${count} nodes, and ${enough} would hold its pods${saving ? ` for ${dollars(saving)} a month less` : ""}.`,

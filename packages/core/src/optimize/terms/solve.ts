@@ -1,0 +1,122 @@
+/** Packing under terms. A MIP proposes whole fleets, and each that cannot be packed teaches it a cut or is struck off. */
+import { maxOf, sumOf } from "../../model/collections.ts";
+import { Budget, meetsGoal, type SearchContext } from "../context.ts";
+import type { Cut } from "../cuts.ts";
+import { deal } from "../deal.ts";
+import { isSmall, packExactly } from "../exact.ts";
+import { nodesOf } from "../fleets.ts";
+import { solveFlow, valuesBeyond } from "../flow.ts";
+import { type Need, needsOf } from "../needs.ts";
+import {
+  type Counts,
+  isBalanced,
+  type PackedNode,
+  type Problem,
+  type Solution,
+  typesOf,
+  valueOfLoad,
+} from "../problem.ts";
+import { cutForAll } from "../type-limit.ts";
+import { type BinTerms, netPriceOf, usefulBins } from "./bin-terms.ts";
+import { type FleetQuestion, leastNetPrice } from "./model.ts";
+import { TermSearch, type Verdict } from "./search.ts";
+
+const BISECTION_ROUNDS = 16;
+const EXACT_ROUNDS = 80;
+const EXACT_STEPS = 3_000_000;
+const TRADE_STEPS = 1_000_000;
+const TRADE_STEPS_PER_NODE = 20_000;
+const MAX_CUTS = 8;
+/** A cut's values are scaled to this, so that it counts as a need with lumps. */
+const LARGEST_VALUE = 1000;
+
+/**
+ * The bound is on the net price, and may be below 0 where credits pay for given nodes. If no lawful fleet holds the
+ * demand, the nodes hold as much of it as they can.
+ */
+export function solveUnderTerms(context: SearchContext, full: Problem, terms: BinTerms): Solution {
+  const problem = { ...full, bins: usefulBins(full, terms) };
+  const packer = new Packer(context, problem);
+  const question: FleetQuestion = { ...problem, terms, needs: packer.needs };
+  const boundBelow = (below: number): number =>
+    leastNetPrice(context.highs, {
+      ...question,
+      terms: { ...terms, spreads: [] },
+      excluded: packer.refuted,
+      below,
+      creditedShare: 1,
+    });
+
+  const isExact = isSmall(problem.demand);
+  const isDone = (): boolean =>
+    !isExact && meetsGoal(netPriceOf(terms, search.held[0]), boundBelow(Number.POSITIVE_INFINITY));
+  const search: TermSearch = new TermSearch(context, question, (counts) => packer.test(counts), isDone);
+  const [best] = search.bisect(BISECTION_ROUNDS).exhaust(isExact ? EXACT_ROUNDS * context.effort : 0).held;
+  return best
+    ? { nodes: packer.packed, lowerBound: boundBelow(netPriceOf(terms, best)) }
+    : { nodes: packer.deal(search.nearest()).nodes, lowerBound: boundBelow(Number.POSITIVE_INFINITY) };
+}
+
+class Packer {
+  readonly needs: Need[];
+  /** Fleets that are proven too small. */
+  readonly refuted: Counts[] = [];
+  /** The last fleet that held. */
+  packed: PackedNode[] = [];
+  readonly #cuts: Cut[] = [];
+
+  constructor(
+    private readonly context: SearchContext,
+    private readonly problem: Problem,
+  ) {
+    const { demand, bins } = problem;
+    this.needs = demand.size > 0 ? needsOf(demand, bins) : [];
+    if (demand.size > 0) this.#learn(cutForAll(solveFlow(context, demand, bins).values, demand, bins));
+  }
+
+  test(counts: Counts): Verdict {
+    const { demand, balanced, maxTypes } = this.problem;
+    const fleet = nodesOf({ counts: [...counts] });
+    if ((balanced && !isBalanced(fleet)) || typesOf(fleet).size > maxTypes) return "fails";
+    const { nodes, leftover } = this.deal(counts);
+    const budget = new Budget(EXACT_STEPS);
+    const isExact = leftover.size > 0 && isSmall(demand);
+    const packed = isExact ? packExactly(fleet, demand, this.#cuts, budget) : leftover.size === 0 && nodes;
+    if (packed) {
+      this.packed = packed;
+      return "holds";
+    }
+    if (isExact && !budget.isSpent) this.refuted.push(counts);
+    return this.#cuts.length < MAX_CUTS && this.#cutOff(counts) ? "short" : "fails";
+  }
+
+  deal(counts: Counts): ReturnType<typeof deal> {
+    const { demand } = this.problem;
+    const fleet = nodesOf({ counts: [...counts] });
+    return deal(
+      fleet,
+      demand,
+      new Budget(isSmall(demand) ? 0 : TRADE_STEPS + TRADE_STEPS_PER_NODE * fleet.length),
+    );
+  }
+
+  /** False if the fleet could hold the pods, were they divisible. */
+  #cutOff(counts: Counts): boolean {
+    const { demand, bins } = this.problem;
+    const cut = cutForAll(valuesBeyond(this.context, demand, bins, counts), demand, bins);
+    const supplied = sumOf(counts, ([bin, count]) => count * (cut.supply.get(bin) ?? 0));
+    const isShort = supplied < valueOfLoad(demand, cut.values) * (1 - 1e-4);
+    if (isShort) this.#learn(cut);
+    return isShort;
+  }
+
+  #learn(cut: Cut): void {
+    const scale = LARGEST_VALUE / (maxOf(cut.values.values(), Number) || 1);
+    this.#cuts.push(cut);
+    this.needs.push({
+      amount: scale * valueOfLoad(this.problem.demand, cut.values) * (1 - 1e-9),
+      supply: new Map(Array.from(cut.supply, ([bin, supply]) => [bin, scale * supply])),
+      lump: LARGEST_VALUE,
+    });
+  }
+}
