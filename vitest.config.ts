@@ -1,5 +1,5 @@
 import { defineConfig } from "vitest/config";
-import { hasShared } from "./test/support/shared.ts";
+import { EMBEDDED_PRICES, hasShared } from "./test/support/shared.ts";
 
 if (!hasShared)
   console.warn("Skipping the tests on third-party data: there is no ../shared beside the checkout.");
@@ -10,6 +10,6 @@ export default defineConfig({
     // These only end a hung test. Speed is measured by the benchmarks.
     testTimeout: 300_000,
     hookTimeout: 300_000,
-    env: { NODEMIX_OFFLINE: "1" },
+    env: EMBEDDED_PRICES,
   },
 });

@@ -4,7 +4,7 @@ import { clusterAutoscalerBaseline } from "@nodemix/core/advise/baselines/cluste
 import { karpenterBaseline } from "@nodemix/core/advise/baselines/karpenter";
 import { snapshotOf } from "../support/objects.ts";
 import { benchOf, deviation, everyRun, recordedSetups, simulate } from "../support/recorded-runs.ts";
-import { hasShared } from "../support/shared.ts";
+import { EMBEDDED_PRICES, hasShared } from "../support/shared.ts";
 import { services } from "./cases.ts";
 
 const row = (...cells) => console.log(`| ${cells.join(" | ")} |`);
@@ -46,6 +46,7 @@ if (hasShared) {
 console.log();
 row("Pods", "Workloads", "Cluster Autoscaler", "Karpenter");
 row("--:", "--:", "--:", "--:");
+Object.assign(process.env, EMBEDDED_PRICES);
 const catalog = await loadCatalog({ provider: "aws" });
 for (const [pods, workloads] of [
   [1000, 100],

@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { deployment, listOf, runningPod } from "../support/objects.ts";
-import { ROOT } from "../support/shared.ts";
+import { EMBEDDED_PRICES, ROOT } from "../support/shared.ts";
 
 const [WORKLOADS, REPLICAS, NODES] = [2000, 75, 5000];
 const conditions = ["Initialized", "Ready", "ContainersReady", "PodScheduled"].map((type) => ({
@@ -33,7 +33,10 @@ writeFileSync(dump, listOf(pods));
 writeFileSync(meter, `process.on("exit", () => console.error(JSON.stringify(process.resourceUsage())));`);
 const bin = join(ROOT, "packages/cli/dist/kubectl-nodemix.js");
 const args = ["--import", pathToFileURL(meter).href, bin, "snapshot", "-f", dump];
-const { stderr } = spawnSync(process.execPath, args, { stdio: ["ignore", "ignore", "pipe"] });
+const { stderr } = spawnSync(process.execPath, args, {
+  stdio: ["ignore", "ignore", "pipe"],
+  env: { ...process.env, ...EMBEDDED_PRICES },
+});
 const { userCPUTime, systemCPUTime, maxRSS } = JSON.parse(String(stderr));
 const seconds = ((userCPUTime + systemCPUTime) / 1e6).toFixed(1);
 console.log(

@@ -7,7 +7,7 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { listOf } from "../support/objects.ts";
-import { hasShared, ROOT, shared } from "../support/shared.ts";
+import { EMBEDDED_PRICES, hasShared, ROOT, shared } from "../support/shared.ts";
 import { alibabaGpu, services, sharedServices } from "./cases.ts";
 
 const BENCH_CATALOG = ["--catalog", shared("bench/catalog.csv")];
@@ -80,7 +80,7 @@ function measure(file, flags) {
   const start = performance.now();
   const { status, output } = spawnSync(process.execPath, args, {
     stdio: ["ignore", "pipe", "pipe", "pipe"],
-    env: { ...process.env, NODEMIX_OFFLINE: "1" },
+    env: { ...process.env, ...EMBEDDED_PRICES },
     encoding: "utf8",
     maxBuffer: 2 ** 30,
   });

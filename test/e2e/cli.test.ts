@@ -9,6 +9,7 @@ import { load } from "js-yaml";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { BIN, nodemix, tempFolder } from "../support/cli.ts";
 import { awayFrom, deployment, listOf, node } from "../support/objects.ts";
+import { EMBEDDED_PRICES } from "../support/shared.ts";
 
 const WEB = listOf([deployment("web", { replicas: 6, cpu: "500m" })]);
 const AWS = ["--provider", "aws", "--types", "m6a.*"];
@@ -16,15 +17,18 @@ const advise = (input, ...args) => nodemix(["advise", "-f", "-", ...AWS, ...args
 
 /** The command as a child process, for tests that meddle with it. */
 function start(args, input = "") {
-  const child = spawn(process.execPath, [BIN, ...args], { env: {} });
+  const child = spawn(process.execPath, [BIN, ...args], { env: EMBEDDED_PRICES });
   onTestFinished(() => child.kill("SIGKILL"));
   child.stdin.end(input);
   return { child, ended: once(child, "close") };
 }
 
-test("the README's example saves money, without a warning", async () => {
+test("the README's example saves money, and warns only of its prices' age", async () => {
   const result = await nodemix(["advise", "-f", "examples/shop", "-o", "json"]);
-  expect(result).toMatchObject({ status: 0, stderr: "" });
+  expect(result).toMatchObject({
+    status: 0,
+    stderr: expect.stringMatching(/^warning: The prices are from [^\n]*\n$/),
+  });
   expect(result.json()).toMatchObject({ demand: { pods: 91 }, unschedulable: [] });
   expect(result.json().saving.share).toBeGreaterThan(0.3);
 });

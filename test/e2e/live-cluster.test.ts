@@ -93,7 +93,10 @@ describe.skipIf(skipsControlPlane())("a live cluster", () => {
 
   test("is advised on without its control plane, and so are its snapshot and its dump", async () => {
     const live = await run(["advise", ...PLAN]);
-    expect(live).toMatchObject({ status: 0, stderr: "" });
+    expect(live).toMatchObject({
+      status: 0,
+      stderr: expect.stringMatching(/^warning: The prices are from [^\n]*\n$/),
+    });
     expect(live.json()).toMatchObject({
       prices: { provider: "aws", region: "us-east-1" },
       demand: { pods: WEB_PODS + 2, cpuMillis: WEB_PODS * 20 + 200 },

@@ -5,12 +5,12 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
-import { ROOT } from "./shared.ts";
+import { EMBEDDED_PRICES, ROOT } from "./shared.ts";
 
 export const BIN = join(ROOT, "packages/cli/dist/kubectl-nodemix.js");
 
 /** No run may find the developer's own cluster or proxy. */
-const ISOLATED = { PATH: process.env.PATH, KUBECONFIG: "/nonexistent/kubeconfig", NODEMIX_OFFLINE: "1" };
+const ISOLATED = { PATH: process.env.PATH, KUBECONFIG: "/nonexistent/kubeconfig", ...EMBEDDED_PRICES };
 
 /** Runs the built command. */
 export async function nodemix(args, { input = "", env = {}, cwd = ROOT } = {}) {

@@ -5,8 +5,9 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
+
 import { CHROMIUM, launchChromium } from "./chromium.ts";
-import { ROOT } from "./shared.ts";
+import { EMBEDDED_PRICES, ROOT } from "./shared.ts";
 
 const run = promisify(execFile);
 
@@ -39,7 +40,7 @@ export async function startEditor(folder, file) {
     `--user-data-dir=${state}/data`,
     `--extensions-dir=${state}/extensions`,
   ];
-  const env = { PATH: process.env.PATH, HOME: state, EXTENSIONS_GALLERY: "{}", NODEMIX_OFFLINE: "1" };
+  const env = { PATH: process.env.PATH, HOME: state, EXTENSIONS_GALLERY: "{}", ...EMBEDDED_PRICES };
 
   await run("npm", ["run", "package:vscode"], { cwd: ROOT });
   await run(node, [...args, "--install-extension", join(ROOT, "nodemix.vsix")], { env });

@@ -10,14 +10,14 @@ import {
   StreamMessageWriter,
 } from "vscode-languageserver/node";
 import { TextDocument } from "vscode-languageserver-textdocument";
-import { ROOT } from "./shared.ts";
+import { EMBEDDED_PRICES, ROOT } from "./shared.ts";
 
 export async function startServer(folder, { env = {}, options = {}, isWorkspace = true } = {}) {
   const child = spawn(
     process.execPath,
     [join(ROOT, "packages/cli/dist/kubectl-nodemix.js"), "lsp", "--stdio"],
     {
-      env: { PATH: process.env.PATH, KUBECONFIG: "/nonexistent/kubeconfig", NODEMIX_OFFLINE: "1", ...env },
+      env: { PATH: process.env.PATH, KUBECONFIG: "/nonexistent/kubeconfig", ...EMBEDDED_PRICES, ...env },
       stdio: ["pipe", "pipe", "inherit"],
     },
   );

@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
-import { ROOT } from "./shared.ts";
+import { EMBEDDED_PRICES, ROOT } from "./shared.ts";
 
 export const hasTmux = process.env.CI === "true" || spawnSync("tmux", ["-V"]).status === 0;
 
@@ -20,7 +20,7 @@ export async function openTerminal({ columns = 80, rows = 24, cwd = ROOT } = {})
     HOME: folder,
     LANG: "C.UTF-8",
     KUBECONFIG: join(folder, "no-kubeconfig"),
-    NODEMIX_OFFLINE: "1",
+    ...EMBEDDED_PRICES,
     NODEMIX_CACHE_DIR: join(folder, "cache"),
   };
   const own = ["-u", "-S", join(folder, "socket"), "-f", "/dev/null"];

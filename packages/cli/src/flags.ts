@@ -80,7 +80,7 @@ export const inputFlags = {
 export const priceFlags = {
   provider: Flags.string({
     helpGroup: "PRICE",
-    helpValue: "aws|azure|gcp",
+    helpValue: "aws|azure|gcp|linode",
     summary: "Default: that of the nodes or the catalog, else aws",
   }),
   region: Flags.string({
@@ -106,5 +106,31 @@ export const priceFlags = {
     helpGroup: "PRICE",
     helpValue: "GLOB,…",
     summary: "Not these instance types",
+  }),
+  offline: Flags.boolean({
+    helpGroup: "PRICE",
+    summary: "Never fetch the prices of a region that is missing. NODEMIX_OFFLINE=1 does the same",
+  }),
+  "source-url": Flags.string({
+    helpGroup: "PRICE",
+    helpValue: "URL",
+    env: "NODEMIX_SOURCE_URL",
+    summary: "Fetch prices from this mirror instead of the vendors",
+  }),
+};
+
+/** In place of the single provider and region, for commands that take several. */
+export const placesFlags = {
+  provider: Flags.string({
+    ...LIST,
+    helpGroup: "PRICE",
+    helpValue: "NAME[:REGION],…",
+    summary: "aws, azure, gcp or linode; each in its usual region unless one is named",
+  }),
+  region: Flags.string({
+    ...LIST,
+    helpGroup: "PRICE",
+    helpValue: "[PROVIDER:]NAME,…",
+    summary: "Each goes to the provider whose regions are spelt like it",
   }),
 };

@@ -43,7 +43,7 @@ try {
           target: `${import.meta.dirname}/commands.js`,
           identifier: "COMMANDS",
         },
-        topics: { prices: { description: "Look at the instance types and prices that advice is based on" } },
+        topics: { prices: { description: "List, refresh and export the prices that advice is based on" } },
       },
     },
   });

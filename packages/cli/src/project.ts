@@ -15,7 +15,10 @@ export const projectFlags = {
   "cluster-name": Flags.string({ ...project, helpValue: "NAME", summary: "One of the project's clusters" }),
 };
 
-type ProjectFlags = Interfaces.InferredFlags<typeof projectFlags> & { filename?: string[]; context?: string };
+type ProjectFlags = Partial<Interfaces.InferredFlags<typeof projectFlags>> & {
+  filename?: string[];
+  context?: string;
+};
 
 export const flagNameOf = (setting: string): string =>
   setting.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);

@@ -2,6 +2,7 @@
 import type { Advice } from "@nodemix/core";
 import type { PoolFile } from "@nodemix/core/pools/text/source";
 import type { Interfaces } from "@oclif/core";
+import { catalogOf } from "./catalog.ts";
 import { inputFlags, priceFlags } from "./flags.ts";
 import { readInput } from "./input.ts";
 import type { Question } from "./jobs.ts";
@@ -39,14 +40,7 @@ export async function readQuestion(flags: QuestionFlags): Promise<Question & Inp
     (file) => flags.rightsize && manifests.push(file),
   );
   const snapshot = await withUsage(read, flags);
-  const { loadCatalog } = await import("@nodemix/core/catalog/load");
-  const catalog = await loadCatalog({
-    files: flags.catalog,
-    provider: flags.provider,
-    region: flags.region,
-    nodes: snapshot.nodes,
-    pools: snapshot.pools,
-  });
+  const catalog = await catalogOf(flags, snapshot);
   return { snapshot, catalog, options: optionsOf(flags), poolFiles, manifests };
 }
 

@@ -3,6 +3,7 @@ export type * from "./advise/advice.ts";
 export { type AdviseHooks, advise } from "./advise/advise.ts";
 export { nodeObjects } from "./advise/node-objects.ts";
 export type { AdviseOptions } from "./advise/options.ts";
+export { type RefreshOptions, refreshPrices } from "./catalog/import/refresh.ts";
 export { type CatalogRequest, loadCatalog } from "./catalog/load.ts";
 export { type MigrationOptions, planMigration } from "./migrate/migrate.ts";
 export type { Migration } from "./migrate/migration.ts";

@@ -1,7 +1,8 @@
 /** What is known of one cluster while it is being edited. Slow results stay on show until newer ones replace them. */
 
 import { setTimeout as sleep } from "node:timers/promises";
-import { locationOf } from "@nodemix/core/catalog/load";
+import { cacheStamp } from "@nodemix/core/catalog/cache";
+import { locationOf } from "@nodemix/core/catalog/places";
 import type { Analysis } from "@nodemix/core/check/analysis/analyze";
 import type { Facts } from "@nodemix/core/check/facts";
 import { Prices } from "@nodemix/core/check/prices";
@@ -61,6 +62,7 @@ export class Session {
     const pricesKey = JSON.stringify([
       locationOf(nodes),
       pricesVersion,
+      await cacheStamp(),
       settings.catalog,
       settings.provider,
       settings.region,

@@ -13,6 +13,8 @@ import { printWarnings } from "../render/text.ts";
 const gate = { helpGroup: "GATE" };
 // Checks and fixes always fit the scheduler.
 const { fit: _fit, ...limits } = planFlags;
+// A gate should give the same answer with and without a network, so it only reads the cache.
+const { "source-url": _sourceUrl, offline, ...localPriceFlags } = priceFlags;
 
 export class Check extends Command {
   static override summary = "Find waste and mistakes in node-pool files, as the editor does";
@@ -34,7 +36,8 @@ export class Check extends Command {
     ),
     namespace: { ...inputFlags.namespace, summary: "The namespace of objects that name none" },
     ...projectFlags,
-    ...priceFlags,
+    ...localPriceFlags,
+    offline: { ...offline, hidden: true },
     ...limits,
     "fail-on": Flags.option({ options: FAIL_ON })({
       ...gate,

@@ -1,7 +1,9 @@
 import { Advise } from "./advise.ts";
 import { Check } from "./check.ts";
 import { Lsp } from "./lsp.ts";
+import { PricesExport } from "./prices/export.ts";
 import { PricesList } from "./prices/list.ts";
+import { PricesRefresh } from "./prices/refresh.ts";
 import { Report } from "./report.ts";
 import { Rightsize } from "./rightsize.ts";
 import { Simulate } from "./simulate.ts";
@@ -11,7 +13,9 @@ export const COMMANDS = {
   advise: Advise,
   check: Check,
   lsp: Lsp,
+  "prices:export": PricesExport,
   "prices:list": PricesList,
+  "prices:refresh": PricesRefresh,
   report: Report,
   rightsize: Rightsize,
   simulate: Simulate,

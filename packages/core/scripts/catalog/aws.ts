@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { EmbeddedCatalog } from "../../src/catalog/embedded.ts";
 import { gpuResource } from "../../src/catalog/gpus.ts";
+import { NOT_FOR_NODES } from "../../src/catalog/import/aws-hardware.ts";
 import type { InstanceType } from "../../src/model/catalog.ts";
 import { groupBy, unique } from "../../src/model/collections.ts";
 import { GIB } from "../../src/model/quantity.ts";
@@ -25,8 +26,6 @@ interface Description {
 }
 
 const REGION = "us-east-1";
-/** macOS hosts, and the HPC types that are sold in one zone. */
-const NOT_FOR_NODES = /^(mac|hpc)/;
 
 export function awsCatalog(priceFile: string, motoResources: string): EmbeddedCatalog {
   const { metadata, compute } = readJson<PriceList>(priceFile);

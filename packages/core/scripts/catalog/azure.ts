@@ -2,21 +2,19 @@ import { readFileSync } from "node:fs";
 import { parse } from "csv-parse/sync";
 import type { EmbeddedCatalog } from "../../src/catalog/embedded.ts";
 import { gpuResource } from "../../src/catalog/gpus.ts";
+import {
+  constraintOf,
+  LEAST_AKS_VCPU,
+  makesNode,
+  type Size,
+  sizeFromName,
+  traitsFromName,
+} from "../../src/catalog/import/azure-sizes.ts";
 import type { InstanceType } from "../../src/model/catalog.ts";
 import { isDefined } from "../../src/model/collections.ts";
 import { catalogOf, type PriceList, readJson } from "./price-list.ts";
 
-interface Size {
-  vcpu: number;
-  memoryGib: number;
-}
-
 const REGION = "eastus";
-/** Leaves out dedicated hosts, promotions and constrained sizes (`E8-2s`), which cost as much as the full size. */
-const PLAIN_SIZE = /^Standard_[A-Z]+\d+[a-z]*(_[A-Z]\w+?)?(_v\d)?$/;
-/** AKS takes no A series, and confidential, HPC and FPGA sizes need node images of their own. */
-const NOT_FOR_NODES = /^Standard_(A|DC|EC|H|NP|PB)|Promo/;
-const LEAST_AKS_VCPU = 2;
 
 /** The price list's memory figures are often wrong, so a size must follow from its name or have two witnesses. */
 export function azureCatalog(files: {
@@ -37,8 +35,9 @@ export function azureCatalog(files: {
     .filter(
       ({ name, region, notes }) =>
         region === REGION &&
-        PLAIN_SIZE.test(name) &&
-        !NOT_FOR_NODES.test(name) &&
+        makesNode(name) &&
+        // A constrained size costs as much as the full one.
+        !constraintOf(name) &&
         !/Cloud ?Services/.test(notes ?? ""),
     )
     .map(({ name, vcpus, memoryGB, hourlyPrice }): InstanceType | undefined => {
@@ -61,9 +60,8 @@ export function azureCatalog(files: {
       return {
         name,
         ...size,
-        arch: /^Standard_[A-Z]+\d+[a-z]*p/.test(name) ? "arm64" : "amd64",
+        ...traitsFromName(name),
         hourlyPrice,
-        burstable: name.startsWith("Standard_B") || undefined,
         gpuModel,
         extendedResources: gpus >= 1 ? { [gpuResource(gpuModel)]: gpus } : undefined,
       };
@@ -71,21 +69,6 @@ export function azureCatalog(files: {
   return catalogOf("Azure retail prices via cloud-cost-mcp 1.3.8", metadata.lastUpdated, {
     [REGION]: types.filter(isDefined),
   });
-}
-
-/** GiB per vCPU are 4, or 2 with an "l", or 8 for E and with an "m". The largest sizes fall short of that. */
-function sizeFromName(name: string): Size | undefined {
-  const match = /^Standard_(?:([DE])(\d+)([a-z]*)_v[3-7]|(F)(\d+)([a-z]*)_v[67]|(B)(\d+)([a-z]*)_v2)$/.exec(
-    name,
-  );
-  if (!match) return undefined;
-  const [series, digits, traits] = match.slice(1).filter(isDefined);
-  const vcpu = Number(digits);
-  const gibPerVcpu = series === "E" || traits.includes("m") ? 8 : traits.includes("l") ? 2 : 4;
-  const largestPlainGib = traits.includes("p") ? 192 : 384;
-  return vcpu * gibPerVcpu > largestPlainGib || /[it]/.test(traits)
-    ? undefined
-    : { vcpu, memoryGib: vcpu * gibPerVcpu };
 }
 
 function agreed(witnesses: (Size | undefined)[]): Size | undefined {

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
 import type { EmbeddedCatalog } from "../../src/catalog/embedded.ts";
+import { isPlausible } from "../../src/catalog/import/guards.ts";
 import type { InstanceType } from "../../src/model/catalog.ts";
 import { sortBy } from "../../src/model/collections.ts";
 
@@ -22,9 +23,6 @@ export function readJson<T>(path: string): T {
   return JSON.parse(String(path.endsWith(".gz") ? gunzipSync(bytes) : bytes));
 }
 
-/** No real dedicated-core machine costs less than this per vCPU plus per 7.5 GiB. A minimiser would pick such an error first. */
-const LEAST_PLAUSIBLE_RATE = 0.012;
-
 export function catalogOf(
   source: string,
   date: string,
@@ -33,9 +31,8 @@ export function catalogOf(
   const specs = new Map<string, EmbeddedCatalog["types"][number]>();
   const hourlyPrices: EmbeddedCatalog["hourlyPrices"] = {};
   for (const [region, types] of Object.entries(typesByRegion)) {
-    for (const { hourlyPrice, ...spec } of sortBy(types, ({ name }) => name)) {
-      const floor = spec.burstable ? 0 : LEAST_PLAUSIBLE_RATE * (spec.vcpu + spec.memoryGib / 7.5);
-      if (!hourlyPrice || hourlyPrice < floor) continue;
+    const plausible = types.filter((type) => isPlausible(type));
+    for (const { hourlyPrice, ...spec } of sortBy(plausible, ({ name }) => name)) {
       specs.set(spec.name, spec);
       hourlyPrices[region] = { ...hourlyPrices[region], [spec.name]: Number(hourlyPrice.toFixed(6)) };
     }

@@ -1,7 +1,7 @@
 /** What calls for care in a result. Each warning has a stable code and a function that finds it. */
 
 import { frozenByBudgets } from "../autoscalers/eviction.ts";
-import { locationOf } from "../catalog/load.ts";
+import { locationOf } from "../catalog/places.ts";
 import { isDefined, unique } from "../model/collections.ts";
 import { regionOf } from "../model/node.ts";
 import type { Warning } from "../model/snapshot.ts";
@@ -40,7 +40,8 @@ const FINDERS = [
 ];
 
 export function warningsOf(result: Result): Warning[] {
-  return FINDERS.map((find) => find(result)).filter(isDefined);
+  const { warnings = [] } = result.task.market.catalog;
+  return [...warnings, ...FINDERS.map((find) => find(result)).filter(isDefined)];
 }
 
 function otherPlace({ task, snapshot }: Result): Warning | undefined {
@@ -52,7 +53,7 @@ function otherPlace({ task, snapshot }: Result): Warning | undefined {
   const regions = unique(scope.models.map(regionOf).filter(isDefined)).sort();
   if (differs(catalog.provider, provider) || regions.some((region) => differs(catalog.region, region))) {
     const where = [provider, ...regions].filter(Boolean).join(" ");
-    const message = `The nodes are in ${where}, but these prices are for ${priced}. For your own prices, pass a price list with --catalog.`;
+    const message = `The nodes are in ${where}, but these prices are for ${priced}. Fetch your own with "kubectl nodemix prices refresh", or pass a price list with --catalog.`;
     return { code: "other-region-prices", message };
   }
   const message = `Nothing in the input names a provider, so these prices are for ${priced}. Choose with --provider and --region.`;

@@ -8,6 +8,12 @@ import { allocatableCpuMillis, DEFAULT_MAX_PODS, EVICTION_MIB, wholeMibAsBytes }
 
 const NAME = /^(?<family>(?<category>[a-z]+)(?<number>\d+)(?<traits>[a-z0-9-]*))\.(?<size>.+)$/;
 const FIRST_NITRO_GENERATION = 5;
+const ZONE_LETTERS: Record<string, string> = {
+  "us-east-1": "abcdf",
+  "us-west-1": "ac",
+  "ca-central-1": "abd",
+  "ap-northeast-1": "acd",
+};
 
 /** Families that count from their own start, with the generation of c, m and r whose processors they share. */
 const GENERATIONS: Record<string, number> = {
@@ -39,6 +45,7 @@ const GENERATIONS: Record<string, number> = {
 
 export const aws: Provider = {
   defaultRegion: "us-east-1",
+  regionPattern: /^[a-z]{2,4}(-[a-z]+)?-(north|south|east|west|central)+-\d+$/,
   allocatable(type, settings) {
     // The reserve follows the pod limit of the network interfaces, even where the node group caps it lower.
     const networkLimit = type.maxPods ?? DEFAULT_MAX_PODS;
@@ -62,7 +69,7 @@ export const aws: Provider = {
     "on-demand": { "eks.amazonaws.com/capacityType": "ON_DEMAND" },
     spot: { "eks.amazonaws.com/capacityType": "SPOT" },
   },
-  zones: (region) => [...(region === "us-east-1" ? "abcdf" : "abc")].map((letter) => region + letter),
+  zones: (region) => [...(ZONE_LETTERS[region] ?? "abc")].map((letter) => region + letter),
 };
 
 function generation(type: InstanceType): number | undefined {

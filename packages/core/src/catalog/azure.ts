@@ -17,6 +17,7 @@ const RESERVE_BY_PODS_SINCE = 29;
 
 export const azure: Provider = {
   defaultRegion: "eastus",
+  regionPattern: /^[a-z]*(north|south|east|west|central)[a-z]*\d?$|^usgov[a-z]+$/,
   allocatable(type, { maxPods = type.maxPods ?? DEFAULT_MAX_PODS, kubernetesMinor = RESERVE_BY_PODS_SINCE }) {
     const nominalMib = type.memoryGib * 1024;
     // Fitted to real nodes so that none has less.

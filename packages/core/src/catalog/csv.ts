@@ -10,6 +10,8 @@ export interface CatalogRow {
   type: StatedType;
   region?: string;
   date?: string;
+  /** The source of the provider's list that the row was exported from. */
+  providerList?: string;
   /** `file:line`. */
   place: string;
 }
@@ -27,7 +29,8 @@ export function parseCatalogCsv(text: string, file: string): CatalogRow[] {
   return rows.map((row) => {
     const date = row.text("date");
     if (date && !/^\d{4}-\d\d-\d\d$/.test(date)) throw row.error("date", "is not a date. Write YYYY-MM-DD");
-    return { type: typeOf(row), region: row.text("region"), date, place: row.place };
+    const providerList = row.text("provider_list");
+    return { type: typeOf(row), region: row.text("region"), date, providerList, place: row.place };
   });
 }
 
@@ -61,6 +64,8 @@ function typeOf(row: CsvRow): StatedType {
     burstable: row.boolean("burstable"),
     extendedResources: resources.length > 0 ? Object.fromEntries(resources) : undefined,
     gpuModel,
+    cpuManufacturer: row.text("cpu_manufacturer"),
+    missingZones: row.text("missing_zones")?.split(/\s+/),
     localDiskGib: row.number("local_disk_gib"),
     networkGbps: row.number("network_gbps"),
     maxPods: row.wholeNumber("max_pods"),

@@ -33,3 +33,9 @@ export async function embeddedCatalogs(provider: string): Promise<Catalog[]> {
       .map((type) => ({ ...type, hourlyPrice: prices[type.name] })),
   }));
 }
+
+/** The provider's types in any region, by name. Go by their hardware, not their prices. */
+export async function embeddedTypes(provider: string): Promise<Map<string, InstanceType>> {
+  const types = (await embeddedCatalogs(provider)).flatMap((catalog) => catalog.types);
+  return new Map(types.map((type) => [type.name, type]));
+}

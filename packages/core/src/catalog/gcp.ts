@@ -17,6 +17,7 @@ const ZONE_LETTERS: Record<string, string> = { "us-east1": "bcd", "europe-west1"
 
 export const gcp: Provider = {
   defaultRegion: "us-central1",
+  regionPattern: /^[a-z]+-(north|south|east|west|central)+\d+$/,
   allocatable(type, settings) {
     const nominalMib = type.memoryGib * 1024;
     const isSharedCore = SHARED_CORE.test(type.name);

@@ -1,4 +1,4 @@
-import { GIB } from "../model/quantity.ts";
+import { GIB, MIB } from "../model/quantity.ts";
 import type { Provider } from "./providers.ts";
 import { allocatableCpuMillis, DEFAULT_MAX_PODS, EVICTION_MIB, wholeMibAsBytes } from "./reserve.ts";
 
@@ -22,6 +22,9 @@ export const generic: Provider = {
 export const linode: Provider = {
   ...generic,
   defaultRegion: "us-east",
+  regionPattern: /^[a-z]{2}-((north|south|east|west|central)+|[a-z]{3}(-\d)?)$/,
+  // Calico, kube-proxy and the CSI driver. Calico's own manifest asks for this CPU.
+  systemPods: { cpuMillis: 250, memoryBytes: 250 * MIB, pods: 3 },
   allocatable: (type, settings) => ({
     ...generic.allocatable(type, settings),
     cpuMillis: allocatableCpuMillis(type.vcpu),

@@ -36,7 +36,7 @@ describe("embedded prices", () => {
 
   test.each([
     [{ provider: "aws", region: "eu-west-1" }, /No prices for aws eu-west-1 .*--catalog FILE.*us-east-1/],
-    [{ region: "westeurope" }, /No prices for westeurope .*--catalog FILE/],
+    [{ region: "westeurope" }, /No prices for azure westeurope .*--catalog FILE/],
     [{ provider: "linode" }, /No prices for linode .*--catalog FILE/],
     [{ provider: "azur" }, /Unknown provider "azur"\. Did you mean "azure"\?/],
   ])("%j gets a way forward, not other prices", async (request, message) => {

@@ -1,16 +1,23 @@
-/** Picks the catalog for a request: the user's files, or the embedded one for the provider and region. */
-import { stat } from "node:fs/promises";
-import { basename } from "node:path";
-import type { Catalog, InstanceType } from "../model/catalog.ts";
-import { groupBy, isDefined, sortBy, unique } from "../model/collections.ts";
-import { InputError } from "../model/errors.ts";
-import { instanceTypeOf, isWorker, type Node, providerOf, regionOf } from "../model/node.ts";
+/** Picks the catalog for a request: the user's files, or the provider's newest list for the region. */
+import type { Catalog } from "../model/catalog.ts";
+import { isDefined, unique } from "../model/collections.ts";
+import { ExternalError, InputError, messageOf } from "../model/errors.ts";
+import type { Node } from "../model/node.ts";
 import type { NodePool } from "../model/pool.ts";
-import { didYouMean, listOf } from "../model/text.ts";
-import { readTextFile } from "../read/text-file.ts";
-import { type CatalogRow, parseCatalogCsv } from "./csv.ts";
+import type { Warning } from "../model/snapshot.ts";
+import { cachedPlaces, readCached, writeCached } from "./cache.ts";
 import { EMBEDDED_PROVIDERS, embeddedCatalogs } from "./embedded.ts";
-import { canonicalProvider, PROVIDER_NAMES, providerNamed } from "./providers.ts";
+import { loadFiles } from "./files.ts";
+import type { RefreshOptions } from "./import/refresh.ts";
+import {
+  isRegionName,
+  knownProvider,
+  type Location,
+  locationOf,
+  type Place,
+  providerOfRegion,
+} from "./places.ts";
+import { canonicalProvider, DEFAULT_PROVIDER, PROVIDER_NAMES, providerNamed } from "./providers.ts";
 
 export interface CatalogRequest {
   files?: string[];
@@ -20,173 +27,110 @@ export interface CatalogRequest {
   nodes?: Node[];
   /** So do these, where the nodes do not. */
   pools?: NodePool[];
+  /** With this, prices that are old by then get a warning. */
+  now?: Date;
+  /** With this, a region that is neither embedded nor cached is fetched. Without it, the network is never used. */
+  fetch?: Pick<RefreshOptions, "sourceUrl" | "timeoutMillis" | "attempts" | "onProgress">;
 }
 
-const DEFAULT_PROVIDER = "aws";
+const OLD_AFTER_DAYS = 90;
+const DAY_MILLIS = 86_400_000;
 
 /**
  * What the user names must exist. What the nodes say is a preference: without prices for it the default
  * stands in, and `advise` warns that the catalog is for another place.
  */
 export async function loadCatalog(request: CatalogRequest = {}): Promise<Catalog> {
-  const { files = [], region } = request;
+  const { files = [], region, now } = request;
   const provider = request.provider && canonicalProvider(request.provider);
   const home = locationOf(request.nodes ?? [], request.pools);
-  return files.length > 0
-    ? loadFiles(files, { provider, region }, home)
-    : loadEmbedded({ provider, region }, home);
+  const warnings: Warning[] = [];
+  const { catalog, statesDate } =
+    files.length > 0
+      ? await loadFiles(files, { provider, region }, home)
+      : { catalog: await providersList(request, home, warnings), statesDate: true };
+  const old = now && statesDate && ageWarning(catalog, now, files.length > 0);
+  if (old) warnings.push(old);
+  return warnings.length > 0 ? { ...catalog, warnings } : catalog;
 }
 
-export interface Location {
-  provider?: string;
-  region?: string;
-}
-
-/** Where most of the worker nodes are. */
-export function locationOf(nodes: Node[], pools: NodePool[] = []): Location {
-  const workers = nodes.some(isWorker) ? nodes.filter(isWorker) : nodes;
-  const commonest = (values: (string | undefined)[]): string | undefined =>
-    sortBy(groupBy(values.filter(isDefined), String), ([, group]) => -group.length).at(0)?.[0];
-  const region = commonest(workers.map(regionOf)) ?? commonest(pools.map((pool) => pool.region));
-  const types = [
-    ...workers.map(instanceTypeOf).filter(isDefined),
-    ...pools.flatMap((pool) => pool.instanceTypes),
-  ];
-  return {
-    provider:
-      commonest(workers.map(providerOf)) ??
-      commonest(pools.map((pool) => pool.provider)) ??
-      commonest(types.map(providerOfType)),
-    region,
-  };
-}
-
-/** For nodes that carry no label of their cloud, as on self-managed clusters. */
-function providerOfType(name: string): string | undefined {
-  if (/^standard_/i.test(name)) return "azure";
-  if (/^[a-z]+\d+[a-z-]*\.(nano|micro|small|medium|\d*x?large|metal)/.test(name)) return "aws";
-  if (/^g\d-(standard|dedicated|highmem|nanode|premium)-/.test(name) && !name.startsWith("g2"))
-    return "linode";
-  return /^[a-z]\d[a-z]?-(standard|highmem|highcpu|custom|micro|small|medium)/.test(name) ? "gcp" : undefined;
-}
-
-async function loadEmbedded(named: Location, home: Location): Promise<Catalog> {
-  if (named.provider && !PROVIDER_NAMES.includes(named.provider)) {
-    const hint = didYouMean(named.provider, PROVIDER_NAMES);
-    throw new InputError(
-      `Unknown provider "${named.provider}".${hint} Use ${EMBEDDED_PROVIDERS.join(", ")}, or pass a price list with --catalog.`,
-    );
-  }
+async function providersList(request: CatalogRequest, home: Location, warnings: Warning[]): Promise<Catalog> {
+  const named = request.provider && knownProvider(request.provider);
+  const homeAmong = (names: string[]): string | undefined => names.find((name) => name === home.provider);
   const known =
-    named.provider ??
-    EMBEDDED_PROVIDERS.find((name) => name === home.provider) ??
-    (await providerWithRegion(named.region));
+    named || homeAmong(EMBEDDED_PROVIDERS) || providerOfRegion(request.region) || homeAmong(PROVIDER_NAMES);
   const provider = known ?? DEFAULT_PROVIDER;
-  const catalogs = await embeddedCatalogs(provider);
-  const inRegion = (region: string | undefined): Catalog | undefined =>
-    catalogs.find((each) => each.region === region);
-  const catalog = named.region
-    ? inRegion(named.region)
-    : (inRegion(home.region) ?? inRegion(providerNamed(provider).defaultRegion));
+  const { defaultRegion } = providerNamed(provider);
+  const isHome = known !== undefined && known === (home.provider ?? providerOfRegion(home.region));
+  const place = { provider, region: request.region ?? ((isHome && home.region) || defaultRegion) };
+
+  let failure = "";
+  const catalog =
+    (await newest(place, warnings)) ??
+    (await fetched(place, request, warnings).catch((error: unknown) => {
+      if (!(error instanceof ExternalError)) throw error;
+      failure = error.message;
+    }));
   if (catalog) return { ...catalog, isFallback: known === undefined };
 
-  const regions = catalogs.map(({ region }) => region ?? "");
-  const alternative =
+  const standIn =
+    !request.region &&
+    ((place.region !== defaultRegion && (await newest({ provider, region: defaultRegion }, warnings))) ||
+      (!named && (await loadCatalog())));
+  if (!standIn) throw await noPrices(known, request.region, failure);
+  if (failure) warnings.push({ code: "price-fetch-failed", message: failure });
+  return { ...standIn, isFallback: standIn.provider !== provider };
+}
+
+async function newest(place: Place, warnings: Warning[]): Promise<Catalog | undefined> {
+  const { catalog: cached, warning } = await readCached(place);
+  if (warning) warnings.push(warning);
+  const embedded = (await embeddedCatalogs(place.provider)).find(({ region }) => region === place.region);
+  return cached && cached.date >= (embedded?.date ?? "") ? cached : embedded;
+}
+
+async function fetched(
+  place: Place,
+  { fetch, now = new Date() }: CatalogRequest,
+  warnings: Warning[],
+): Promise<Catalog | undefined> {
+  if (!fetch || !isRegionName(place.region)) return undefined;
+  const { fetchPrices } = await import("./import/refresh.ts");
+  const { catalog, warnings: faults } = await fetchPrices(place, { ...fetch, now });
+  const message = `Fetched the prices of ${place.provider} ${place.region} from ${catalog.source}, as none were at hand. --offline forbids this.`;
+  warnings.push({ code: "prices-fetched", message }, ...faults);
+  await writeCached(place, catalog).catch((error: unknown) =>
+    warnings.push({ code: "price-cache-unwritable", message: messageOf(error) }),
+  );
+  return catalog;
+}
+
+async function noPrices(
+  provider: string | undefined,
+  region: string | undefined,
+  failure: string,
+): Promise<Error> {
+  const places = [...(await embeddedCatalogs(provider ?? "")), ...(await cachedPlaces())];
+  const regions = unique(places.filter((each) => each.provider === provider).map((each) => each.region));
+  const other =
     regions.length > 0
-      ? `, or choose an embedded region with --region (${provider}: ${regions.join(", ")})`
+      ? `, or choose a region at hand with --region (${provider}: ${regions.join(", ")})`
       : "";
-  throw new InputError(
-    `No prices for ${[known, named.region].filter(Boolean).join(" ")} are embedded. Pass its price list with --catalog FILE (a CSV with name, vcpu, memory_gib and price_on_demand)${alternative}.`,
+  const own = `its price list with --catalog FILE (a CSV with name, vcpu, memory_gib and price_on_demand)${other}.`;
+  if (failure) return new ExternalError(`${failure} Try again, or pass ${own}`);
+  return new InputError(
+    `No prices for ${[provider, region].filter(isDefined).join(" ")} are embedded or cached. Fetch them with "kubectl nodemix prices refresh" when online, or pass ${own}`,
   );
 }
 
-async function providerWithRegion(region: string | undefined): Promise<string | undefined> {
-  if (!region) return undefined;
-  const catalogs = (await Promise.all(EMBEDDED_PROVIDERS.map(embeddedCatalogs))).flat();
-  return catalogs.find((each) => each.region === region)?.provider;
-}
-
-async function loadFiles(files: string[], named: Location, home: Location): Promise<Catalog> {
-  const source = unique(files.map((file) => basename(file))).join(", ");
-  const all = (await Promise.all(unique(files).map(readRows))).flat();
-  if (all.length === 0)
-    throw new InputError(`${files.join(", ")}: lists no instance type. Add a row under the header.`);
-
-  const ofProvider = narrow(
-    all,
-    "provider",
-    ({ type }) => type.provider,
-    named.provider,
-    [home.provider],
-    source,
-  );
-  const provider = ofProvider.value ?? named.provider ?? home.provider;
-  // A region's default only applies where the user has named the provider.
-  const fallback = named.provider && providerNamed(provider).defaultRegion;
-  const { rows, value: region = named.region ?? (provider === home.provider ? home.region : undefined) } =
-    narrow(ofProvider.rows, "region", (row) => row.region, named.region, [home.region, fallback], source);
-  for (const [name, [first, ...others]] of groupBy(rows, ({ type }) => type.name)) {
-    const other = others.find(({ type }) => JSON.stringify(type) !== JSON.stringify(first.type));
-    if (other)
-      throw new InputError(
-        `${other.place}: ${name} is also listed, differently, at ${first.place}. Keep one.`,
-      );
-  }
+function ageWarning({ provider, region, date }: Catalog, now: Date, isFile: boolean): Warning | undefined {
+  const days = Math.floor((+now - Date.parse(date)) / DAY_MILLIS);
+  if (!(days > OLD_AFTER_DAYS)) return undefined;
+  const remedy = isFile
+    ? "Update the --catalog file."
+    : `For newer ones, run "kubectl nodemix prices refresh --provider ${provider} --region ${region}".`;
   return {
-    origin: "file",
-    provider,
-    region,
-    source,
-    date: rows.map(({ date }) => date ?? "").sort()[0],
-    types: await completed([...new Map(rows.map(({ type }) => [type.name, type])).values()], provider),
+    code: "old-prices",
+    message: `The prices are from ${date}, over ${OLD_AFTER_DAYS} days old. ${remedy}`,
   };
-}
-
-/**
- * A bare list of a cloud's prices must not make its arm64 types amd64. So hardware that a row leaves empty
- * comes from the embedded type of the same name and size. Pod slots are a setting, and keep their default.
- */
-async function completed(types: CatalogRow["type"][], provider: string | undefined): Promise<InstanceType[]> {
-  const embedded = (await embeddedCatalogs(provider ?? "")).flatMap((catalog) => catalog.types);
-  const byName = new Map(embedded.map((type) => [type.name, type]));
-  return types.map((type) => {
-    const namesake = byName.get(type.name);
-    const known =
-      namesake?.vcpu === type.vcpu && namesake.memoryGib === type.memoryGib ? namesake : undefined;
-    return {
-      ...type,
-      arch: type.arch ?? known?.arch ?? "amd64",
-      burstable: type.burstable ?? known?.burstable,
-      maxVolumes: type.maxVolumes ?? known?.maxVolumes,
-      gpuModel: type.gpuModel ?? known?.gpuModel,
-      extendedResources: type.extendedResources ?? known?.extendedResources,
-    };
-  });
-}
-
-/** A row without a date is as old as its file. */
-async function readRows(file: string): Promise<CatalogRow[]> {
-  const rows = parseCatalogCsv(await readTextFile(file), file);
-  const saved = (await stat(file)).mtime.toISOString().slice(0, 10);
-  return rows.map((row) => ({ ...row, date: row.date ?? saved }));
-}
-
-/** The rows for one value of a column, with those that leave it empty. */
-function narrow(
-  rows: CatalogRow[],
-  column: "provider" | "region",
-  valueIn: (row: CatalogRow) => string | undefined,
-  named: string | undefined,
-  preferred: (string | undefined)[],
-  source: string,
-): { rows: CatalogRow[]; value?: string } {
-  const values = unique(rows.map(valueIn).filter(isDefined)).sort();
-  if (values.length === 0) return { rows };
-  const value =
-    named ?? (values.length === 1 ? values[0] : preferred.find((each) => each && values.includes(each)));
-  if (!value || !values.includes(value)) {
-    const problem = value ? `has no prices for the ${column} ${value}` : `covers several ${column}s`;
-    throw new InputError(`${source} ${problem}. Pass --${column} with one of: ${listOf(values, 30)}.`);
-  }
-  return { rows: rows.filter((row) => (valueIn(row) ?? value) === value), value };
 }

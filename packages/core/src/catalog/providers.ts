@@ -17,6 +17,8 @@ export interface NodeSettings {
 /** All that differs between clouds. */
 export interface Provider {
   defaultRegion: string;
+  /** How its regions are spelt. */
+  regionPattern?: RegExp;
   /** A cautious estimate for a new node: CPU, memory, pod slots and, where limited, attached volumes. */
   allocatable(type: InstanceType, settings: NodeSettings): Resources;
   /** Allocatable ephemeral storage on the default root disk. */
@@ -51,6 +53,7 @@ const ALIASES = new Map(
 );
 
 export const PROVIDER_NAMES = [...PROVIDERS.keys()];
+export const DEFAULT_PROVIDER = "aws";
 
 export function canonicalProvider(name: string): string {
   return ALIASES.get(name.toLowerCase()) ?? name.toLowerCase();

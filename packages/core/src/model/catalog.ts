@@ -1,4 +1,5 @@
 import type { CapacityType } from "./node.ts";
+import type { Warning } from "./snapshot.ts";
 
 export interface InstanceType {
   name: string;
@@ -46,6 +47,8 @@ export interface Catalog {
   /** YYYY-MM-DD. */
   date: string;
   types: InstanceType[];
+  /** From loading it: that it is old, was fetched, or could not be. Every result passes them on. */
+  warnings?: Warning[];
 }
 
 export const HOURS_PER_MONTH = 730;

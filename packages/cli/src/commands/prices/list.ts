@@ -1,7 +1,9 @@
 import { Command, Flags } from "@oclif/core";
+import { catalogOf, fetchSettings } from "../../catalog.ts";
 import { priceFlags } from "../../flags.ts";
 import { DATA_FORMATS, renderData } from "../../render/data.ts";
 import { renderPrices } from "../../render/prices.ts";
+import { printWarnings } from "../../render/text.ts";
 
 export class PricesList extends Command {
   static override summary = "List the instance types of a catalog, with their prices, source and date";
@@ -22,15 +24,10 @@ export class PricesList extends Command {
 
   async run(): Promise<void> {
     const { flags } = await this.parse(PricesList);
-    const [{ loadCatalog }, { priceList }] = await Promise.all([
-      import("@nodemix/core/catalog/load"),
-      import("@nodemix/core/catalog/price-list"),
-    ]);
-    const catalog = await loadCatalog({
-      files: flags.catalog,
-      provider: flags.provider,
-      region: flags.region,
-    });
+    const { priceList } = await import("@nodemix/core/catalog/price-list");
+    const catalog = await catalogOf({ ...(await fetchSettings()), ...flags });
+    // The list shows its date anyway.
+    printWarnings(catalog.warnings?.filter(({ code }) => code !== "old-prices") ?? []);
     const list = priceList(catalog, { types: flags.types, excludeTypes: flags["exclude-types"] });
     const { output } = flags;
     process.stdout.write(

@@ -69,6 +69,8 @@ const settings = z
     provider: text.describe("aws, azure, gcp or linode. Default: that of the pools"),
     region: text.describe("Default: that of the pools"),
     catalog: texts.describe("CSV price lists to use instead of the provider's"),
+    offline: z.boolean().describe("Never fetch prices"),
+    sourceUrl: text.describe("A mirror to fetch prices from, instead of the vendors"),
     types: texts.describe("Only these instance types, as globs"),
     excludeTypes: texts.describe("Not these instance types, as globs"),
     allow: listOf(z.enum(OPT_INS)).describe("Kinds of node that every workload may use"),

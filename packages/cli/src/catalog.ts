@@ -1,0 +1,46 @@
+/** From flags to a catalog: the user's files, the cache, the embedded prices or, failing those, the vendor's. */
+import type { Catalog, Snapshot } from "@nodemix/core";
+import type { DownloadProgress } from "@nodemix/core/catalog/import/http";
+import type { Interfaces } from "@oclif/core";
+import type { priceFlags } from "./flags.ts";
+import { Progress } from "./progress.ts";
+import { configOf } from "./project.ts";
+
+type PriceFlags = Partial<Interfaces.InferredFlags<typeof priceFlags>>;
+
+/** Someone is waiting for an answer that may not need these prices, so this gives up sooner than a refresh. */
+const ON_DEMAND = { timeoutMillis: 10_000, attempts: 3 };
+const BAR_WIDTH = 20;
+
+export async function catalogOf(flags: PriceFlags, snapshot?: Snapshot): Promise<Catalog> {
+  const { loadCatalog } = await import("@nodemix/core/catalog/load");
+  const progress = new Progress();
+  const onProgress = (download: DownloadProgress): void => progress.show(downloadLine("prices", download));
+  return loadCatalog({
+    files: flags.catalog,
+    provider: flags.provider,
+    region: flags.region,
+    nodes: snapshot?.nodes,
+    pools: snapshot?.pools,
+    now: new Date(),
+    fetch: isOffline(flags) ? undefined : { ...ON_DEMAND, sourceUrl: flags["source-url"], onProgress },
+  }).finally(() => progress.clear());
+}
+
+/** For a command that takes nothing else from the project file, and so need not fail on a broken one. */
+export async function fetchSettings(): Promise<PriceFlags> {
+  const config = await configOf({}).catch(() => undefined);
+  // What the file says cannot be known then, and it may forbid fetching.
+  return { offline: config ? config.settings.offline : true, "source-url": config?.settings.sourceUrl };
+}
+
+export function isOffline(flags: { offline?: boolean }): boolean {
+  return flags.offline === true || !/^(|0|false|no)$/i.test(process.env.NODEMIX_OFFLINE ?? "");
+}
+
+/** With a bar where the server has told the size. */
+export function downloadLine(subject: string, { activity, bytes, totalBytes }: DownloadProgress): string {
+  const filled = totalBytes ? Math.round((BAR_WIDTH * bytes) / totalBytes) : 0;
+  const bar = totalBytes ? ` ${"█".repeat(filled).padEnd(BAR_WIDTH, "░")}` : "";
+  return `Fetching ${subject}: ${activity}${bar}${bytes > 0 ? ` ${(bytes / 1e6).toFixed(1)} MB` : ""}`;
+}

@@ -1,0 +1,45 @@
+import type { Catalog } from "@nodemix/core";
+import { Command } from "@oclif/core";
+import { catalogOf } from "../../catalog.ts";
+import { placesFlags, priceFlags } from "../../flags.ts";
+import { projectFlags, withProject } from "../../project.ts";
+import { renderCsv } from "../../render/csv.ts";
+import { printWarnings } from "../../render/text.ts";
+
+const { catalog: _files, ...providerFlags } = priceFlags;
+
+export class PricesExport extends Command {
+  static override summary = "Print the newest prices as a catalog CSV, for a site without network";
+  static override description =
+    "With no provider or region: those of the project file, else every cached region, else aws us-east-1. --catalog reads the file, and gives the same advice.";
+  static override examples = [
+    {
+      description: "Two regions in one file",
+      command: "<%= config.bin %> prices export --region eu-west-1,eu-central-1 > prices.csv",
+    },
+  ];
+  static override flags = { ...providerFlags, ...placesFlags, ...projectFlags };
+
+  async run(): Promise<void> {
+    const { flags: given } = await this.parse(PricesExport);
+    const flags = await withProject(given);
+    const [{ catalogTable }, { candidateTypes }, { placesMeant }] = await Promise.all([
+      import("@nodemix/core/catalog/export"),
+      import("@nodemix/core/catalog/candidates"),
+      import("../../places.ts"),
+    ]);
+    // Today's nodes need a price even where the project rules out their type.
+    const globs = { types: given.types, excludeTypes: given["exclude-types"] };
+    const catalogs: Catalog[] = [];
+    for (const place of await placesMeant(given, flags)) {
+      const catalog = await catalogOf({
+        ...place,
+        offline: flags.offline,
+        "source-url": flags["source-url"],
+      });
+      printWarnings(catalog.warnings ?? []);
+      catalogs.push({ ...catalog, types: candidateTypes(catalog, globs) });
+    }
+    process.stdout.write(renderCsv(catalogTable(catalogs)));
+  }
+}
