@@ -2,13 +2,13 @@
  * Runs the built command on each case and prints Markdown tables. Arguments narrow the run to the rows whose
  * suite and name match all of them as patterns: `npm run bench -- packed 1000`. SEED varies the generated cases.
  */
-import { spawnSync } from "node:child_process";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { listOf } from "../support/objects.ts";
-import { EMBEDDED_PRICES, hasShared, ROOT, shared } from "../support/shared.ts";
+import { hasShared, shared } from "../support/shared.ts";
 import { alibabaGpu, services, sharedServices } from "./cases.ts";
+import { measured, printRow } from "./measure.ts";
 
 const BENCH_CATALOG = ["--catalog", shared("bench/catalog.csv")];
 const ALL_AWS = ["--catalog", shared("catalogs/aws.csv"), "--region", "us-east-1"];
@@ -60,50 +60,22 @@ const SUITES = [
   },
 ];
 
-/** Makes the measured process report its own use of CPU and memory, workers included. */
-const REPORT_USAGE = `data:text/javascript,
-  import { writeSync } from "node:fs"; import { isMainThread } from "node:worker_threads";
-  if (isMainThread) process.on("exit", () => writeSync(3, JSON.stringify(process.resourceUsage())));`;
-
 function measure(file, flags) {
-  const args = [
-    "--import",
-    REPORT_USAGE,
-    join(ROOT, "packages/cli/dist/kubectl-nodemix.js"),
-    "advise",
-    "-f",
-    file,
-    "-o",
-    "json",
-    ...flags,
-  ];
-  const start = performance.now();
-  const { status, output } = spawnSync(process.execPath, args, {
-    stdio: ["ignore", "pipe", "pipe", "pipe"],
-    env: { ...process.env, ...EMBEDDED_PRICES },
-    encoding: "utf8",
-    maxBuffer: 2 ** 30,
-  });
-  const seconds = (performance.now() - start) / 1000;
-  if (status !== 0) throw new Error(`advise ${flags.join(" ")} exited with ${status}: ${output[2]}`);
-  const { plan } = JSON.parse(output[1]);
-  const { userCPUTime, systemCPUTime, maxRSS } = JSON.parse(output[3]);
+  const { result, usage } = measured(["advise", "-f", file, ...flags]);
+  const { plan } = result;
   return [
     plan.hourlyCost.toFixed(3),
     plan.lowerBound.toFixed(3),
     `${((plan.hourlyCost / plan.lowerBound - 1) * 100).toFixed(2)}%`,
     `${plan.nodes.length} of ${new Set(plan.pools.map(({ instanceType }) => instanceType)).size}`,
     plan.orders ? `${plan.orders.held}/${plan.orders.tried}` : "",
-    seconds.toFixed(1),
-    ((userCPUTime + systemCPUTime) / 1e6).toFixed(1),
-    Math.round(maxRSS / 1024),
+    ...usage,
   ];
 }
 
 if (hasShared) {
   const patterns = process.argv.slice(2).map((pattern) => new RegExp(pattern));
   const folder = mkdtempSync(join(tmpdir(), "nodemix-bench-"));
-  const printRow = (cells) => console.log(`| ${cells.join(" | ")} |`);
   for (const { title, flags, cases } of SUITES) {
     const chosen = cases.filter(({ name }) => patterns.every((pattern) => pattern.test(`${title}: ${name}`)));
     if (chosen.length === 0) continue;

@@ -10,15 +10,16 @@ export const decimal = Flags.custom<number, { min: number; below?: number; max?:
   },
 });
 
-/** Go's notation, as kubectl takes it. A bare number is seconds. */
-export const durationMillis = Flags.custom<number>({
-  async parse(input) {
-    const units: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, "": 1000 };
-    if (!/^(\d+|(\d+(\.\d+)?(ms|s|m|h))+)$/.test(input))
+const UNIT_MILLIS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
+
+/** Go's notation, as kubectl takes it. A bare number is seconds, unless the flag says otherwise. */
+export const durationMillis = Flags.custom<number, { bareUnit?: "m" }>({
+  async parse(input, _, { bareUnit = "s" }) {
+    if (!/^(\d+(\.\d+)?|(\d+(\.\d+)?(ms|s|m|h))+)$/.test(input))
       throw new Errors.CLIError(`Expected a duration such as 30s or 2m but received: ${input}`);
     return Math.ceil(
       [...input.matchAll(/([\d.]+)(ms|s|m|h|)/g)].reduce(
-        (sum, [, amount, unit]) => sum + Number(amount) * units[unit],
+        (sum, [, amount, unit]) => sum + Number(amount) * UNIT_MILLIS[unit || bareUnit],
         0,
       ),
     );

@@ -1,5 +1,13 @@
 /** What the worker thread can do. Inputs and results are plain data. */
-import type { Advice, AdviseOptions, Catalog, MigrationOptions, Snapshot } from "@nodemix/core";
+import type {
+  Advice,
+  AdviseOptions,
+  BatchOptions,
+  Catalog,
+  JobList,
+  MigrationOptions,
+  Snapshot,
+} from "@nodemix/core";
 import { advise } from "@nodemix/core/advise/advise";
 import type { LoadCurve } from "@nodemix/core/simulate/curve";
 import type { SimulateOptions } from "@nodemix/core/simulate/simulate";
@@ -19,6 +27,13 @@ export interface JobHooks<Interim> {
 export const JOBS = {
   advise: ({ snapshot, catalog, options }: Question, hooks: JobHooks<Advice>) =>
     advise(snapshot, catalog, options, hooks),
+  batch: async (
+    input: { jobs: JobList; catalog: Catalog; options: BatchOptions },
+    hooks: JobHooks<never>,
+  ) => {
+    const { batch } = await import("@nodemix/core/batch/batch");
+    return batch(input.jobs, input.catalog, input.options, hooks);
+  },
   migrate: async (input: Omit<Question, "options"> & { advice: Advice; options: MigrationOptions }) => {
     const { planMigration } = await import("@nodemix/core/migrate/migrate");
     return planMigration(input.snapshot, input.catalog, input.advice, input.options);

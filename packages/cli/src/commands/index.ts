@@ -1,4 +1,5 @@
 import { Advise } from "./advise.ts";
+import { Batch } from "./batch.ts";
 import { Check } from "./check.ts";
 import { Lsp } from "./lsp.ts";
 import { PricesExport } from "./prices/export.ts";
@@ -11,6 +12,7 @@ import { SnapshotCommand } from "./snapshot.ts";
 
 export const COMMANDS = {
   advise: Advise,
+  batch: Batch,
   check: Check,
   lsp: Lsp,
   "prices:export": PricesExport,

@@ -1,6 +1,6 @@
 /** A user's price list. docs/prices.md describes the columns. */
 import type { InstanceType } from "../model/catalog.ts";
-import { type CsvRow, parseCsv } from "../read/csv.ts";
+import { type CsvRow, isResourceColumn, parseCsv } from "../read/csv.ts";
 import { gpuResource } from "./gpus.ts";
 import { canonicalProvider } from "./providers.ts";
 
@@ -23,9 +23,7 @@ const ARCH_ALIASES = new Map(
 
 export function parseCatalogCsv(text: string, file: string): CatalogRow[] {
   // A spreadsheet's sums would pass for one very large type.
-  const rows = parseCsv(text, file, REQUIRED_COLUMNS).filter(
-    (row) => !/^(grand |sub)?totals?:?$/i.test(row.text("name") ?? ""),
-  );
+  const rows = parseCsv(text, file, REQUIRED_COLUMNS).filter((row) => !row.isTotal("name"));
   return rows.map((row) => {
     const date = row.text("date");
     if (date && !/^\d{4}-\d\d-\d\d$/.test(date)) throw row.error("date", "is not a date. Write YYYY-MM-DD");
@@ -40,8 +38,7 @@ function typeOf(row: CsvRow): StatedType {
   const provider = row.text("provider");
   const arch = row.text("arch")?.toLowerCase();
   const gpuModel = row.text("gpu_model");
-  // Any column with a domain in its name, such as `example.com/fpga`, is an extended resource.
-  const extended = row.columns.filter((column) => /^[\w.-]+\.\w+\/[\w.-]+$/.test(column));
+  const extended = row.columns.filter(isResourceColumn);
   const resources = [[gpuResource(gpuModel), "gpu"], ...extended.map((column) => [column, column])]
     .map(([resource, column]) => [resource, Math.floor(row.number(column) ?? 0)] as const)
     .filter(([, amount]) => amount > 0);

@@ -120,8 +120,18 @@ export class Lp {
     };
   }
 
-  /** Limited by search nodes, never by seconds, so that results repeat. */
-  solveInteger(limits: MipLimits): MipSolution {
+  /** Of the latest solve. */
+  get pivots(): number {
+    return Number(this.model.info.get("simplex_iteration_count"));
+  }
+
+  /** Limited by search nodes, never by seconds, so that results repeat. `start` is a known solution. */
+  solveInteger(limits: MipLimits, start?: number[]): MipSolution {
+    if (start) {
+      this.#flushColumns();
+      this.#flushRows();
+      this.model.setSolution({ colValue: start });
+    }
     this.model.options.set({
       ...(limits.tolerance && { mip_feasibility_tolerance: limits.tolerance }),
       ...(limits.cutoff !== undefined && { objective_bound: limits.cutoff }),

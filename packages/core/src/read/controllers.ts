@@ -112,13 +112,7 @@ function wantedBy(controller: Controller): Wanted {
   if (controller.kind === "CronJob") {
     return wantedByJob(namespace, controller.spec.jobTemplate.spec, controller.spec.suspend === true);
   }
-  if (controller.kind === "Job") {
-    const { conditions, completionTime } = controller.status;
-    const hasEnded = conditions.some(
-      ({ type, status }) => status === "True" && (type === "Complete" || type === "Failed"),
-    );
-    return wantedByJob(namespace, controller.spec, hasEnded || completionTime !== undefined);
-  }
+  if (controller.kind === "Job") return wantedByJob(namespace, controller.spec, hasEnded(controller));
 
   const { replicas, ordinals, template, strategy, volumeClaimTemplates } = controller.spec;
   const isDeployment = controller.kind === "Deployment";
@@ -142,9 +136,16 @@ function wantedBy(controller: Controller): Wanted {
 }
 
 function wantedByJob(namespace: string, job: ObjectOf<"Job">["spec"], isIdle: boolean): Wanted {
-  const { parallelism, completions = parallelism, suspend, template } = job;
-  return {
-    replicas: isIdle || suspend ? 0 : Math.max(0, Math.min(parallelism, completions)),
-    source: { namespace, ...template },
-  };
+  return { replicas: isIdle || job.suspend ? 0 : podsAtOnce(job), source: { namespace, ...job.template } };
+}
+
+export function podsAtOnce({ parallelism, completions = parallelism }: ObjectOf<"Job">["spec"]): number {
+  return Math.max(0, Math.min(parallelism, completions));
+}
+
+export function hasEnded({ status: { conditions, completionTime } }: ObjectOf<"Job">): boolean {
+  return (
+    completionTime !== undefined ||
+    conditions.some(({ type, status }) => status === "True" && (type === "Complete" || type === "Failed"))
+  );
 }

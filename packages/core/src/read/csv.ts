@@ -61,10 +61,20 @@ export class CsvRow {
     return text === undefined ? undefined : /^[ty1]/i.test(text);
   }
 
+  /** Whether this is a spreadsheet's row of sums. */
+  isTotal(column: string): boolean {
+    return /^(grand |sub)?totals?:?$/i.test(this.text(column) ?? "");
+  }
+
   error(column: string, problem: string): InputError {
     const text = this.text(column);
     return new InputError(`${this.place}: ${column}${text === undefined ? "" : ` "${text}"`} ${problem}.`);
   }
+}
+
+/** Any column with a domain in its name, such as `example.com/fpga`, is an extended resource. */
+export function isResourceColumn(column: string): boolean {
+  return /^[\w.-]+\.\w+\/[\w.-]+$/.test(column);
 }
 
 export function parseCsv(content: string, file: string, required: string[]): CsvRow[] {

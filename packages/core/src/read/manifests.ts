@@ -44,6 +44,19 @@ export async function readManifests(paths: string[], options: ManifestOptions = 
   return withPoolFiles(snapshot, reader.poolFiles);
 }
 
+/** The objects themselves, for a job that needs what a snapshot leaves out. */
+export async function readInventory(
+  sources: (string | ManifestText)[],
+  namespace?: string,
+): Promise<Inventory> {
+  const reader = new ManifestReader(namespace);
+  for (const source of sources) {
+    if (typeof source === "string") await addPath(reader, source);
+    else reader.add(source);
+  }
+  return reader.inventory;
+}
+
 /** Reads no pool definitions: add those with `withPools`. */
 export function parseManifests(texts: ManifestText[], options: ManifestOptions = {}): Snapshot {
   const reader = new ManifestReader(options.namespace);
@@ -130,7 +143,7 @@ function holdsContent(text: string): boolean {
 async function addPath(
   reader: ManifestReader,
   path: string,
-  onFile: ManifestOptions["onFile"],
+  onFile?: ManifestOptions["onFile"],
 ): Promise<void> {
   const addFile = async (name: string, isIncidental?: boolean): Promise<void> => {
     const file = { name, text: await readTextFile(name), isIncidental };

@@ -44,6 +44,7 @@ const replicated = z.object({
 const jobSpec = z.object({
   parallelism: withDefault(count, 1),
   completions: optional(integer),
+  activeDeadlineSeconds: optional(integer),
   suspend: optional(boolean),
   template,
 });
@@ -60,7 +61,7 @@ export const OBJECT_SCHEMAS = {
   Job: z.object({ metadata, spec: jobSpec, status: section({ conditions, completionTime: optional(text) }) }),
   CronJob: z.object({
     metadata,
-    spec: z.object({ suspend: optional(boolean), jobTemplate: z.object({ spec: jobSpec }) }),
+    spec: z.object({ suspend: optional(boolean), jobTemplate: z.object({ metadata, spec: jobSpec }) }),
   }),
   // A pod's node is where it runs today, not a rule for where it may run.
   Pod: z.object({ metadata, spec: podSpec, status: podStatus }).transform((pod) => ({

@@ -76,6 +76,7 @@ export const podSpec = z.object({
   resources,
   overhead: optional(resourceList),
   runtimeClassName: optional(text),
+  activeDeadlineSeconds: optional(integer),
   nodeName: optional(text),
   nodeSelector: labels,
   affinity: section({

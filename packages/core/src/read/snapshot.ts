@@ -58,7 +58,7 @@ export function unreadableObjects({ unreadable }: Inventory): Warning[] {
   );
 }
 
-function listing(code: string, lead: string, subjects: string[]): Warning[] {
+export function listing(code: string, lead: string, subjects: string[]): Warning[] {
   return subjects.length > 0 ? [{ code, message: `${lead}: ${listOf(subjects, 20)}.`, subjects }] : [];
 }
 

@@ -1,0 +1,116 @@
+/** What the terminal and the page both say about a plan for jobs. */
+import type { BatchPlan } from "@nodemix/core";
+import type { BatchInstance } from "@nodemix/core/batch/result";
+import { groupBy, maxOf, sortBy, sumOf } from "@nodemix/core/model/collections";
+import { listOf, plural } from "@nodemix/core/model/text";
+import { percent } from "./text.ts";
+
+interface Table {
+  rows: string[][];
+  align: string;
+}
+
+/** In cents, or finer where cents would say too little. */
+export function usd(amount: number): string {
+  const digits = amount > 0 && amount < 0.1 ? 4 : 2;
+  return `$${amount.toLocaleString("en-US", { minimumFractionDigits: digits, maximumFractionDigits: digits })}`;
+}
+
+/** "45s", "12m", "3h 5m" or "4d 2h". */
+export function duration(minutes: number): string {
+  if (minutes > 0 && minutes < 1) return `${Math.ceil(minutes * 60)}s`;
+  const whole = Math.ceil(minutes - 1e-9);
+  const hours = Math.ceil(whole / 60);
+  const parts =
+    hours > 72
+      ? [`${Math.floor(hours / 24)}d`, `${hours % 24}h`]
+      : [`${Math.floor(whole / 60)}h`, `${whole % 60}m`];
+  return parts.filter((part) => !part.startsWith("0")).join(" ") || "0m";
+}
+
+export function jobsIn(instances: BatchInstance[]): number {
+  return sumOf(instances, ({ jobs }) => jobs.length);
+}
+
+export function headline({ instances, totalCost, makespanMinutes }: BatchPlan): string {
+  if (instances.length === 0) return "No job can be placed";
+  return `${plural(jobsIn(instances), "job")} on ${plural(instances.length, "instance")} for ${usd(totalCost)}, done in ${duration(makespanMinutes)}`;
+}
+
+export function boundWords({ totalCost, lowerBound, timedOut }: BatchPlan): string {
+  if (lowerBound >= totalCost) return "No plan costs less.";
+  const stopped = timedOut ? " The time limit ended the search." : "";
+  return `No plan costs less than ${usd(lowerBound)}, so this one is within ${gapOf(totalCost, lowerBound)} of the cheapest.${stopped}`;
+}
+
+/** Rounded up, since it is a promise. */
+function gapOf(cost: number, lowerBound: number): string {
+  return percent(Math.ceil((cost / lowerBound - 1) * 1e4) / 1e4, 2);
+}
+
+export function offerName({ instanceType, capacityType }: BatchInstance): string {
+  return capacityType === "spot" ? `${instanceType} (spot)` : instanceType;
+}
+
+/** The dearest first. */
+export function byOffer(instances: BatchInstance[]): [name: string, BatchInstance[]][] {
+  return sortBy(groupBy(instances, offerName), ([, group]) => -sumOf(group, ({ cost }) => cost));
+}
+
+export function typeTable({ instances }: BatchPlan): Table {
+  const rows = byOffer(instances).map(([name, group]) => [
+    name,
+    group.length.toLocaleString("en-US"),
+    jobsIn(group).toLocaleString("en-US"),
+    group[0].hourlyPrice.toFixed(4),
+    duration(maxOf(group, ({ billedMinutes }) => billedMinutes)),
+    usd(sumOf(group, ({ cost }) => cost)),
+  ]);
+  return { rows: [["Type", "Instances", "Jobs", "$/hour", "Longest", "Cost"], ...rows], align: "lrrrrr" };
+}
+
+export function instanceTable({ instances }: BatchPlan, namesShown: number): Table {
+  const rows = instances.map((instance, index) => [
+    String(index + 1),
+    offerName(instance),
+    duration(instance.billedMinutes),
+    usd(instance.cost),
+    listOf(
+      Array.from(groupBy(instance.jobs, String), ([name, { length }]) =>
+        length > 1 ? `${name} ×${length}` : name,
+      ),
+      namesShown,
+    ),
+  ]);
+  return { rows: [["#", "Type", "Billed", "Cost", "Jobs"], ...rows], align: "rlrrl" };
+}
+
+export function frontTable({ front = [] }: BatchPlan): Table {
+  const rows = front.map(({ makespanMinutes, totalCost, lowerBound, instanceCount }) => [
+    duration(makespanMinutes),
+    usd(totalCost),
+    usd(lowerBound),
+    instanceCount.toLocaleString("en-US"),
+  ]);
+  return { rows: [["Done in", "Cost", "At least", "Instances"], ...rows], align: "rrrr" };
+}
+
+export function frontWords({ front = [], limits, timedOut }: BatchPlan): string {
+  if (front.length === 0) return "There is no front, since the plan leaves jobs out.";
+  const found =
+    front.length > 1 ? "Pass a time as --deadline for its plan." : "No plan that ends sooner was found.";
+  const stopped = timedOut ? " The time limit ended the search." : "";
+  const queues =
+    limits.maxInstances === null ? " With --max-instances jobs may wait, which trades time for cost." : "";
+  return found + stopped + queues;
+}
+
+export function leftOutLines({ unschedulable }: BatchPlan): string[] {
+  return Array.from(
+    groupBy(unschedulable, ({ reason }) => reason),
+    ([reason, jobs]) => {
+      const names = jobs.map(({ job, count }) => (count > 1 ? `${job} ×${count}` : job));
+      return `${names.join(", ")}: ${reason}`;
+    },
+  );
+}

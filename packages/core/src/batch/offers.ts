@@ -1,0 +1,133 @@
+/** The instances that may be rented, and why a job can use none of them. */
+import { DEFAULT_MAX_VCPU, type OptIn } from "../advise/options.ts";
+import { allocatableOf } from "../catalog/allocatable.ts";
+import { candidateTypes } from "../catalog/candidates.ts";
+import { providerNamed } from "../catalog/providers.ts";
+import type { BatchJob } from "../model/batch-job.ts";
+import { type Catalog, type InstanceType, priceOf } from "../model/catalog.ts";
+import { maxOf, minBy } from "../model/collections.ts";
+import type { CapacityType } from "../model/node.ts";
+import { GIB } from "../model/quantity.ts";
+import { addResources, amountOf, describeAmount, type Resources, shortage } from "../model/resources.ts";
+import type { BatchOptions } from "./result.ts";
+
+export interface Offer {
+  type: InstanceType;
+  capacityType: CapacityType;
+  hourlyPrice: number;
+  allocatable: Resources;
+  startupMinutes: number;
+  lifetimeMinutes: number;
+  /** The opt-ins that it needs and lacks. */
+  lacks: OptIn[];
+}
+
+/** With those that lack an opt-in, which serve to explain. */
+export function offersOf(catalog: Catalog, jobs: BatchJob[], options: BatchOptions): Offer[] {
+  const capacityTypes: CapacityType[] = options.allow?.includes("spot")
+    ? ["on-demand", "spot"]
+    : ["on-demand"];
+  const offers = candidateTypes(catalog, options).flatMap((type) =>
+    capacityTypes.flatMap((capacityType): Offer[] => {
+      const hourlyPrice = priceOf(type, capacityType);
+      if (hourlyPrice === null) return [];
+      return [
+        {
+          type,
+          capacityType,
+          hourlyPrice,
+          allocatable: options.raw ? rawSizeOf(type) : roomForJobs(type, catalog),
+          startupMinutes: type.startupMinutes ?? 0,
+          lifetimeMinutes: type.maxLifetimeMinutes || Number.POSITIVE_INFINITY,
+          lacks: optInsOf(type, catalog, options).filter((optIn) => !options.allow?.includes(optIn)),
+        },
+      ];
+    }),
+  );
+  if (!isCautious(catalog, options)) return offers;
+  const modest = offers.filter(({ type, lacks }) => type.vcpu <= DEFAULT_MAX_VCPU && lacks.length === 0);
+  const large = jobs.filter((job) => !modest.some((offer) => holds(offer, job)));
+  return offers.filter(
+    (offer) => offer.type.vcpu <= DEFAULT_MAX_VCPU || large.some((job) => holds(offer, job)),
+  );
+}
+
+export function assumptionsOf(catalog: Catalog, options: BatchOptions): string[] {
+  const systemPods = catalog.origin === "provider" ? ", less the cloud's usual system pods" : "";
+  return [
+    options.raw
+      ? "Jobs may use each type's whole size."
+      : `Jobs may use each type's allocatable${systemPods}.`,
+    ...(isCautious(catalog, options)
+      ? [
+          `No type above ${DEFAULT_MAX_VCPU} vCPUs unless a job needs it, and no old generation; --types lifts both.`,
+        ]
+      : []),
+    ...(options.allow?.includes("spot") ? ["Spot instances are not interrupted."] : []),
+  ];
+}
+
+/** The longest that it can work. The wait for its start comes before the rental, but counts against a deadline. */
+export function workingMinutes(offer: Offer, deadlineMinutes = Number.POSITIVE_INFINITY): number {
+  return Math.min(offer.lifetimeMinutes, deadlineMinutes - offer.startupMinutes);
+}
+
+export function canRun(offer: Offer, job: BatchJob, deadlineMinutes?: number): boolean {
+  return job.minutes <= workingMinutes(offer, deadlineMinutes) && holds(offer, job);
+}
+
+export function whyNoOffer(job: BatchJob, offers: Offer[], deadlineMinutes?: number): string {
+  const withOptIn = minBy(
+    offers.filter((offer) => canRun(offer, job, deadlineMinutes)),
+    ({ lacks }) => lacks.length,
+  );
+  if (withOptIn)
+    return `Only types such as ${withOptIn.type.name} can run it. Pass --allow ${withOptIn.lacks}.`;
+
+  const allowed = offers.filter(({ lacks }) => lacks.length === 0);
+  const roomy = allowed.filter((offer) => holds(offer, job));
+  const quickest = minBy(
+    roomy.filter((offer) => canRun(offer, job)),
+    ({ startupMinutes }) => startupMinutes,
+  );
+  const takes = `It takes ${Number(job.minutes.toFixed(2))} minutes`;
+  if (quickest) {
+    const wait = quickest.startupMinutes > 0 ? ` after a start-up of ${quickest.startupMinutes}` : "";
+    return `${takes}${wait}, and the deadline is ${deadlineMinutes}.`;
+  }
+  if (roomy.length > 0) {
+    return `${takes}, and the longest rental of a type that holds it is ${maxOf(roomy, (offer) => offer.lifetimeMinutes)}.`;
+  }
+  const wanted = Object.entries(job.requests).filter(([name, amount]) => amount > 0 && name !== "pods");
+  const scarce = wanted.filter(([name, amount]) =>
+    allowed.every((offer) => amountOf(offer.allocatable, name) < amount),
+  );
+  const words = (scarce.length > 0 ? scarce : wanted).map(([name, amount]) => describeAmount(name, amount));
+  return `No candidate type has room for ${words.join(scarce.length > 0 ? " or " : " with ") || "it"}.`;
+}
+
+function holds({ allocatable }: Offer, { requests }: BatchJob): boolean {
+  return shortage(requests, allocatable) === undefined;
+}
+
+function rawSizeOf({ vcpu, memoryGib, extendedResources }: InstanceType): Resources {
+  const [cpuMillis, memoryBytes] = [Math.round(vcpu * 1000), Math.round(memoryGib * GIB)];
+  return { cpuMillis, memoryBytes, pods: Number.MAX_SAFE_INTEGER, ...extendedResources };
+}
+
+function roomForJobs(type: InstanceType, { origin, provider }: Catalog): Resources {
+  const systemPods = origin === "provider" ? providerNamed(provider).systemPods : undefined;
+  return addResources(allocatableOf(type, provider), systemPods ?? {}, -1);
+}
+
+/** A list of the user's own, from a file or from `--types`, stands as it is. */
+function isCautious({ origin }: Catalog, { types }: BatchOptions): boolean {
+  return origin === "provider" && !types;
+}
+
+function optInsOf(type: InstanceType, catalog: Catalog, options: BatchOptions): OptIn[] {
+  const { generation, oldestCurrentGeneration } = providerNamed(catalog.provider);
+  const isOlder = isCautious(catalog, options) && (generation(type) ?? Infinity) < oldestCurrentGeneration;
+  const needs = { arm64: type.arch === "arm64", burstable: type.burstable, older: isOlder };
+  return (["arm64", "burstable", "older"] as const).filter((optIn) => needs[optIn]);
+}

@@ -1,0 +1,64 @@
+/** What `batch` is asked, and what it answers. Costs are in USD, and minutes count from the order of the instances. */
+import type { OptIn } from "../advise/options.ts";
+import type { TypeGlobs } from "../catalog/candidates.ts";
+import type { CapacityType } from "../model/node.ts";
+import type { Resources } from "../model/resources.ts";
+import type { Warning } from "../model/snapshot.ts";
+
+export interface BatchOptions extends TypeGlobs {
+  allow?: OptIn[];
+  /** Jobs may use a type's whole vCPUs and memory, as on a machine without Kubernetes. */
+  raw?: boolean;
+  deadlineMinutes?: number;
+  /** Also lets jobs follow one another on an instance. */
+  maxInstances?: number;
+  pareto?: boolean;
+}
+
+export interface BatchPlan extends Outcome {
+  schemaVersion: 1;
+  prices: { provider: string | null; region: string | null; source: string; date: string };
+  limits: { deadlineMinutes: number | null; maxInstances: number | null };
+  /** The longest first. */
+  instances: BatchInstance[];
+  unschedulable: LeftOutJob[];
+  /** With `pareto`: from the earliest end to the lowest cost. */
+  front?: FrontPoint[];
+  timedOut: boolean;
+  assumptions: string[];
+  warnings: Warning[];
+}
+
+export interface Outcome {
+  totalCost: number;
+  /** No plan for the placed jobs costs less, under the same limits. */
+  lowerBound: number;
+  makespanMinutes: number;
+}
+
+export interface BatchInstance {
+  instanceType: string;
+  capacityType: CapacityType;
+  hourlyPrice: number;
+  /** What its jobs may use. */
+  allocatable: Resources;
+  /** Not billed. */
+  startupMinutes: number;
+  billedMinutes: number;
+  cost: number;
+  /** A name stands once for each of its copies that runs here. */
+  jobs: string[];
+  /** In the order of `jobs`. */
+  runs: { startMinute: number; endMinute: number }[];
+}
+
+export interface LeftOutJob {
+  job: string;
+  count: number;
+  reason: string;
+}
+
+/** Its bound is for plans that end no later. */
+export interface FrontPoint extends Outcome {
+  instanceCount: number;
+}

@@ -1,0 +1,114 @@
+/** `batch` solves small sets exactly, so its tests never reach the bounds for large ones. These do. */
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { cheapestByBruteForce, job, type } from "../../../../../test/support/batch.ts";
+import { sortBy } from "../../model/collections.ts";
+import { Budget } from "../../optimize/context.ts";
+import { loadSolver } from "../../optimize/lp.ts";
+import { branchAndPrice } from "./branch.ts";
+import { Master } from "./master.ts";
+import { costOf, fits, problemOf, rentTogether, roughValues } from "./problem.ts";
+import { boundOfQueues } from "./queues.ts";
+import { Slices } from "./slices.ts";
+import { spentAfter } from "./together.ts";
+
+const context = { highs: await loadSolver(), effort: 1, isOutOfTime: () => false };
+
+const RUNS = { numRuns: Number(process.env.RUNS ?? 60), seed: 1 };
+const between = (min, max) => fc.integer({ min, max });
+const rows = (columns, minLength, maxLength) =>
+  fc.array(fc.tuple(...columns), { minLength, maxLength, size: "max" });
+
+/** The same case as the solver sees it, and as brute force does. */
+const cases = (kinds, copies, longest) =>
+  fc
+    .tuple(
+      rows(
+        [between(1, 6), between(1, 10), fc.constantFrom(0, 0, 1), between(1, longest), between(1, copies)],
+        2,
+        kinds,
+      ),
+      rows([between(4, 14), between(6, 24), between(0, 2), between(1, 40), between(2, 14)], 1, 4),
+    )
+    .map(([jobRows, typeRows]) => {
+      const machines = typeRows.map(([cpu, gib, gpu, price, maxMinutes], id) => ({
+        id,
+        minutePrice: price / 60,
+        capacity: Float64Array.of(cpu, gib, gpu),
+        maxMinutes,
+      }));
+      const all = jobRows.map(([cpu, gib, gpu, minutes, count]) => ({
+        size: Float64Array.of(cpu, gib, gpu),
+        minutes,
+        needsMinutes: minutes,
+        count,
+      }));
+      return {
+        kinds: sortBy(
+          all.filter((kind) => machines.some((machine) => fits(kind, machine))),
+          ({ minutes }) => -minutes,
+        ),
+        machines,
+        types: typeRows.map(([cpu, gib, gpu, price, maxLifetimeMinutes]) => ({
+          ...type("", cpu, gib, price, { gpu }),
+          maxLifetimeMinutes,
+        })),
+      };
+    })
+    .filter((each) => each.kinds.length > 0)
+    .map((each) => ({
+      ...each,
+      jobs: each.kinds.flatMap(({ size: [cpu, gib, gpu], minutes, count }) =>
+        Array(count).fill(job("", cpu, gib, minutes, { gpu })),
+      ),
+    }));
+
+test("the bounds before and after any minute add up to no more than the optimum, and to most of it", () => {
+  const shares = [];
+  fc.assert(
+    fc.property(cases(3, 3, 9), between(0, 9), ({ kinds, machines, jobs, types }, minute) => {
+      const problem = problemOf(kinds, machines);
+      const after = spentAfter(context, problem, minute, roughValues(problem), new Budget(1e7));
+      const share =
+        (new Slices(context, problem).spentBy(minute).lowerBound + after) /
+        cheapestByBruteForce(jobs, types, {});
+      expect(share).toBeLessThanOrEqual(1 + 1e-9);
+      shares.push(share);
+    }),
+    RUNS,
+  );
+  expect(shares.sort()[shares.length >> 1]).toBeGreaterThan(0.85);
+});
+
+test("branch and price keeps a valid bound, however soon its steps run out", () =>
+  fc.assert(
+    fc.property(
+      cases(5, 2, 9),
+      fc.constantFrom(0, 1e5, 5e5, 1e7),
+      ({ kinds, machines, jobs, types }, steps) => {
+        const problem = problemOf(kinds, machines);
+        const alone = problem.kinds.flatMap((kind) =>
+          Array(kind.count).fill(rentTogether([kind], problem.machines)),
+        );
+        const { rentals, lowerBound } = Master.with(context, problem, alone, (master) => {
+          const root = master.generate(roughValues(problem), new Budget(steps));
+          return branchAndPrice(context, master, root, alone, 0, new Budget(steps));
+        });
+        const cheapest = cheapestByBruteForce(jobs, types, {});
+        expect(lowerBound).toBeLessThanOrEqual(cheapest * (1 + 1e-9));
+        expect(costOf(rentals)).toBeGreaterThanOrEqual(cheapest * (1 - 1e-9));
+      },
+    ),
+    RUNS,
+  ));
+
+test("the bound for queues holds under any limit on instances", () =>
+  fc.assert(
+    fc.property(cases(5, 1, 3), between(1, 3), ({ kinds, machines, jobs, types }, maxInstances) => {
+      const problem = problemOf(kinds, machines, 100);
+      expect(boundOfQueues(problem, problem.kinds, maxInstances)).toBeLessThanOrEqual(
+        cheapestByBruteForce(jobs, types, { maxInstances }) * (1 + 1e-9),
+      );
+    }),
+    RUNS,
+  ));

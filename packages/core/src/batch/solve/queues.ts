@@ -1,0 +1,197 @@
+/** The cheapest plan with a limited number of rentals, on which jobs may follow one another. */
+import { groupBy, maxOf, minBy, range, sortBy, sumOf } from "../../model/collections.ts";
+import { pick, type Random, seededRandom } from "../../model/random.ts";
+import { Budget, meetsGoal, type SearchContext } from "../../optimize/context.ts";
+import { Dispatcher, type Policy } from "./dispatch.ts";
+import { MAX_EXACT_JOBS, solveQueuesExactly } from "./exact-queues.ts";
+import {
+  costOf,
+  demandOf,
+  fits,
+  groundedValues,
+  jobCount,
+  type Kind,
+  type Machine,
+  type Problem,
+  problemOf,
+  type Rental,
+  type Solution,
+  type Values,
+  wholeDemand,
+  worthOf,
+} from "./problem.ts";
+import { fitTariff } from "./tariff.ts";
+import { solveTogether } from "./together.ts";
+
+/** Fees for a rental, as shares of the cost that each would have if all were alike. */
+const FEES = [0.02, 1000, 0.2, 0.002, 2];
+const BOUND_FEES = [0.03, 0.15, 0.6, 3];
+const STEPS = { perJob: 1e6, most: 3e8 };
+const MAX_RUINED_RENTALS = 4;
+
+/** Leaves jobs out if it finds no room for them. The bound is then for the jobs that it placed. */
+export function solveQueues(context: SearchContext, problem: Problem, maxRentals: number): Solution {
+  const jobs = jobCount(problem.kinds);
+  if (jobs <= MAX_EXACT_JOBS) {
+    const rentals = solveQueuesExactly(problem, maxRentals);
+    return { rentals, lowerBound: costOf(rentals) };
+  }
+  const work = valuesOfWork(problem, 0);
+  const values = groundedValues(work, problem);
+  const budget = new Budget(Math.min(STEPS.most, STEPS.perJob * jobs) * context.effort);
+  const search = new QueueSearch(problem, values, maxRentals, budget);
+  search.consider(chained(context, problem, maxRentals));
+  const workBound = totalOf(problem.kinds, work);
+  const isDone = (): boolean =>
+    budget.isSpent ||
+    context.isOutOfTime() ||
+    (search.best.length <= maxRentals && meetsGoal(costOf(search.best), workBound));
+  for (const [index, fee] of FEES.entries()) {
+    // The second fee is the one most likely to meet the limit, so it is tried at any cost.
+    if (!isDone() || (index === 1 && search.best.length > maxRentals)) search.packAll(fee);
+  }
+  while (!isDone()) search.ruinAndRecreate();
+
+  const rentals = sortBy(search.best, (rental) => -rental.jobs.length).slice(0, maxRentals);
+  const placed = [...demandOf(rentals)].map(([kind, count]) => ({ ...kind, count }));
+  const isLimited = rentals.length > 0.8 * maxRentals && !context.isOutOfTime();
+  return { rentals, lowerBound: boundOfQueues(problem, placed, isLimited ? maxRentals : undefined, work) };
+}
+
+/** For the `placed` jobs of the problem. Without `maxRentals` it is quicker, and may be lower. */
+export function boundOfQueues(
+  problem: Problem,
+  placed: Kind[],
+  maxRentals?: number,
+  work = valuesOfWork(problem, 0),
+): number {
+  const alone = maxOf(placed, (kind) => {
+    const cheapest = problem.machines.find((machine) => fits(kind, machine)) as Machine;
+    return cheapest.minutePrice * kind.minutes;
+  });
+  let bound = totalOf(placed, work);
+  // The bound is concave in the fee, so the first fee that does not raise it is the last to try.
+  for (const share of maxRentals ? BOUND_FEES : []) {
+    const fees = share * totalOf(placed, work);
+    const withFees = totalOf(placed, valuesOfWork(problem, fees / (maxRentals as number))) - fees;
+    if (withFees < 0.998 * bound) break;
+    bound = Math.max(bound, withFees);
+  }
+  return Math.max(bound, alone);
+}
+
+/**
+ * A machine earns no more than it costs in any minute, so every job's rate times its minutes bounds the cost. That
+ * still holds with a fee for each rental, spread over the longest that it could be.
+ */
+function valuesOfWork({ kinds, machines }: Problem, fee: number): Values {
+  const shapes = [...groupBy(kinds, ({ size }) => String(size)).values()].map((group) => ({
+    ...group[0],
+    count: sumOf(group, ({ count, minutes }) => count * minutes),
+  }));
+  const charged = machines.map((each) => ({
+    ...each,
+    minutePrice: each.minutePrice + fee / each.maxMinutes,
+  }));
+  return fitTariff(kinds, shapes, charged).map((rate, rank) => rate * kinds[rank].minutes);
+}
+
+function totalOf(kinds: Kind[], values: Values): number {
+  return sumOf(kinds, ({ rank, count }) => count * values[rank]);
+}
+
+/** The plan without queues. If it has too many rentals, those of one machine are joined end to end, at no cost. */
+function chained(context: SearchContext, { kinds, machines }: Problem, maxRentals: number): Rental[] {
+  const mayMeetLimit = jobCount(kinds) <= 20 * maxRentals;
+  const effort = context.effort * (mayMeetLimit ? 1 : 0.1);
+  const { rentals } = solveTogether({ ...context, effort }, problemOf(kinds, machines));
+  const chains: Required<Rental>[] = [];
+  let joinsLeft = rentals.length - maxRentals;
+  for (const { machine, jobs, minutes } of sortBy(rentals, (rental) => -rental.minutes)) {
+    const canFollow = (chain: Rental): boolean =>
+      chain.machine.id === machine.id && chain.minutes + minutes <= chain.machine.maxMinutes;
+    const mustJoin = chains.length >= maxRentals / 2 && joinsLeft > 0;
+    let chain = mustJoin ? minBy(chains.filter(canFollow), (each) => each.minutes) : undefined;
+    if (chain) joinsLeft--;
+    else {
+      chain = {
+        machine: machines.find(({ id }) => id === machine.id) as Machine,
+        jobs: [],
+        starts: [],
+        minutes: 0,
+      };
+      chains.push(chain);
+    }
+    for (const { rank } of jobs) {
+      chain.jobs.push(kinds[rank]);
+      chain.starts.push(chain.minutes);
+    }
+    chain.minutes += minutes;
+  }
+  return chains;
+}
+
+class QueueSearch {
+  best: Rental[] = [];
+  readonly #random: Random = seededRandom(1);
+  readonly #priorities: Float64Array;
+
+  constructor(
+    private readonly problem: Problem,
+    private readonly values: Values,
+    private readonly maxRentals: number,
+    private readonly budget: Budget,
+  ) {
+    this.#priorities = values.slice();
+  }
+
+  /** Less work beyond the limit comes before a lower cost. */
+  consider(plan: Rental[]): void {
+    const [excess, bestExcess] = [plan, this.best].map((rentals) => this.#excessOf(rentals));
+    const isBetter = excess < bestExcess || (excess === bestExcess && costOf(plan) < costOf(this.best));
+    if (isBetter || this.best.length === 0) this.best = plan;
+  }
+
+  packAll(feeShare: number): void {
+    const { kinds, machines } = this.problem;
+    const fee = (feeShare * totalOf(kinds, this.values)) / this.maxRentals;
+    const policy: Policy = { priorities: this.values, isByShare: false, fee, shortlist: 3 };
+    this.consider(
+      new Dispatcher(this.values, policy, this.budget).pack(wholeDemand(kinds), machines, this.maxRentals),
+    );
+  }
+
+  /** Plans the jobs of a few rentals again, under a policy drawn at random. */
+  ruinAndRecreate(): void {
+    const random = this.#random;
+    const { best, values } = this;
+    this.budget.spend(500 + 10 * best.length);
+    const ruined = new Set(
+      range(1 + Math.floor(random() * MAX_RUINED_RENTALS)).map(() => pick(best, random)),
+    );
+    const isOver = best.length > this.maxRentals;
+    if (isOver) ruined.add(minBy(best, ({ jobs }) => worthOf(jobs, values)) as Rental);
+    const demand = demandOf([...ruined]);
+    const [noise, lengthWeight] = [random() ** 2, 1.5 * random()];
+    for (const { rank, minutes } of demand.keys()) {
+      this.#priorities[rank] = values[rank] * minutes ** (lengthWeight - 1) * (1 + noise * random());
+    }
+    const allowed = isOver ? ruined.size - 1 : ruined.size + this.maxRentals - best.length;
+    const policy: Policy = {
+      priorities: this.#priorities,
+      isByShare: random() < 0.5,
+      fee: (pick(FEES, random) * random() * costOf([...ruined])) / ruined.size,
+      shortlist: pick([2, 3, 6], random),
+    };
+    const rebuilt = new Dispatcher(values, policy, this.budget).pack(demand, this.problem.machines, allowed);
+    this.consider([...best.filter((rental) => !ruined.has(rental)), ...rebuilt]);
+  }
+
+  /** The worth of the least rentals, as many as are over the limit. */
+  #excessOf(plan: Rental[]): number {
+    if (plan.length <= this.maxRentals) return 0;
+    this.budget.spend(sumOf(plan, ({ jobs }) => 10 + jobs.length));
+    const worths = plan.map(({ jobs }) => worthOf(jobs, this.values)).sort((a, b) => b - a);
+    return sumOf(worths.slice(this.maxRentals), Number);
+  }
+}

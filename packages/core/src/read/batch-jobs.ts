@@ -1,0 +1,104 @@
+/** Jobs for `batch`, from CSV files and from Kubernetes Jobs. docs/batch.md describes both. */
+import { stat } from "node:fs/promises";
+import { buffer } from "node:stream/consumers";
+import type { BatchJob, JobList } from "../model/batch-job.ts";
+import { sumOf } from "../model/collections.ts";
+import { InputError } from "../model/errors.ts";
+import { MIB, parseQuantity } from "../model/quantity.ts";
+import { NVIDIA_GPU } from "../model/resources.ts";
+import { type CsvRow, isResourceColumn, parseCsv } from "./csv.ts";
+import type { ManifestOptions, ManifestText } from "./manifests.ts";
+import { decodeText, readTextFile } from "./text-file.ts";
+
+const REQUIRED_COLUMNS = ["name", "cpu", "memory", "minutes"];
+const OPTIONAL_COLUMNS = ["gpu", "count"];
+const MAX_JOBS = 200_000;
+
+export async function readBatchJobs(
+  paths: string[],
+  options: Pick<ManifestOptions, "namespace" | "stdin"> = {},
+): Promise<JobList> {
+  const rows: CsvRow[] = [];
+  const manifests: (string | ManifestText)[] = [];
+  for (const path of new Set(paths)) {
+    const isFolder = path !== "-" && (await stat(path).catch(() => undefined))?.isDirectory();
+    if (isFolder || /\.(ya?ml|json)$/i.test(path)) {
+      manifests.push(path);
+      continue;
+    }
+    const name = path === "-" ? "stdin" : path;
+    const text =
+      path === "-"
+        ? decodeText(await buffer(options.stdin ?? process.stdin), name)
+        : await readTextFile(path);
+    if (/(^[\s-]*|")(apiVersion|kind)"?\s*:/m.test(text)) manifests.push({ name, text });
+    else for (const row of parseCsv(text, name, REQUIRED_COLUMNS)) rows.push(row);
+  }
+  const inManifests =
+    manifests.length > 0
+      ? await (await import("./kubernetes-jobs.ts")).readKubernetesJobs(manifests, options.namespace)
+      : { jobs: [] };
+  const jobs = [...jobsOfRows(rows), ...inManifests.jobs].filter(({ count }) => count > 0);
+  const total = sumOf(jobs, ({ count }) => count);
+  const input = paths.join(", ").replace(/^-$/, "stdin");
+  if (total === 0)
+    throw new InputError(
+      `${input}: no job to plan. Pass a CSV with a row for each, or unfinished Kubernetes Jobs.`,
+    );
+  if (total > MAX_JOBS)
+    throw new InputError(`${input}: ${total} jobs, and the most is ${MAX_JOBS}. Split them.`);
+  return { jobs, warnings: inManifests.warnings };
+}
+
+function jobsOfRows(rows: CsvRow[]): BatchJob[] {
+  const byName = new Map<string, { job: BatchJob; place: string }>();
+  // A spreadsheet's sums would pass for one very large job.
+  for (const row of rows.filter((each) => !each.isTotal("name"))) {
+    const job = jobOf(row);
+    const earlier = byName.get(job.name);
+    const shapeOf = ({ requests, minutes }: BatchJob): string => JSON.stringify([requests, minutes]);
+    if (!earlier) byName.set(job.name, { job, place: row.place });
+    else if (shapeOf(earlier.job) === shapeOf(job)) earlier.job.count += job.count;
+    else throw row.error("name", `is also that of a different job, at ${earlier.place}. Rename one`);
+  }
+  return [...byName.values()].map(({ job }) => job);
+}
+
+function jobOf(row: CsvRow): BatchJob {
+  const name = row.text("name");
+  if (!name) throw row.error("name", "is missing. Name the job");
+  const mistyped = OPTIONAL_COLUMNS.find((column) => row.columns.includes(`${column}s`));
+  if (mistyped)
+    throw new InputError(`${row.place}: the column ${mistyped}s is not read. Name it ${mistyped}.`);
+  const memoryBytes = quantity(row, "memory", 0, "512Mi or 4Gi");
+  if (memoryBytes > 0 && memoryBytes < MIB)
+    throw row.error("memory", "is less than 1 MiB. Give it a unit, as in 512Mi or 4Gi");
+  const extended = [
+    [NVIDIA_GPU, "gpu"],
+    ...row.columns.filter(isResourceColumn).map((column) => [column, column]),
+  ]
+    .map(([resource, column]) => [resource, row.wholeNumber(column) ?? 0] as const)
+    .filter(([, amount]) => amount > 0);
+  return {
+    name,
+    requests: {
+      cpuMillis: quantity(row, "cpu", 3, "2 or 500m"),
+      memoryBytes,
+      pods: 1,
+      ...Object.fromEntries(extended),
+    },
+    minutes: row.positiveNumber("minutes"),
+    count: row.wholeNumber("count") ?? 1,
+  };
+}
+
+/** A plain number may be spelled as the spreadsheet spells the others. */
+function quantity(row: CsvRow, column: string, decimals: number, examples: string): number {
+  const text = row.text(column) ?? "";
+  const spelled = /^[\d.,]+$/.test(text)
+    ? (row.number(column) as number)
+    : text.replace(/^(\d+),(\d{1,2})(?!\d)/, "$1.$2").replace(/(?<=\d) (?=[a-z])/i, "");
+  const amount = parseQuantity(spelled, decimals);
+  if (amount === undefined || amount < 0) throw row.error(column, `must be a quantity, such as ${examples}`);
+  return amount;
+}

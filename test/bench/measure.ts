@@ -1,0 +1,35 @@
+import { spawnSync } from "node:child_process";
+import { join } from "node:path";
+import { EMBEDDED_PRICES, ROOT } from "../support/shared.ts";
+
+/** Makes the measured process report its own use of CPU and memory, workers included. */
+const REPORT_USAGE = `data:text/javascript,
+  import { writeSync } from "node:fs"; import { isMainThread } from "node:worker_threads";
+  if (isMainThread) process.on("exit", () => writeSync(3, JSON.stringify(process.resourceUsage())));`;
+
+/** Runs the built command with `-o json`. `usage` is its seconds, CPU seconds and MiB, as table cells. */
+export function measured(args) {
+  const bin = join(ROOT, "packages/cli/dist/kubectl-nodemix.js");
+  const start = performance.now();
+  const { status, output } = spawnSync(
+    process.execPath,
+    ["--import", REPORT_USAGE, bin, ...args, "-o", "json"],
+    {
+      stdio: ["ignore", "pipe", "pipe", "pipe"],
+      env: { ...process.env, ...EMBEDDED_PRICES },
+      encoding: "utf8",
+      maxBuffer: 2 ** 30,
+    },
+  );
+  const seconds = (performance.now() - start) / 1000;
+  if (status !== 0) throw new Error(`${args.join(" ")} exited with ${status}: ${output[2]}`);
+  const { userCPUTime, systemCPUTime, maxRSS } = JSON.parse(output[3]);
+  return {
+    result: JSON.parse(output[1]),
+    usage: [seconds.toFixed(1), ((userCPUTime + systemCPUTime) / 1e6).toFixed(1), Math.round(maxRSS / 1024)],
+  };
+}
+
+export function printRow(cells) {
+  console.log(`| ${cells.join(" | ")} |`);
+}
