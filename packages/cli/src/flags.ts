@@ -1,4 +1,5 @@
 /** Flags that several commands share, and the kinds of value that they take. */
+import { parseDuration } from "@nodemix/core/model/time";
 import { Errors, Flags, type Interfaces } from "@oclif/core";
 
 export const decimal = Flags.custom<number, { min: number; below?: number; max?: number }>({
@@ -10,19 +11,12 @@ export const decimal = Flags.custom<number, { min: number; below?: number; max?:
   },
 });
 
-const UNIT_MILLIS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
-
 /** Go's notation, as kubectl takes it. A bare number is seconds, unless the flag says otherwise. */
-export const durationMillis = Flags.custom<number, { bareUnit?: "m" }>({
-  async parse(input, _, { bareUnit = "s" }) {
-    if (!/^(\d+(\.\d+)?|(\d+(\.\d+)?(ms|s|m|h))+)$/.test(input))
-      throw new Errors.CLIError(`Expected a duration such as 30s or 2m but received: ${input}`);
-    return Math.ceil(
-      [...input.matchAll(/([\d.]+)(ms|s|m|h|)/g)].reduce(
-        (sum, [, amount, unit]) => sum + Number(amount) * UNIT_MILLIS[unit || bareUnit],
-        0,
-      ),
-    );
+export const durationMillis = Flags.custom<number, { bareUnit?: "m" | "h" }>({
+  async parse(input, _, { bareUnit }) {
+    const millis = parseDuration(input, bareUnit);
+    if (millis !== undefined) return millis;
+    throw new Errors.CLIError(`Expected a duration such as 30s or 2m but received: ${input}`);
   },
 });
 

@@ -11,6 +11,7 @@ import type {
 import { advise } from "@nodemix/core/advise/advise";
 import type { LoadCurve } from "@nodemix/core/simulate/curve";
 import type { SimulateOptions } from "@nodemix/core/simulate/simulate";
+import type { simulateSpot } from "@nodemix/core/spot/simulate/simulate";
 
 export interface Question {
   snapshot: Snapshot;
@@ -45,6 +46,8 @@ export const JOBS = {
     const { simulate } = await import("@nodemix/core/simulate/simulate");
     return simulate(input.snapshot, input.catalog, input.curve, input.options, hooks);
   },
+  spotSimulate: async (input: Parameters<typeof simulateSpot>) =>
+    (await import("@nodemix/core/spot/simulate/simulate")).simulateSpot(...input),
 };
 
 export type JobName = keyof typeof JOBS;

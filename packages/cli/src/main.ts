@@ -43,7 +43,10 @@ try {
           target: `${import.meta.dirname}/commands.js`,
           identifier: "COMMANDS",
         },
-        topics: { prices: { description: "List, refresh and export the prices that advice is based on" } },
+        topics: {
+          prices: { description: "List, refresh and export the prices that advice is based on" },
+          spot: { description: "Replace preemptible nodes gracefully, outside peak hours" },
+        },
       },
     },
   });

@@ -1,14 +1,18 @@
 /** What the commands that keep running beside a cluster have in common. */
 import type { Connection } from "@nodemix/core/operate/api";
 import type { Interfaces } from "@oclif/core";
-import type { inputFlags } from "./flags.ts";
+import { inputFlags } from "./flags.ts";
 
-type ConnectionFlags = Pick<
-  Interfaces.InferredFlags<typeof inputFlags>,
-  "kubeconfig" | "context" | "as" | "as-group" | "request-timeout"
->;
+const { kubeconfig, context, as, "as-group": asGroup, "request-timeout": requestTimeout } = inputFlags;
+export const connectionFlags = {
+  kubeconfig,
+  context,
+  as,
+  "as-group": asGroup,
+  "request-timeout": requestTimeout,
+};
 
-export function connectionOf(flags: ConnectionFlags): Connection {
+export function connectionOf(flags: Interfaces.InferredFlags<typeof connectionFlags>): Connection {
   return {
     kubeconfig: flags.kubeconfig,
     context: flags.context,

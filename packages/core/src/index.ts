@@ -26,3 +26,6 @@ export { rightsize } from "./rightsize/rightsize.ts";
 export { type LoadCurve, parseLoadCurve } from "./simulate/curve.ts";
 export type { Replay } from "./simulate/replay.ts";
 export { type SimulateOptions, simulate } from "./simulate/simulate.ts";
+export { type SpotSchedule, scheduleSpot } from "./spot/schedule.ts";
+export type { SpotOptions } from "./spot/settings.ts";
+export { type SpotSimulation, simulateSpot } from "./spot/simulate/simulate.ts";

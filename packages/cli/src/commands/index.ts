@@ -9,6 +9,9 @@ import { Report } from "./report.ts";
 import { Rightsize } from "./rightsize.ts";
 import { Simulate } from "./simulate.ts";
 import { SnapshotCommand } from "./snapshot.ts";
+import { SpotRun } from "./spot/run.ts";
+import { SpotSchedule } from "./spot/schedule.ts";
+import { SpotSimulate } from "./spot/simulate.ts";
 
 export const COMMANDS = {
   advise: Advise,
@@ -22,4 +25,7 @@ export const COMMANDS = {
   rightsize: Rightsize,
   simulate: Simulate,
   snapshot: SnapshotCommand,
+  "spot:run": SpotRun,
+  "spot:schedule": SpotSchedule,
+  "spot:simulate": SpotSimulate,
 };

@@ -33,6 +33,17 @@ export interface Node extends NodeSpec {
   declared?: { pool: string };
   /** The limit that its pool file sets, and that a new type would inherit. */
   maxPods?: number;
+  times?: NodeTimes;
+}
+
+/** In RFC 3339. */
+export interface NodeTimes {
+  /** Of the Node object, which may have outlived its first machine. */
+  createdAt?: string;
+  /** Of the machine, where an annotation states it. */
+  startedAt?: string;
+  readySince?: string;
+  expiresAt?: string;
 }
 
 export type CapacityType = "on-demand" | "spot";
@@ -96,7 +107,7 @@ export function archOf(node: NodeSpec): string {
   return wellKnownLabel(node.labels, ARCH) ?? "amd64";
 }
 
-export function poolOf(node: NodeSpec & Pick<Node, "declared">): string | undefined {
+export function poolOf(node: Pick<NodeSpec, "labels"> & Pick<Node, "declared">): string | undefined {
   return (
     node.declared?.pool ??
     POOL_KEYS.map((key) => labelOf(node.labels, key)).find((name) => name !== undefined)
@@ -108,7 +119,7 @@ export function capacityTypeOf({ labels }: NodeSpec): CapacityType {
   return isSpot ? "spot" : "on-demand";
 }
 
-export function isKarpenterNode({ labels }: NodeSpec): boolean {
+export function isKarpenterNode({ labels }: Pick<NodeSpec, "labels">): boolean {
   return KARPENTER_POOL_KEYS.some((key) => labelOf(labels, key) !== undefined);
 }
 
@@ -135,6 +146,9 @@ export const STAGE_LABEL = "nodemix/stage";
 const TRANSIENT_TAINT =
   /^(nodemix\/|node\.(cloudprovider\.)?kubernetes\.io\/|karpenter\.sh\/(disrupt|unregistered)|(ToBeDeletedBy|DeletionCandidateOf)ClusterAutoscaler$|.*\/agent-not-ready$)/;
 
+/** `spot run` steers pods away from a node with this. */
+export const EXPIRING_TAINT = "nodemix/expiring";
+
 export function lastingTaints({ taints }: NodeSpec): Taint[] {
-  return taints.filter(({ key }) => !TRANSIENT_TAINT.test(key));
+  return taints.filter(({ key }) => !TRANSIENT_TAINT.test(key) && key !== EXPIRING_TAINT);
 }

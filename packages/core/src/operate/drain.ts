@@ -14,8 +14,8 @@ import type { ApiWriter } from "./writer.ts";
 
 export interface DrainOptions {
   timeoutMillis: number;
-  /** Also evict pods that no controller would bring back, and pods that ask not to be evicted. */
-  force?: boolean;
+  /** Also evict pods that no controller would bring back and, if true, pods that ask not to be evicted. */
+  force?: boolean | "bare-pods";
   pollMillis?: number;
   signal?: AbortSignal;
 }
@@ -55,7 +55,7 @@ export async function drain(writer: ApiWriter, node: string, options: DrainOptio
         ({ metadata, spec }) => original?.has(metadata.uid) || !tolerates(spec.tolerations, CORDON_TAINT),
       );
       if (pods.length === 0) return { drained: true, evicted };
-      const objections = force ? [] : pods.flatMap((pod) => objectionOf(pod) ?? []);
+      const objections = pods.flatMap((pod) => objectionOf(pod, force) ?? []);
       if (objections.length > 0) return failed(listOf(objections, 3));
       obstacles = await evictAll(writer, pods, evicted, signal);
     } catch (error) {
@@ -113,14 +113,14 @@ async function movablePods(client: ApiClient, node: string): Promise<LivePod[]> 
   return pods.filter((pod) => controllerKind(pod) !== "DaemonSet" && !isMirrorPod(pod.metadata));
 }
 
-function objectionOf(pod: LivePod): string | undefined {
+function objectionOf(pod: LivePod, force: DrainOptions["force"]): string | undefined {
   const { annotations, deletionTimestamp } = pod.metadata;
-  if (deletionTimestamp) return undefined;
+  if (deletionTimestamp || force === true) return undefined;
   const safeToEvict = annotations["cluster-autoscaler.kubernetes.io/safe-to-evict"];
   if (safeToEvict === "false" || annotations["karpenter.sh/do-not-disrupt"] === "true")
     return `${idOf(pod)} is annotated not to be evicted`;
   const isBare = controllerKind(pod) === undefined && safeToEvict !== "true";
-  return isBare ? `${idOf(pod)} has no controller to bring it back` : undefined;
+  return isBare && !force ? `${idOf(pod)} has no controller to bring it back` : undefined;
 }
 
 function controllerKind({ metadata }: LivePod): string | undefined {

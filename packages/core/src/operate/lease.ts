@@ -25,6 +25,8 @@ const lease = z.object({
   spec: section({ holderIdentity: optional(text), leaseDurationSeconds: optional(integer) }),
 });
 
+export const leasePath = ({ name, namespace }: LeaseOptions): string => objectPath(LEASES, name, namespace);
+
 /**
  * Waits for the Lease, runs `work` while renewing it, and releases it. The signal that `work` gets aborts
  * with `options.signal`, or when the Lease is lost, which then ends in an `ExternalError`.
@@ -72,7 +74,7 @@ class Claim {
     private readonly options: LeaseOptions,
   ) {
     this.durationMillis = (options.durationSeconds ?? 15) * 1000;
-    this.#path = objectPath(LEASES, options.name, options.namespace);
+    this.#path = leasePath(options);
   }
 
   /** Acquires or renews. False if another holds it, or the server is away for now. */

@@ -6,6 +6,7 @@ import { workloadId } from "../model/workload.ts";
 import { AlikePods } from "./alike-pods.ts";
 import { isAutoscalerObject } from "./autoscaler-settings.ts";
 import { createsPods } from "./custom-resources.ts";
+import { claimedExpiry } from "./node-times.ts";
 import {
   isAddOn,
   isBuiltIn,
@@ -55,6 +56,8 @@ export class Inventory {
   readonly autoscalerObjects: Record<string, unknown>[] = [];
   /** What `parseOrWarn` could not read, each with the cause. */
   readonly unreadable: string[] = [];
+  /** By node name, when Karpenter will end the node. */
+  readonly claimExpiries = new Map<string, string>();
   readonly partial: string[] = [];
   readonly warnings: Warning[] = [];
   readonly #entries = new Map<Kind, Map<string, unknown>>();
@@ -118,6 +121,8 @@ export class Inventory {
     const apiVersion = String(object.apiVersion ?? "v1");
     if (!isBuiltIn(apiVersion) && !isAddOn(apiVersion, kind)) {
       const namespace = String(valueAt(object, "metadata", "namespace") ?? this.defaultNamespace);
+      const expiry = kind === "NodeClaim" && claimedExpiry(object);
+      if (expiry) this.claimExpiries.set(...expiry);
       if (createsPods(object, kind)) this.podCreators.add(workloadId(namespace, kind, name));
       return;
     }

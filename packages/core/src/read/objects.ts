@@ -25,7 +25,7 @@ const template = z.object(
   { metadata, spec: podSpec },
   "expected a pod template. If this file is a patch, render it first",
 );
-const conditions = list(z.object({ type: text, status: text }));
+const conditions = list(z.object({ type: text, status: text, lastTransitionTime: z.unknown().optional() }));
 
 const replicated = z.object({
   metadata,

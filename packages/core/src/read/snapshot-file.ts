@@ -134,6 +134,9 @@ const node = z.object({
   scaleDownDisabled: z.boolean(),
   doNotDisrupt: z.literal(true).optional(),
   machine: z.object({ namespace: z.string(), name: z.string(), deployment: z.string() }).optional(),
+  times: z
+    .partialRecord(z.enum(["createdAt", "startedAt", "readySince", "expiresAt"]), z.iso.datetime())
+    .optional(),
 });
 
 const pool = z.object({

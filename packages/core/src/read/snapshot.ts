@@ -7,6 +7,7 @@ import { listOf, plural } from "../model/text.ts";
 import { type Workload, workloadId } from "../model/workload.ts";
 import { autoscalerSettings } from "./autoscaler-settings.ts";
 import type { Entry, Inventory } from "./inventory.ts";
+import { nodeTimes, unreadableTimes } from "./node-times.ts";
 import { usageInObjects } from "./usage/objects.ts";
 import { BLOCK_DRIVER } from "./volumes.ts";
 import { readWorkloads } from "./workloads.ts";
@@ -15,7 +16,10 @@ const DEFAULT_MAX_PODS = 110;
 
 export function snapshotOf(inventory: Inventory): Snapshot {
   const { workloads, daemons, withoutRequests } = readWorkloads(inventory);
-  const nodes = inventory.all("Node").map((node) => nodeOf(node, inventory.get("CSINode", node.name)));
+  const nodes = inventory.all("Node").map((node) => ({
+    ...nodeOf(node, inventory.get("CSINode", node.name)),
+    times: nodeTimes(node, inventory.claimExpiries.get(node.name)),
+  }));
   const usage = usageInObjects(inventory, [...workloads, ...daemons]);
   return {
     workloads,
@@ -30,6 +34,7 @@ export function snapshotOf(inventory: Inventory): Snapshot {
     partial: [...inventory.partial, ...missingNodes(workloads, nodes)],
     warnings: [
       ...inventory.warnings,
+      ...inventory.all("Node").flatMap(unreadableTimes),
       ...listing(
         "uncounted-resources",
         "Not counted, although they look as if they create pods",

@@ -1,0 +1,96 @@
+/** The flags that the three `spot` commands share. */
+import type { Catalog } from "@nodemix/core";
+import { MINUTE_MILLIS, parseTime } from "@nodemix/core/model/time";
+import type { SpotOptions } from "@nodemix/core/spot/settings";
+import { Errors, Flags, type Interfaces } from "@oclif/core";
+import { durationMillis } from "./flags.ts";
+
+const group = { helpGroup: "SCHEDULE" };
+const duration = { ...group, helpValue: "DURATION", bareUnit: "m" } as const;
+
+export const spotFlags = {
+  peak: Flags.string({
+    ...group,
+    multiple: true,
+    multipleNonGreedy: true,
+    helpValue: "[DAYS ]HH:MM-HH:MM,…",
+    summary: 'When nothing may be replaced, such as 09:00-17:00 or "Mon-Fri 22:00-02:00"; repeatable',
+  }),
+  timezone: Flags.string({
+    ...group,
+    helpValue: "NAME",
+    summary: "Of the peaks, such as Europe/Berlin. Default: UTC",
+  }),
+  "max-lifetime": durationMillis({
+    ...duration,
+    bareUnit: "h",
+    summary: "How long a spot node lives, or with -l any selected node. Default: 24h for preemptible nodes",
+  }),
+  selector: Flags.string({
+    ...group,
+    char: "l",
+    helpValue: "LABELS",
+    summary: "Only the nodes with these labels",
+  }),
+  "replace-time": durationMillis({
+    ...duration,
+    summary: "From the cordon until the successor is Ready. Default: 10m",
+  }),
+  margin: durationMillis({
+    ...duration,
+    summary: "Time to spare before an expiry and before a peak. Default: 5m",
+  }),
+  parallel: Flags.integer({
+    ...group,
+    min: 1,
+    helpValue: "N",
+    summary: "Nodes to replace at once. Default: 1",
+  }),
+  catalog: Flags.string({
+    ...group,
+    multiple: true,
+    multipleNonGreedy: true,
+    helpValue: "FILE",
+    summary: "A CSV price list whose max_lifetime_minutes limit a type's life",
+  }),
+};
+
+export const steerFlag = durationMillis({
+  ...duration,
+  summary: "Steer pods away from a node for this long before it goes; 0 is never. Default: 3h",
+});
+
+export const nowFlag = Flags.custom<number>({
+  ...group,
+  helpValue: "TIME",
+  summary: "Plan from this time, such as 2026-03-02T06:00:00Z",
+  async parse(input) {
+    const millis = parseTime(input);
+    if (millis !== undefined) return millis;
+    throw new Errors.CLIError(
+      `Expected a time with its offset, such as 2026-03-02T06:00:00Z, but received: ${input}`,
+    );
+  },
+})();
+
+export async function spotOptionsOf(
+  flags: Interfaces.InferredFlags<typeof spotFlags>,
+  loaded?: Catalog,
+): Promise<SpotOptions> {
+  const files = flags.catalog;
+  const types =
+    (loaded ?? (files && (await (await import("@nodemix/core/catalog/load")).loadCatalog({ files }))))
+      ?.types ?? [];
+  return {
+    peaks: flags.peak,
+    timezone: flags.timezone,
+    maxLifetimeMillis: flags["max-lifetime"],
+    typeLifetimesMillis: Object.fromEntries(
+      types.map(({ name, maxLifetimeMinutes = 0 }) => [name, maxLifetimeMinutes * MINUTE_MILLIS]),
+    ),
+    selector: flags.selector,
+    replaceMillis: flags["replace-time"],
+    marginMillis: flags.margin,
+    parallel: flags.parallel,
+  };
+}

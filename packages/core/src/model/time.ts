@@ -1,0 +1,38 @@
+export const MINUTE_MILLIS = 60_000;
+export const HOUR_MILLIS = 60 * MINUTE_MILLIS;
+export const DAY_MILLIS = 24 * HOUR_MILLIS;
+
+const UNIT_MILLIS: Record<string, number> = { ms: 1, s: 1000, m: MINUTE_MILLIS, h: HOUR_MILLIS };
+
+/** Go's notation, in milliseconds. Undefined if the text is no duration. */
+export function parseDuration(text: string, bareUnit = "s"): number | undefined {
+  if (!/^(\d+(\.\d+)?|(\d+(\.\d+)?(ms|s|m|h))+)$/.test(text)) return undefined;
+  const parts = [...text.matchAll(/([\d.]+)(ms|s|m|h|)/g)];
+  return Math.ceil(
+    parts.reduce((sum, [, amount, unit]) => sum + Number(amount) * UNIT_MILLIS[unit || bareUnit], 0),
+  );
+}
+
+/** "1h30m", to the second. */
+export function formatDuration(millis: number): string {
+  const seconds = Math.round(millis / 1000);
+  const parts = { h: Math.floor(seconds / 3600), m: Math.floor(seconds / 60) % 60, s: seconds % 60 };
+  return (
+    Object.entries(parts)
+      .map(([unit, amount]) => (amount > 0 ? amount + unit : ""))
+      .join("") || "0s"
+  );
+}
+
+/** RFC 3339, where the seconds may be left out, in epoch milliseconds. Undefined if the text is no such time. */
+export function parseTime(text: string): number | undefined {
+  const day = /^(\d{4}-\d\d-\d\d)[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)$/i.exec(text)?.[1];
+  const millis = Date.parse(text);
+  // JavaScript would take 30 February for a day in March.
+  return day && !Number.isNaN(millis) && new Date(day).toJSON()?.startsWith(day) ? millis : undefined;
+}
+
+/** RFC 3339 in UTC, to the second, as Kubernetes writes it. */
+export function formatTime(epochMillis: number): string {
+  return new Date(epochMillis).toISOString().replace(/\.\d+Z$/, "Z");
+}

@@ -1,0 +1,40 @@
+/** The cordons and taints that `spot run` leaves on nodes. Each round sets them anew, so none outlasts its reason. */
+import { EXPIRING_TAINT } from "../../model/node.ts";
+import { CORDONED_BY, type LiveNode, uncordon, updateNode } from "../../operate/nodes.ts";
+import type { ApiWriter } from "../../operate/writer.ts";
+
+export const OWNER = "spot";
+
+export const isOurCordon = ({ metadata }: LiveNode): boolean => metadata.annotations[CORDONED_BY] === OWNER;
+
+const isSteered = ({ spec }: LiveNode): boolean => spec.taints.some(({ key }) => key === EXPIRING_TAINT);
+
+/** Taints exactly the `steered` nodes, and lifts our cordon from all but the `busy` ones. Gives those that it lifted. */
+export async function setMarks(
+  writer: ApiWriter,
+  nodes: Iterable<LiveNode>,
+  { steered, busy }: { steered: string[]; busy: string[] },
+): Promise<LiveNode[]> {
+  const lifted: LiveNode[] = [];
+  for (const node of nodes) {
+    const { name, deletionTimestamp } = node.metadata;
+    if (deletionTimestamp) continue;
+    const wanted = steered.includes(name);
+    if (isSteered(node) !== wanted) {
+      await updateNode(writer, name, ({ spec }) => {
+        const taints = spec.taints.filter(({ key }) => key !== EXPIRING_TAINT);
+        // Only a preference: a pod that fits nowhere else still runs.
+        return {
+          spec: {
+            taints: wanted ? [...taints, { key: EXPIRING_TAINT, effect: "PreferNoSchedule" }] : taints,
+          },
+        };
+      });
+    }
+    if (isOurCordon(node) && !busy.includes(name)) {
+      await uncordon(writer, name, OWNER);
+      lifted.push(node);
+    }
+  }
+  return lifted;
+}

@@ -1,0 +1,190 @@
+/** One node's replacement: cordon, drain, order a new machine, wait for it. */
+import { z } from "zod";
+import { ExternalError, messageOf } from "../../model/errors.ts";
+import { isKarpenterNode, poolOf } from "../../model/node.ts";
+import { plural } from "../../model/text.ts";
+import { formatDuration, formatTime } from "../../model/time.ts";
+import { getObject, isPassing, listObjects } from "../../operate/api.ts";
+import { drain } from "../../operate/drain.ts";
+import { recordEvent } from "../../operate/events.ts";
+import {
+  cordon,
+  isReady,
+  type LiveNode,
+  listNodes,
+  liveNode,
+  nodePath,
+  uncordon,
+} from "../../operate/nodes.ts";
+import { pause } from "../../operate/pause.ts";
+import { urlPath } from "../../read/cluster/cluster.ts";
+import { EXPIRES_AT, STARTED_AT } from "../../read/node-times.ts";
+import type { Entry, Journal } from "./journal.ts";
+import { isOurCordon, OWNER } from "./marks.ts";
+import { findReplacer, type Means } from "./replacers.ts";
+import type { Step, Tell } from "./steps.ts";
+
+export interface Workshop extends Means {
+  journal: Journal;
+  drainTimeoutMillis: number;
+  successorTimeoutMillis: number;
+  force: boolean;
+  signal: AbortSignal;
+  tell: Tell;
+}
+
+const POLL_MILLIS = 2000;
+const CLOCK_SKEW_MILLIS = 10_000;
+
+/** False if it failed, which it has then told, with the reason. */
+export async function replace(
+  shop: Workshop,
+  node: LiveNode,
+  { all, why, drainBy }: { all: LiveNode[]; why: string; drainBy: number },
+): Promise<boolean> {
+  const { cluster, journal, signal } = shop;
+  const { name, uid = "" } = node.metadata;
+  const pool = poolOf(node.metadata);
+  const begun = Date.now();
+  let entry: Entry | undefined;
+  try {
+    // First, so that no node is drained that we could not replace.
+    const replacer = await findReplacer(node, shop);
+    if (signal.aborted || !(await cordon(cluster, name, OWNER))) return true;
+    await announce(shop, name, "draining", `Cordoned, and evicting its pods: ${why}.`);
+    const result = await drain(cluster, name, {
+      timeoutMillis: Math.min(shop.drainTimeoutMillis, drainBy - Date.now()),
+      // A pod without a controller would end with its machine anyway, and less gently.
+      force: shop.force || "bare-pods",
+      signal,
+    });
+    if (signal.aborted) return true;
+    if (!result.drained) throw new ExternalError(`The drain did not finish: ${result.reason}.`);
+    if (Date.now() >= drainBy) throw new ExternalError("The drain ended too close to a peak.");
+    const drained = await getObject(cluster, nodePath(name), liveNode);
+    if (!drained || !isSameMachine({ uid, bootID: node.status.nodeInfo.bootID }, drained))
+      throw new ExternalError("The machine ended during the drain.");
+
+    entry = {
+      schemaVersion: 1,
+      node: name,
+      uid,
+      bootID: node.status.nodeInfo.bootID,
+      pool,
+      poolSize: inPool(all, pool).filter((each) => !each.spec.unschedulable || isOurCordon(each)).length,
+      podsWaitSince: isKarpenterNode(node.metadata) ? begun - CLOCK_SKEW_MILLIS : undefined,
+      since: Date.now(),
+      isOrdered: false,
+    };
+    await journal.write(entry);
+    await announce(
+      shop,
+      name,
+      "replacing",
+      `Evicted ${plural(result.evicted.length, "pod")}; now ${replacer.description}.`,
+    );
+    await replacer.order();
+  } catch (error) {
+    if (!(error instanceof ExternalError)) throw error;
+    if (entry) await journal.erase(entry);
+    await uncordon(cluster, name, OWNER);
+    await announce(shop, name, "failed", `Not replaced, and open to pods. ${messageOf(error)}`);
+    return false;
+  }
+  await journal.write({ ...entry, isOrdered: true });
+  return awaitSuccessor(shop, entry);
+}
+
+/** Picks up where an earlier run stopped. An order that left no trace is forgotten, and the schedule gives it again. */
+export async function resume(shop: Workshop, entry: Entry): Promise<boolean> {
+  const node = await getObject(shop.cluster, nodePath(entry.node), liveNode);
+  if (
+    !entry.isOrdered &&
+    node &&
+    isSameMachine(entry, node) &&
+    isReady(node) &&
+    !node.metadata.deletionTimestamp
+  ) {
+    await shop.journal.erase(entry);
+    return true;
+  }
+  shop.tell("resumed", "Its replacement has been ordered. Waiting for the successor.", entry.node);
+  return awaitSuccessor(shop, entry);
+}
+
+async function awaitSuccessor(shop: Workshop, entry: Entry): Promise<boolean> {
+  const { cluster, journal, signal, successorTimeoutMillis } = shop;
+  for (; !signal.aborted; await pause(POLL_MILLIS, signal)) {
+    const hasArrived = await successorHasArrived(shop, entry).catch((error: unknown) => {
+      if (!isPassing(error)) throw error;
+    });
+    if (hasArrived === undefined || (!hasArrived && Date.now() < entry.since + successorTimeoutMillis))
+      continue;
+    await journal.erase(entry);
+    const late = `No successor was Ready after ${formatDuration(successorTimeoutMillis)}.`;
+    await announce(
+      shop,
+      entry.node,
+      hasArrived ? "replaced" : "failed",
+      hasArrived ? "Its successor is Ready." : late,
+    );
+    const node = await getObject(cluster, nodePath(entry.node), liveNode);
+    if (node && !node.metadata.deletionTimestamp) await uncordon(cluster, entry.node, OWNER);
+    return hasArrived;
+  }
+  return true;
+}
+
+async function successorHasArrived({ cluster }: Workshop, entry: Entry): Promise<boolean> {
+  const nodes = await listNodes(cluster);
+  const old = nodes.find(({ metadata }) => metadata.uid === entry.uid);
+  if (old) {
+    if (isSameMachine(entry, old) || !isReady(old)) return false;
+    // The new machine has taken over the Node object, whose age no longer says anything.
+    return uncordon(cluster, entry.node, OWNER, {
+      [STARTED_AT]: formatTime(entry.since),
+      [EXPIRES_AT]: null,
+    });
+  }
+  if (inPool(nodes, entry.pool).filter(({ spec }) => !spec.unschedulable).length >= entry.poolSize)
+    return true;
+  const { podsWaitSince } = entry;
+  if (podsWaitSince === undefined) return false;
+  // Karpenter buys a node only if pods are waiting for one.
+  const query = { fieldSelector: "spec.nodeName=,status.phase=Pending" };
+  const pods = await listObjects(
+    cluster,
+    urlPath("v1/pods"),
+    z.object({ metadata: z.object({ creationTimestamp: z.string() }) }),
+    query,
+  );
+  return pods.every(({ metadata }) => Date.parse(metadata.creationTimestamp) < podsWaitSince);
+}
+
+function inPool(nodes: LiveNode[], pool: string | undefined): LiveNode[] {
+  return nodes.filter((node) => isReady(node) && poolOf(node.metadata) === pool);
+}
+
+function isSameMachine(
+  { uid, bootID }: Pick<Entry, "uid" | "bootID">,
+  { metadata, status }: LiveNode,
+): boolean {
+  return metadata.uid === uid && status.nodeInfo.bootID === bootID;
+}
+
+async function announce(
+  { cluster, tell }: Workshop,
+  name: string,
+  step: Step,
+  message: string,
+): Promise<void> {
+  tell(step, message, name);
+  const failure = await recordEvent(cluster, "nodemix-spot", {
+    // The kubelet too gives a node's name as its uid, and `kubectl describe` looks for that.
+    about: { apiVersion: "v1", kind: "Node", name, uid: name },
+    reason: `Spot${step[0].toUpperCase()}${step.slice(1)}`,
+    message,
+    isWarning: step === "failed",
+  });
+  if (failure) tell("warning", `No Event was recorded: ${failure}`);
+}
