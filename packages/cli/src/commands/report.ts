@@ -43,14 +43,14 @@ export class Report extends Command {
     const flags = await withProject((await this.parse(Report)).flags);
     const { output } = flags;
     const asked = { ...flags, explain: output !== "csv" && flags.explain !== false };
-    const { advice, catalog, poolFiles } = await adviseWithSteps(asked);
+    const { advice, catalog, poolFiles, manifests } = await adviseWithSteps(asked);
     printWarnings(advice.warnings);
     const { poolDiffOf } = await import("../report/data.ts");
     const data = {
       advice,
       title: flags.title ?? flags["cluster-name"] ?? flags.context,
       date: new Date().toISOString().slice(0, 10),
-      diff: poolDiffOf(poolFiles, advice, catalog),
+      diff: poolDiffOf(poolFiles, advice, catalog, { manifests, namespace: flags.namespace }),
     };
     process.stdout.write(await renderReport(data, output));
     if (output === "html" && process.stdout.isTTY)

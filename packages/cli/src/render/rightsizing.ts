@@ -75,7 +75,7 @@ export function changeOf({ containers, totals: { current, recommended } }: Right
   return `Resize ${changed} of ${plural(containers.length, "measured container")}: their requests go from ${cpus(current.cpuMillis)} to ${cpus(recommended.cpuMillis)} CPU, and from ${formatBytes(current.memoryBytes)} to ${formatBytes(recommended.memoryBytes)}.`;
 }
 
-function sourcesOf({ sources, policy }: Rightsizing): string {
+export function sourcesOf({ sources, policy }: Rightsizing): string {
   const margin = (percent: number): string => (percent > 0 ? ` plus ${percent}%` : "");
   const [cpu, memory] = [margin(policy.cpuMarginPercent), margin(policy.memoryMarginPercent)];
   const sentences = sources
@@ -91,7 +91,7 @@ function sourcesOf({ sources, policy }: Rightsizing): string {
   return sentences.join(" ");
 }
 
-function isChanged({ current, recommended }: ContainerAdvice): boolean {
+export function isChanged({ current, recommended }: ContainerAdvice): boolean {
   return COMPUTE.some((resource) => current[resource] !== recommended[resource]);
 }
 
@@ -106,7 +106,7 @@ function change(resource: ComputeResource, before = 0, after = 0): string {
 }
 
 /** What frees the most comes first. The narrow table leaves out what has neither a change nor a note. */
-function containerTable({ containers }: Rightsizing, isWide: boolean): string[] {
+export function containerRows({ containers }: Rightsizing, isWide: boolean): string[][] {
   const growth = ({ pods, current, recommended }: ContainerAdvice): number =>
     pods *
     ((recommended.cpuMillis - current.cpuMillis) * BYTES_PER_MILLI +
@@ -114,7 +114,7 @@ function containerTable({ containers }: Rightsizing, isWide: boolean): string[] 
       current.memoryBytes);
   const shown = containers.filter((each) => isWide || isChanged(each) || each.notes.length > 0);
   const wide = (...cells: string[]): string[] => (isWide ? cells : []);
-  const rows = sortBy(shown, growth).map(
+  return sortBy(shown, growth).map(
     ({ workload, container, pods, current, recommended, limits, usage, notes }) => [
       workload,
       container,
@@ -130,6 +130,11 @@ function containerTable({ containers }: Rightsizing, isWide: boolean): string[] 
       notes.join(", "),
     ],
   );
+}
+
+function containerTable(result: Rightsizing, isWide: boolean): string[] {
+  const rows = containerRows(result, isWide);
+  const wide = (...cells: string[]): string[] => (isWide ? cells : []);
   const heading = [
     "WORKLOAD",
     "CONTAINER",
@@ -143,12 +148,16 @@ function containerTable({ containers }: Rightsizing, isWide: boolean): string[] 
   return rows.length > 0 ? table([heading, ...rows], "llr") : [];
 }
 
-function autoscalerTable({ autoscalers }: Rightsizing): string[] {
-  const rows = autoscalers.map(({ autoscaler, resource, container, currentPercent, recommendedPercent }) => [
+export function autoscalerRows({ autoscalers }: Rightsizing): string[][] {
+  return autoscalers.map(({ autoscaler, resource, container, currentPercent, recommendedPercent }) => [
     autoscaler,
     COMPUTE_NAMES[resource] + (container ? ` of ${container}` : ""),
     `${currentPercent}% → ${recommendedPercent}%`,
   ]);
+}
+
+function autoscalerTable(result: Rightsizing): string[] {
+  const rows = autoscalerRows(result);
   return rows.length > 0 ? table([["AUTOSCALER", "METRIC", "TARGET"], ...rows], "lll") : [];
 }
 

@@ -1,10 +1,11 @@
 /** The report's numbers and tables, in words that HTML and Markdown share. */
-import type { Advice, Charge, Explanation, Fleet, Pool } from "@nodemix/core";
+import type { Advice, Charge, Explanation, Fleet, Pool, Rightsizing } from "@nodemix/core";
 import { sumOf } from "@nodemix/core/model/collections";
 import { formatBytes } from "@nodemix/core/model/quantity";
 import { amountOf } from "@nodemix/core/model/resources";
 import { plural } from "@nodemix/core/model/text";
 import { BASELINE_TITLES, caveatOf } from "../render/autoscalers.ts";
+import { autoscalerRows, containerRows } from "../render/rightsizing.ts";
 import { andMore, monthly, percent } from "../render/text.ts";
 import type { Table } from "./kit/html.ts";
 
@@ -173,6 +174,19 @@ export function workloadTable({ bill }: Advice, limit: number): Table {
     bill.workloads.map((charge) => ({ ...charge, name: charge.id })),
     limit,
   );
+}
+
+/** The containers that change, and the autoscaler targets that move with them. */
+export function requestTables(rightsizing: Rightsizing): Table[] {
+  const containers = ["Workload", "Container", "Pods", "CPU", "Memory", "Notes"];
+  return [
+    { rows: [containers, ...containerRows(rightsizing, false)], align: "llrrrl" },
+    { rows: [["Autoscaler", "Metric", "Target"], ...autoscalerRows(rightsizing)], align: "llr" },
+  ].filter(({ rows }) => rows.length > 1);
+}
+
+export function requestNotes({ notes }: Rightsizing): string[] {
+  return Object.entries(notes).map(([note, meaning]) => `${note}: ${meaning}`);
 }
 
 export type Price = Explanation["prices"][number];

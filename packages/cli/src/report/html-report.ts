@@ -3,7 +3,7 @@ import type { Advice } from "@nodemix/core";
 import { plural } from "@nodemix/core/model/text";
 import { headlineOf } from "../render/advice-words.ts";
 import { monthly, percent } from "../render/text.ts";
-import { billSection, costSection, rulesSection, utilizationSection } from "./charts.ts";
+import { billSection, costSection, requestsSection, rulesSection } from "./charts.ts";
 import type { ReportData } from "./data.ts";
 import { costText, firstOf, nodeCountOf, unschedulableLines, yearly } from "./figures.ts";
 import { type Content, callout, type Html, html, htmlTable, list, section, tiles } from "./kit/html.ts";
@@ -11,6 +11,7 @@ import { page } from "./kit/page.ts";
 import { methodOf } from "./method.ts";
 import { NODE_MAP_STYLE, nodeMapSection } from "./node-map.ts";
 import { diffOf, type Step, stepsOf, stepsTitle } from "./steps.ts";
+import { utilizationSection } from "./utilization.ts";
 
 const MAX_ITEMS = 25;
 const MAX_CODE_LINES = 3000;
@@ -69,6 +70,7 @@ export function htmlReport(data: ReportData): string {
       plan.nodes.length > 0 && [costSection(advice), utilizationSection(advice)],
       nodeMapSection(advice),
       billSection(advice),
+      requestsSection(advice),
       rulesSection(advice),
       diffSection(data),
       methodSection(advice),

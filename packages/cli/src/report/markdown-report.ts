@@ -1,6 +1,7 @@
 /** The report as a pull-request comment: the saving and the steps in view, and the evidence folded. */
 import { escaped, table } from "@nodemix/core/model/markdown";
 import { headlineOf } from "../render/advice-words.ts";
+import { sourcesOf } from "../render/rightsizing.ts";
 import { andMore, monthly, percent, priceSource, printable } from "../render/text.ts";
 import type { ReportData } from "./data.ts";
 import {
@@ -10,6 +11,8 @@ import {
   firstOf,
   PRICES_LEAD,
   priceGroupsOf,
+  requestNotes,
+  requestTables,
   supplyTable,
   unschedulableLines,
   workloadTable,
@@ -56,7 +59,7 @@ function folded(summary: string, ...blocks: Block[]): string {
 
 function documentOf(data: ReportData, write: Writer): string {
   const { advice, title, date } = data;
-  const { bill, plan, warnings, unschedulable, explanation } = advice;
+  const { bill, plan, warnings, unschedulable, explanation, rightsizing } = advice;
   const { rows } = write.limits;
   const steps = stepsOf(data).map(({ title: heading, text, table: own, items, code }, at) =>
     joined(
@@ -95,6 +98,13 @@ function documentOf(data: ReportData, write: Writer): string {
         ),
         write.table(chargeTable("Namespace", bill.namespaces, rows - 1)),
         write.table(workloadTable(advice, rows - 1)),
+      ),
+    rightsizing &&
+      folded(
+        "Request changes",
+        write.text(sourcesOf(rightsizing)),
+        ...requestTables(rightsizing).map((each) => write.table(each)),
+        write.list(requestNotes(rightsizing)),
       ),
     explanation.prices.length > 0 && folded("The price of each rule", PRICES_LEAD, ...prices),
     folded("Assumptions", write.list(method)),

@@ -1,3 +1,4 @@
+import { planMigration } from "@nodemix/core/migrate/migrate";
 import { sumOf } from "@nodemix/core/model/collections";
 import { parse } from "csv-parse/sync";
 import { marked } from "marked";
@@ -9,8 +10,10 @@ import {
   hostileAdvice,
   largeNodes,
   multiplied,
+  reportCatalog,
   someWorkloads,
 } from "../../../../test/support/reports.ts";
+import { history, withHistory } from "../../../../test/support/usage.ts";
 import { printable } from "../render/text.ts";
 import { renderReport } from "./render.ts";
 
@@ -35,6 +38,22 @@ describe.each(["html", "markdown"])("a report in %s", (format) => {
     expect(await read(adviceOn(withNodes))).toMatch(
       /Save \$1,168 a month \(80%\).*Add 2 nodes in 1 pool.*Drain and remove 2 nodes.*2 × large.*dated 2026-01-01/s,
     );
+  });
+
+  test("puts new requests before the nodes, and tells their saving apart", async () => {
+    const objects = [deployment("web", { cpu: "3", memory: "1Gi", replicas: 4 }), largeNodes(2)];
+    const snapshot = withHistory(snapshotOf(...objects), history("web", { cpu: 500 }));
+    expect(await read(adviceOn(snapshot, { rightsize: {} }))).toMatch(
+      /Change the requests.*requests save \$292 a month, and the nodes save \$876.*Add 2 nodes.*Request changes.*3 → 500m/s,
+    );
+  });
+
+  test("has the stages of a migration in place of one move", async () => {
+    const advice = await adviceOn(withNodes);
+    const migration = await planMigration(withNodes, reportCatalog(), advice, {});
+    const text = await read({ ...advice, migration });
+    expect(text).toMatch(/Move to the new nodes in 1 stage.*2 small\s*2 large.*kubectl drain/s);
+    expect(text).not.toContain("Drain and remove");
   });
 
   test("claims no saving without nodes today", async () => {

@@ -6,6 +6,7 @@ import { listOf, plural } from "@nodemix/core/model/text";
 import { dump } from "js-yaml";
 import { autoscalerFacts, BASELINE_TITLES, settingsOf } from "../render/autoscalers.ts";
 import { blockerText, migrationHeadline, STAGE_ALIGN, stageLines, stageRows } from "../render/migration.ts";
+import { changeOf, isChanged, rightsizingFacts } from "../render/rightsizing.ts";
 import { monthly } from "../render/text.ts";
 import type { ReportData } from "./data.ts";
 import { poolTable, typeText } from "./figures.ts";
@@ -27,8 +28,9 @@ export function stepsTitle({ saving }: Advice): string {
 export function stepsOf(data: ReportData): Step[] {
   const { advice } = data;
   if (advice.plan.nodes.length === 0) return [];
-  if (advice.plan.keepsToday) return [keepStep(advice)];
+  if (advice.plan.keepsToday) return [...requestSteps(advice), keepStep(advice)];
   return [
+    ...requestSteps(advice),
     ...patchSteps(advice),
     ...(advice.migration ? migrationSteps(advice.migration) : poolSteps(data)),
     ...autoscalerSteps(advice),
@@ -57,17 +59,31 @@ function keepStep({ plan, demand }: Advice): Step {
   };
 }
 
+function patchesCode(patches: object[]): Step["code"] {
+  const text = patches.map((patch) => dump(patch, { noRefs: true, lineWidth: -1 })).join("---\n");
+  return patches.length > 0 ? { caption: "The patches", language: "yaml", text } : undefined;
+}
+
+function requestSteps(advice: Advice): Step[] {
+  const { rightsizing } = advice;
+  if (!rightsizing?.containers.some(isChanged)) return [];
+  const [[, split]] = rightsizingFacts(advice);
+  return [
+    {
+      title: "Change the requests",
+      text: `${changeOf(rightsizing)} ${split}`,
+      code: patchesCode(rightsizing.patches),
+    },
+  ];
+}
+
 function patchSteps({ plan: { steering, patches } }: Advice): Step[] {
   if (!steering) return [];
   return [
     {
       title: `Patch ${plural(steering.patchedWorkloads, "workload")}`,
       text: "The plan only holds with these priority classes and patches. Applying them restarts the pods.",
-      code: {
-        caption: "The patches",
-        language: "yaml",
-        text: patches.map((patch) => dump(patch, { noRefs: true, lineWidth: -1 })).join("---\n"),
-      },
+      code: patchesCode(patches),
     },
   ];
 }

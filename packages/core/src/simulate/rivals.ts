@@ -5,7 +5,7 @@ import { clusterAutoscalerSetup, settingsOf } from "../advise/baselines/cluster-
 import { isKarpenters, karpenterSetup, nodePoolsOf, usesKarpenter } from "../advise/baselines/karpenter.ts";
 import type { Bench } from "../advise/baselines/runs.ts";
 import { todaysGroups } from "../advise/baselines/todays-groups.ts";
-import { withPatches } from "../advise/fit/patches.ts";
+import { type Patches, withPatches } from "../advise/fit/patches.ts";
 import { isOffer, type Offer } from "../advise/market/offers.ts";
 import { isExpanderName } from "../autoscalers/expanders.ts";
 import type { NodeGroup } from "../autoscalers/node-groups.ts";
@@ -30,30 +30,35 @@ const RECOMMENDED = {
     "The recommended pools start as planned, with the autoscaler settings that advise gives and no maximum size.",
 } as const;
 
-/** `dormant` workloads have no pods today, so the plan does not know them. */
+/**
+ * `present` and `planned` differ where the plan has new requests. `dormant` workloads have no pods today,
+ * so neither knows them.
+ */
 export function rivalsOf(
-  study: Study,
+  present: Study,
+  planned: Study,
   dormant: Workload[],
   delaySeconds: number | undefined,
 ): [Rival, Rival] {
-  const { task, choice } = study;
-  const withDormant = ({ source, cautions }: Roster): Roster =>
-    new Roster({ ...source, workloads: [...source.workloads, ...dormant] }, cautions);
-  const bench: Bench = { task, isOutOfTime: () => false, steer: withDormant };
-  const { patches } = choice;
-  const steered = patches
-    ? { ...bench, steer: (roster: Roster) => withPatches(withDormant(roster), patches) }
-    : bench;
-  const first = onTodaysPools(study, bench, delaySeconds);
+  const benchOf = ({ task }: Study, patches?: Patches): Bench => ({
+    task,
+    isOutOfTime: () => false,
+    steer({ source, cautions }) {
+      const roster = new Roster({ ...source, workloads: [...source.workloads, ...dormant] }, cautions);
+      return patches ? withPatches(roster, patches) : roster;
+    },
+  });
+  const first = onTodaysPools(present, benchOf(present), delaySeconds);
+  const bench = benchOf(planned, planned.choice.patches);
   return [
     first,
-    choice.keepsToday && first.name === "today"
+    planned.choice.keepsToday && first.name === "today"
       ? {
-          ...onTodaysPools(study, bench, delaySeconds),
+          ...onTodaysPools(planned, bench, delaySeconds),
           name: "recommended",
           assumption: "The plan keeps today's pools.",
         }
-      : onPlannedPools(study, steered, delaySeconds),
+      : onPlannedPools(planned, bench, delaySeconds),
   ];
 }
 

@@ -2,7 +2,7 @@ import { parseLoadCurve, simulate } from "@nodemix/core";
 import { range } from "@nodemix/core/model/collections";
 import { describe, expect, test } from "vitest";
 import { catalogOf, deployment, node, snapshotOf } from "../../../../test/support/objects.ts";
-import { hpa, scaledObject, utilization } from "../../../../test/support/usage.ts";
+import { hpa, scaledObject, utilization, vpa } from "../../../../test/support/usage.ts";
 
 // A node costs a cent a minute, and holds two pods.
 const CATALOG = catalogOf(["small", 2, 8, 0.6]);
@@ -68,6 +68,17 @@ describe("with Cluster Autoscaler", () => {
     const { recommended, saving } = await replay([web(), nodes(2)], SPIKE, {}, catalog);
     expect(changes(recommended, "nodes").map(([, count]) => count)).toEqual([2, 4, 2]);
     expect(saving.share).toBe(0.5);
+  });
+
+  test("with rightsizing, only the recommended run has the new requests", async () => {
+    const target = { type: "AverageValue", averageValue: 5 };
+    const metrics = [{ type: "External", external: { metric: { name: "queue" }, target } }];
+    const objects = [web({}, { metrics }), nodes(2), vpa("web", { cpu: "250m", memory: "128Mi" })];
+    const { runs } = await replay(objects, SPIKE, { rightsize: {} });
+    expect(runs.map(({ samples }) => [samples[20].replicas, samples[20].nodes])).toEqual([
+      [8, 4],
+      [8, 2],
+    ]);
   });
 
   test("without nodes today, the baseline has settled before the curve starts", async () => {

@@ -13,7 +13,7 @@ import { rivalsOf } from "./rivals.ts";
 import { type Course, runThrough } from "./run.ts";
 
 /** Each option is the flag of the same name; docs/simulate.md has their meanings and defaults. */
-export interface SimulateOptions extends Omit<AdviseOptions, "rightsize">, LoadOptions {
+export interface SimulateOptions extends AdviseOptions, LoadOptions {
   nodeStartupSeconds?: number;
   podStartupSeconds?: number;
   scaleDownDelaySeconds?: number;
@@ -35,16 +35,18 @@ export async function simulate(
 ): Promise<Replay> {
   const { loads, assumptions, warnings } = loadsOf(curve, snapshot, options);
   // The autoscaler's settings come with the baselines, and nothing here shows an explanation.
-  // Both runs have today's requests, so that only their nodes differ.
-  const planning = {
-    ...options,
-    baselines: undefined,
-    explain: false,
-    whyNot: undefined,
-    rightsize: undefined,
-  };
+  const planning = { ...options, baselines: undefined, explain: false, whyNot: undefined };
   const found = await study(snapshot, catalog, planning, { isOutOfTime });
   const { advice } = found;
+  // Today's run needs today's requests, and of a plan for them only its zones.
+  const present = options.rightsize
+    ? await study(
+        snapshot,
+        catalog,
+        { ...planning, rightsize: undefined, fit: "packed", baselines: [] },
+        { isOutOfTime },
+      )
+    : found;
   for (const { workload } of advice.unschedulable) loads.delete(workload);
   const planned = new Set(found.task.market.scope.workloads.map(({ id }) => id));
   const followers = snapshot.workloads.filter(({ id }) => loads.has(id));
@@ -70,7 +72,7 @@ export async function simulate(
       nodeStartupSeconds ?? stated.get(instanceType) ?? DEFAULT_NODE_STARTUP_SECONDS,
     nodeFee: options.nodeFee ?? 0,
   };
-  const rivals = rivalsOf(found, dormant, options.scaleDownDelaySeconds);
+  const rivals = rivalsOf(present, found, dormant, options.scaleDownDelaySeconds);
   const runs = rivals.map(
     ({ name, autoscaler, scaler }): Run => ({ name, autoscaler, ...runThrough(scaler, course) }),
   );
@@ -104,6 +106,9 @@ export async function simulate(
       `A node takes ${startup} to start and a pod ${podStartupSeconds} s (--node-startup, --pod-startup).`,
       `A node may go after ${rivals[1].scaler.scaleDownDelaySeconds} s without need (--scale-down-delay).`,
       ...rivals.map(({ assumption }) => assumption),
+      ...(options.rightsize
+        ? ["Only the recommended run has the new requests and autoscaler targets (--rightsize)."]
+        : []),
     ],
     warnings: [
       ...warnings,
