@@ -8,7 +8,11 @@ const objects = services({ pods: 150_000, workloads: 2000 });
 for (const [index, { metadata }] of objects.entries()) metadata.namespace = `team-${index % 200}`;
 const catalog = await loadCatalog({ provider: "aws" });
 // Small nodes are the worst case: there are more of them to draw.
-const advice = await advise(snapshotOf(objects), catalog, { fit: "packed", baselines: [], types: ["*.4xlarge"] });
+const advice = await advise(snapshotOf(objects), catalog, {
+  fit: "packed",
+  baselines: [],
+  types: ["*.4xlarge"],
+});
 
 console.log(`${advice.demand.pods} pods on ${advice.plan.nodes.length} nodes\n`);
 console.log("| Format | Bytes | CPU seconds |\n| --- | --: | --: |");

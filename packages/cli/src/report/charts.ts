@@ -4,7 +4,6 @@ import { sumOf } from "@nodemix/core/model/collections";
 import type { ComputeResource } from "@nodemix/core/model/container";
 import { formatBytes } from "@nodemix/core/model/quantity";
 import { plural } from "@nodemix/core/model/text";
-import { causeFacts } from "../render/explanation.ts";
 import { sourcesOf } from "../render/rightsizing.ts";
 import { monthly, percent } from "../render/text.ts";
 import {
@@ -25,9 +24,10 @@ import {
 import { type Bar, barChart } from "./kit/chart.ts";
 import { type Content, type Html, html, htmlTable, list, section } from "./kit/html.ts";
 import { COLORS } from "./kit/style.ts";
+import { factsUnder } from "./method.ts";
 
 const SHOWN_WORKLOADS = 10;
-const SHOWN_CONTAINERS = 40;
+const SHOWN_CONTAINERS = 12;
 const MAX_ROWS = 1000;
 
 export function colorOf({ role, title }: Contender): string {
@@ -36,7 +36,7 @@ export function colorOf({ role, title }: Contender): string {
 }
 
 export function costSection(advice: Advice): Html {
-  const { plan, baselines, explanation, rightsizing } = advice;
+  const { plan, baselines, rightsizing } = advice;
   const bars: Bar[] = contendersOf(advice).map((each) => ({
     name: each.title,
     value: each.knownHourlyCost,
@@ -58,7 +58,7 @@ export function costSection(advice: Advice): Html {
       text: monthly(plan.lowerBound),
       color: COLORS.idle,
     });
-  const causes = causeFacts(explanation, plan).find(([label]) => label === "Saving");
+  const [causes] = factsUnder("Saving", advice);
   const notes = [
     ...contendersOf(advice).flatMap(({ title, caveat }) => (caveat ? [`* ${title}: ${caveat}.`] : [])),
     baselines.length > 0 &&
@@ -68,7 +68,7 @@ export function costSection(advice: Advice): Html {
   ];
   return section(
     "Cost a month",
-    causes && `The saving against today: ${causes[1]}`,
+    causes && `The saving against today: ${causes}`,
     barChart("Cost a month", bars),
     htmlTable(comparisonTable(advice)),
     html`<p class="note">${notes.filter(Boolean).join(" ")}</p>`,
@@ -80,6 +80,10 @@ export function namespaceColors({ bill }: Advice): Map<string, string> {
   return new Map(
     bill.namespaces.slice(0, COLORS.series.length).map(({ name }, at) => [name, COLORS.series[at]]),
   );
+}
+
+function more(summary: string, table: Html): Html {
+  return html`<details><summary>${summary}</summary>${table}</details>`;
 }
 
 export function billSection(advice: Advice): Content {
@@ -101,8 +105,6 @@ export function billSection(advice: Advice): Content {
     ...(rest.length > 0 ? [bar(plural(rest.length, "other"), rest, COLORS.today)] : []),
     bar("Idle capacity", [idle], COLORS.idle),
   ];
-  const more = (summary: string, table: Html): Html =>
-    html`<details><summary>${summary}</summary>${table}</details>`;
   return section(
     "Cost by namespace",
     BILL_LEAD,
@@ -134,7 +136,10 @@ export function requestsSection({ rightsizing }: Advice): Content {
     "Request changes",
     sourcesOf(rightsizing),
     html`<div class="columns">${totals("CPU requested", "cpuMillis", cpuText)}${totals("Memory requested", "memoryBytes", formatBytes)}</div>`,
-    requestTables(rightsizing).map((table) => htmlTable(table, SHOWN_CONTAINERS)),
+    requestTables(rightsizing).map((table) => [
+      htmlTable(table, SHOWN_CONTAINERS),
+      table.rows.length > SHOWN_CONTAINERS + 1 && more("More changes", htmlTable(table, MAX_ROWS)),
+    ]),
     html`<div class="note">${list(requestNotes(rightsizing))}</div>`,
   );
 }

@@ -51,7 +51,7 @@ export function comparisonTable(advice: Advice): Table {
     const { title, role, caveat, hourlyCost, utilization } = each;
     const saved =
       today && hourlyCost !== null && role !== "today" && !caveat
-        ? `${monthly(today - hourlyCost)} (${percent(1 - hourlyCost / today)})`
+        ? `${monthly(today - hourlyCost)} (${percent(role === "plan" ? (advice.saving?.share ?? 0) : 1 - hourlyCost / today)})`
         : "";
     return [
       caveat ? `${title} (${caveat})` : title,
@@ -129,19 +129,16 @@ export function suppliesOf({ pools, utilization }: Fleet, demand: Advice["demand
 
 export function supplyTable(advice: Advice): Table {
   const rows = contendersOf(advice)
-    .filter(({ role, caveat }) => role !== "baseline" && !caveat)
+    .filter(({ role, caveat }) => role === "plan" || (role === "today" && !caveat && !advice.plan.keepsToday))
     .flatMap((fleet) => suppliesOf(fleet, advice.demand).map((supply, at) => ({ ...supply, at, fleet })))
     .toSorted((a, b) => a.at - b.at)
     .map(({ resource, fleet, share, allocatable, format }) => [
-      resource,
-      fleet.title,
+      `${resource}, ${fleet.title.toLowerCase()}`,
       format(allocatable),
-      format(share * allocatable),
+      percent(share),
       format(Math.max(0, 1 - share) * allocatable),
-      share > 0 ? percent(1 / share - 1) : "-",
     ]);
-  const heading = ["Resource", "Fleet", "Allocatable", "Requested", "Idle", "Over-provisioned by"];
-  return { rows: [heading, ...rows], align: "llrrrr" };
+  return { rows: [["Resource", "Allocatable", "Requested", "Over-provisioned"], ...rows], align: "lrrr" };
 }
 
 /** The dearest `limit` charges, and one row for all the others. */

@@ -1,16 +1,18 @@
 /** The report as one page: the saving and the steps first, then the evidence. */
 import type { Advice } from "@nodemix/core";
+import { HOURS_PER_MONTH } from "@nodemix/core/model/catalog";
 import { plural } from "@nodemix/core/model/text";
 import { headlineOf } from "../render/advice-words.ts";
 import { monthly, percent } from "../render/text.ts";
 import { billSection, costSection, requestsSection, rulesSection } from "./charts.ts";
 import type { ReportData } from "./data.ts";
+import { diffOf } from "./diff.ts";
 import { costText, firstOf, nodeCountOf, unschedulableLines, yearly } from "./figures.ts";
 import { type Content, callout, type Html, html, htmlTable, list, section, tiles } from "./kit/html.ts";
 import { page } from "./kit/page.ts";
 import { methodOf } from "./method.ts";
 import { NODE_MAP_STYLE, nodeMapSection } from "./node-map.ts";
-import { diffOf, type Step, stepsOf, stepsTitle } from "./steps.ts";
+import { type Step, stepsOf, stepsTitle } from "./steps.ts";
 import { utilizationSection } from "./utilization.ts";
 
 const MAX_ITEMS = 25;
@@ -75,7 +77,7 @@ export function htmlReport(data: ReportData): string {
       diffSection(data),
       methodSection(advice),
     ],
-    footer: `Costs are in US dollars, for nodes alone, at 730 hours a month. Prices are dated ${prices.date}.`,
+    footer: `Costs are in US dollars, at ${HOURS_PER_MONTH} hours a month. Prices are dated ${prices.date}.`,
     style: STYLE,
   });
 }
@@ -123,7 +125,7 @@ function summaryTiles({ current, plan, saving, demand, partial }: Advice): Html 
 function stepsSection(data: ReportData): Content {
   const steps = stepsOf(data).map(
     ({ title, text, table, items = [], code }) =>
-      html`<li><h3>${title}</h3><p>${text}</p>
+      html`<li><h3>${title}</h3>${text && html`<p>${text}</p>`}
       ${table && htmlTable(table, MAX_ITEMS)}${items.length > 0 && list(firstOf(items, MAX_ITEMS))}${code && codeOf(code)}</li>`,
   );
   return (

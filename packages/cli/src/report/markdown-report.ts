@@ -4,6 +4,7 @@ import { headlineOf } from "../render/advice-words.ts";
 import { sourcesOf } from "../render/rightsizing.ts";
 import { andMore, monthly, percent, priceSource, printable } from "../render/text.ts";
 import type { ReportData } from "./data.ts";
+import { diffOf } from "./diff.ts";
 import {
   BILL_LEAD,
   chargeTable,
@@ -19,7 +20,7 @@ import {
 } from "./figures.ts";
 import type { Table } from "./kit/html.ts";
 import { methodOf } from "./method.ts";
-import { diffOf, stepsOf, stepsTitle } from "./steps.ts";
+import { stepsOf, stepsTitle } from "./steps.ts";
 
 /** GitHub takes 65,536 characters. This leaves room for a bot's own words, and holds where bytes are counted. */
 const MAX_BYTES = 64_000;
@@ -61,7 +62,7 @@ function documentOf(data: ReportData, write: Writer): string {
   const { advice, title, date } = data;
   const { bill, plan, warnings, unschedulable, explanation, rightsizing } = advice;
   const { rows } = write.limits;
-  const steps = stepsOf(data).map(({ title: heading, text, table: own, items, code }, at) =>
+  const steps = stepsOf(data).map(({ title: heading, text = "", table: own, items, code }, at) =>
     joined(
       `**${at + 1}. ${write.text(heading)}.** ${write.text(text)}`,
       own && write.table(own),

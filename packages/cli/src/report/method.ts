@@ -3,20 +3,31 @@ import { type Fact, factsOf } from "../render/advice-words.ts";
 import { explanationFacts } from "../render/explanation.ts";
 
 /** The report has a step or a chart for each of these. */
-const SHOWN_ELSEWHERE = new Set(["Saving", "Scaling", "Migration", "Patches"]);
+const SHOWN_ELSEWHERE = new Set(["Saving", "Scaling", "Migration", "Patches", "Spot", "Commit"]);
+
+/** The terminal's sentences under one of its labels. */
+export function factsUnder(label: string, advice: Advice): string[] {
+  return groupsOf(advice).find((group) => group.label === label)?.texts ?? [];
+}
 
 /** What the figures rest on: each label with its sentences. */
 export function methodOf(advice: Advice): { label: string; texts: string[] }[] {
+  return groupsOf(advice).filter(({ label }) => !SHOWN_ELSEWHERE.has(label));
+}
+
+function groupsOf(advice: Advice): { label: string; texts: string[] }[] {
   const facts: Fact[] = [
     ...factsOf(advice),
     ...explanationFacts({ ...advice.explanation, prices: [] }),
     ...advice.assumptions.map((text): Fact => ["Assumed", text]),
   ];
   const groups: { label: string; texts: string[] }[] = [];
-  for (const [label, text] of facts) {
+  for (const [label, sentence] of facts) {
+    // The report itself holds what that flag would print.
+    const text = sentence.replace(/ \(-o wide\)| -o wide prints the patches\./, "");
     const last = groups.at(-1);
     if (last && (label === "" || label === last.label)) last.texts.push(text);
     else groups.push({ label, texts: [text] });
   }
-  return groups.filter(({ label }) => !SHOWN_ELSEWHERE.has(label));
+  return groups;
 }

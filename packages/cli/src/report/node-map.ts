@@ -30,8 +30,10 @@ export const NODE_MAP_STYLE = `
 .gauge div { display: flex; height: 16px; overflow: hidden; border-radius: 3px; background: var(--idle); }
 .gauge i { box-shadow: inset -1px 0 color-mix(in srgb, var(--card) 45%, transparent); }
 .squares { display: flex; flex-wrap: wrap; gap: 2px; margin: 8px 0 12px; }
-.squares i { width: var(--side, 14px); height: var(--side, 14px); background: linear-gradient(0deg, var(--good) var(--full), var(--idle) 0); }
-.squares.many { --side: 7px; gap: 1px; }
+.squares i { width: var(--side, 14px); height: var(--side, 14px); 
+  background: linear-gradient(0deg, var(--good) var(--cpu), var(--idle) 0) left / 50% 100% no-repeat,
+    linear-gradient(0deg, color-mix(in srgb, var(--good) 55%, var(--card)) var(--memory), var(--idle) 0); }
+.squares.many { --side: 8px; gap: 1px; }
 `;
 
 interface Palette {
@@ -62,7 +64,7 @@ export function nodeMapSection(advice: Advice): Content {
     "Nodes and their pods",
     `One placement of the pods; the scheduler may choose another. Each block is a workload's pods, coloured by namespace.${
       isLarge
-        ? ` Each small square is ${sample}, filled as far as its fuller resource. The cards run from a pool's fullest node to its emptiest.`
+        ? ` Each small square is ${sample}, filled with CPU on the left and memory on the right. The cards run from a pool's fullest node to its emptiest.`
         : ""
     }`,
     legend([
@@ -90,12 +92,14 @@ function shareOf(amount: number, { allocatable }: Pool, resource: string): numbe
 }
 
 function fullnessOf({ requested }: PlanNode, pool: Pool): number {
-  return Math.max(...RESOURCES.map(([, name]) => shareOf(requested[name], pool, name)));
+  return sumOf(RESOURCES, ([, name]) => shareOf(requested[name], pool, name));
 }
 
 function squares(nodes: PlanNode[], pool: Pool, areMany: boolean): Html {
+  const full = ({ requested }: PlanNode, name: string): string =>
+    percent(shareOf(requested[name], pool, name));
   return html`<div class="squares ${areMany && "many"}">${nodes.map(
-    (node) => html`<i style="--full:${percent(fullnessOf(node, pool))}"></i>`,
+    (node) => html`<i style="--cpu:${full(node, "cpuMillis")};--memory:${full(node, "memoryBytes")}"></i>`,
   )}</div>`;
 }
 

@@ -3,7 +3,7 @@ import { sumOf } from "@nodemix/core/model/collections";
 import { parse } from "csv-parse/sync";
 import { marked } from "marked";
 import { describe, expect, test } from "vitest";
-import { deployment, snapshotOf } from "../../../../test/support/objects.ts";
+import { catalogOf, deployment, snapshotOf } from "../../../../test/support/objects.ts";
 import {
   adviceOn,
   HOSTILE_NAMES,
@@ -56,6 +56,19 @@ describe.each(["html", "markdown"])("a report in %s", (format) => {
     expect(text).not.toContain("Drain and remove");
   });
 
+  test("tells of spot nodes and of commitments that would pay", async () => {
+    const catalog = catalogOf(
+      ["small", 4, 16, 0.2, { spotHourlyPrice: 0.05, oneYearHourlyPrice: 0.12 }],
+      ["large", 16, 64, 1],
+    );
+    expect(await read(adviceOn(withNodes, { allow: ["spot"] }, catalog))).toMatch(
+      /what spot nodes save.*\d spot node/s,
+    );
+    expect(await read(adviceOn(withNodes, {}, catalog))).toMatch(
+      /Consider a commitment.*1 year on the steady base \(2 × small\)/s,
+    );
+  });
+
   test("claims no saving without nodes today", async () => {
     const text = await read(adviceOn(snapshotOf(someWorkloads())));
     expect(text).toContain("Create 2 nodes");
@@ -71,7 +84,7 @@ describe.each(["html", "markdown"])("a report in %s", (format) => {
 
   test("never tells the reader to drain nodes for a partial view", async () => {
     const text = await read(adviceOn({ ...withNodes, partial: ["only the namespace shop"] }));
-    expect(text).toMatch(/Partial view \(only the namespace shop\).*Check before you remove/s);
+    expect(text).toMatch(/Partial view \(only the namespace shop\).*Read the whole cluster/s);
     expect(text).not.toMatch(/Drain and|Save \$|- large: 2/);
   });
 

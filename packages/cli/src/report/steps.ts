@@ -4,17 +4,18 @@ import type { Advice, Migration, Pool } from "@nodemix/core";
 import { sumOf } from "@nodemix/core/model/collections";
 import { listOf, plural } from "@nodemix/core/model/text";
 import { dump } from "js-yaml";
-import { autoscalerFacts, BASELINE_TITLES, settingsOf } from "../render/autoscalers.ts";
+import { BASELINE_TITLES, settingsOf } from "../render/autoscalers.ts";
 import { blockerText, migrationHeadline, STAGE_ALIGN, stageLines, stageRows } from "../render/migration.ts";
 import { changeOf, isChanged, rightsizingFacts } from "../render/rightsizing.ts";
 import { monthly } from "../render/text.ts";
 import type { ReportData } from "./data.ts";
 import { poolTable, typeText } from "./figures.ts";
 import type { Table } from "./kit/html.ts";
+import { factsUnder } from "./method.ts";
 
 export interface Step {
   title: string;
-  text: string;
+  text?: string;
   table?: Table;
   items?: string[];
   /** For the engineer who carries the step out. */
@@ -27,14 +28,29 @@ export function stepsTitle({ saving }: Advice): string {
 
 export function stepsOf(data: ReportData): Step[] {
   const { advice } = data;
-  if (advice.plan.nodes.length === 0) return [];
-  if (advice.plan.keepsToday) return [...requestSteps(advice), keepStep(advice)];
+  const { plan, current, partial, migration } = advice;
+  if (plan.nodes.length === 0) return [];
+  if (current && partial.length > 0) return [partialStep(advice)];
+  const moves = migration ? migrationSteps(migration) : poolSteps(data);
   return [
     ...requestSteps(advice),
-    ...patchSteps(advice),
-    ...(advice.migration ? migrationSteps(advice.migration) : poolSteps(data)),
-    ...autoscalerSteps(advice),
+    ...(plan.keepsToday ? [keepStep(advice)] : [...patchSteps(advice), ...moves, ...autoscalerSteps(advice)]),
+    ...factSteps("Know what spot nodes save and risk", "Spot", advice),
+    ...factSteps("Consider a commitment, once the nodes have settled", "Commit", advice),
   ];
+}
+
+function factSteps(title: string, label: string, advice: Advice): Step[] {
+  const items = factsUnder(label, advice);
+  return items.length > 0 ? [{ title, items }] : [];
+}
+
+function partialStep({ plan }: Advice): Step {
+  return {
+    title: "Read the whole cluster before you change any node",
+    text: "The workloads that were seen would need these nodes. Today's nodes also run others.",
+    table: poolTable(plan.pools),
+  };
 }
 
 /** The pools of one fleet that the other lacks, or has more of. */
@@ -77,18 +93,17 @@ function requestSteps(advice: Advice): Step[] {
   ];
 }
 
-function patchSteps({ plan: { steering, patches } }: Advice): Step[] {
-  if (!steering) return [];
-  return [
-    {
-      title: `Patch ${plural(steering.patchedWorkloads, "workload")}`,
-      text: "The plan only holds with these priority classes and patches. Applying them restarts the pods.",
-      code: patchesCode(patches),
-    },
-  ];
+/** For steering, and to keep pods off spot nodes. */
+function patchSteps(advice: Advice): Step[] {
+  const { steering, patches } = advice.plan;
+  if (patches.length === 0) return [];
+  const text = steering
+    ? factsUnder("Patches", advice).join(" ")
+    : "The patches decide which pods may run on spot nodes. Applying them restarts those pods.";
+  return [{ title: "Patch the workloads", text, code: patchesCode(patches) }];
 }
 
-function poolSteps({ advice: { current, plan, saving, partial }, diff }: ReportData): Step[] {
+function poolSteps({ advice: { current, plan, saving }, diff }: ReportData): Step[] {
   const added = surplusOf(plan.pools, current?.pools ?? []);
   const removed = surplusOf(current?.pools ?? [], plan.pools);
   const nodes = (pools: Pool[]): string =>
@@ -114,11 +129,7 @@ function poolSteps({ advice: { current, plan, saving, partial }, diff }: ReportD
       }
     : {
         title: "Check before you remove any of today's nodes",
-        text: `The plan does without ${names}. ${
-          partial.length > 0
-            ? "But it covers only part of the cluster: other pods may need them."
-            : "But the two fleets cannot be compared: see the warnings."
-        }`,
+        text: `The plan does without ${names}, but the two fleets do not compare: see the warnings.`,
       };
   return [...(added.length > 0 ? [add] : []), ...(removed.length > 0 ? [retire] : [])];
 }
@@ -148,37 +159,14 @@ function migrationSteps(migration: Migration): Step[] {
   return [...(stages.length > 0 ? [move] : []), ...(blockers.length > 0 ? [unblock] : [])];
 }
 
-function autoscalerSteps({ plan }: Advice): Step[] {
+function autoscalerSteps(advice: Advice): Step[] {
+  const { plan } = advice;
   if (!plan.autoscaling) return [];
-  const [[, text]] = autoscalerFacts(plan, []);
   return [
     {
-      title: `Set ${BASELINE_TITLES[plan.autoscaling.autoscaler]} to keep this cost`,
-      text: text.replace(" (-o wide)", ""),
+      title: `Configure ${BASELINE_TITLES[plan.autoscaling.autoscaler]} for the new pools`,
+      text: factsUnder("Scaling", advice).join(" "),
       code: { caption: "The settings", language: "text", text: settingsOf(plan.autoscaling).join("\n") },
     },
   ];
-}
-
-/** The patch for the pool files or, failing that, the pools before and after. Empty if nothing changes. */
-export function diffOf({ advice: { current, plan, saving }, diff }: ReportData): {
-  text: string;
-  notes: string[];
-} {
-  if (diff?.patch) return { text: diff.patch, notes: diff.notes };
-  const lines = (pools: Pool[]): string[] =>
-    pools.map((pool) => ` ${pool.name}: ${pool.count} × ${typeText(pool)}`);
-  const [before, after] = [lines(current?.pools ?? []), lines(plan.pools)];
-  const changes = [
-    ...before.map((line) => (after.includes(line) ? " " : "-") + line),
-    ...after.filter((line) => !before.includes(line)).map((line) => `+${line}`),
-  ];
-  // Where the fleets do not compare, the plan is no replacement for today's pools.
-  const isChange = !plan.keepsToday && plan.nodes.length > 0 && (saving || !current);
-  return {
-    text: isChange ? changes.join("\n") : "",
-    notes: diff?.notes ?? [
-      "Add your eksctl, Karpenter or other pool file with -f, and this is a patch for it.",
-    ],
-  };
 }

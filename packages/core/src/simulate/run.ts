@@ -1,7 +1,7 @@
 /** Steps one cluster through the curve, and keeps the record. */
 import { HPA_SYNC_SECONDS } from "../autoscalers/hpa.ts";
 import { getOrCreate, groupBy, maxOf, sumOf } from "../model/collections.ts";
-import { hourlyCostOf, type PricedNode, roundMoney } from "../model/priced-node.ts";
+import { type PricedNode, roundMoney } from "../model/priced-node.ts";
 import { type Pods, podsOf } from "../scheduling/cluster.ts";
 import type { Load } from "./loads.ts";
 import type { NodeScaler } from "./node-scalers.ts";
@@ -15,7 +15,8 @@ export interface Course {
   sampleSeconds: number;
   podStartupSeconds: number;
   nodeStartupSecondsOf: (node: PricedNode) => number;
-  nodeFee: number;
+  /** The bill for an hour of these nodes. */
+  hourlyCostOf: (nodes: PricedNode[]) => number;
 }
 
 /** The HPA's own default tolerance, within which it sees nothing to do. */
@@ -52,7 +53,9 @@ export function runThrough(scaler: NodeScaler, course: Course): Omit<Run, "name"
       fleet = {
         revision,
         nodes: billedNodes.length,
-        hourlyCost: hourlyCostOf(billedNodes, course.nodeFee) ?? Number.NaN,
+        hourlyCost: billedNodes.some(({ hourlyPrice }) => hourlyPrice === null)
+          ? Number.NaN
+          : course.hourlyCostOf(billedNodes),
       };
     }
 

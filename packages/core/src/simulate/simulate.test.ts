@@ -77,7 +77,7 @@ describe("with Cluster Autoscaler", () => {
     const { runs } = await replay(objects, SPIKE, { rightsize: {} });
     expect(runs.map(({ samples }) => [samples[20].replicas, samples[20].nodes])).toEqual([
       [8, 4],
-      [8, 2],
+      [8, 1],
     ]);
   });
 

@@ -70,7 +70,7 @@ export async function simulate(
     podStartupSeconds,
     nodeStartupSecondsOf: ({ instanceType }) =>
       nodeStartupSeconds ?? stated.get(instanceType) ?? DEFAULT_NODE_STARTUP_SECONDS,
-    nodeFee: options.nodeFee ?? 0,
+    hourlyCostOf: (nodes) => found.task.market.tariff.totalOf(nodes),
   };
   const rivals = rivalsOf(present, found, dormant, options.scaleDownDelaySeconds);
   const runs = rivals.map(

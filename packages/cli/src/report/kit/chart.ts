@@ -89,7 +89,7 @@ export function barChart(label: string, bars: Bar[], isHalf = false): Html {
   const widthOf = (texts: string[]): number => CHARACTER_PX * Math.max(...texts.map(({ length }) => length));
   const names = bars.map(({ name }) => printable(name));
   const option = (widthPx: number): EChartsOption => {
-    const namesPx = Math.min(widthOf(names), 0.38 * widthPx);
+    const namesPx = Math.min(widthOf(names) + 20, 0.38 * widthPx);
     return {
       grid: {
         left: namesPx + 10,
