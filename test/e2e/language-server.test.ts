@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { chmodSync, existsSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
@@ -7,6 +7,7 @@ import { tempFolder } from "../support/cli.ts";
 import { startServer } from "../support/lsp.ts";
 import { deployment } from "../support/objects.ts";
 import { eksctl, group, manifests, WEB } from "../support/pool-files.ts";
+import { ROOT } from "../support/shared.ts";
 
 const FILE = "pools.yaml";
 const OVERSIZED = eksctl([group("m5.2xlarge", 6, { minSize: 6, maxSize: 8 })]);
@@ -21,6 +22,14 @@ async function opened(files, options = () => ({})) {
   await editor.settle(FILE);
   return { ...editor, folder };
 }
+
+test("prices come from the cache", async () => {
+  const cached = readFileSync(join(ROOT, "test/fixtures/price-cache-v1.json"), "utf8");
+  const env = { NODEMIX_CACHE_DIR: tempFolder({ "prices/aws.eu-west-1.json": cached }) };
+  const pools = eksctl([group("m5.large", 3)]).replaceAll("us-east-1", "eu-west-1");
+  const editor = await opened({ [FILE]: pools }, () => ({ env }));
+  expect((await editor.ask("inlayHint", FILE, EVERYTHING))[0].label).toBe("$80/mo each");
+});
 
 test("a lone file gets its rules, costs and fixes", async () => {
   const editor = await opened(

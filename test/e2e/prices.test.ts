@@ -138,3 +138,22 @@ test.each([
     prices: { date: here.prices.date },
   });
 });
+
+test("compare fetches what it lacks, and goes on without what it cannot get", async () => {
+  const { run } = await site();
+  const sides = ["--provider", "aws,linode,azure:westeurope"];
+  const { status, stdout, stderr } = await run([
+    "compare",
+    "-f",
+    "cluster.json",
+    "--fit",
+    "packed",
+    ...sides,
+  ]);
+  expect(status).toBe(0);
+  expect(stdout).toMatch(
+    /^linode us-east +\$\d+ +cheapest .*\naws eu-west-1 .* 2026-06-01 .*\nazure westeurope +unknown/m,
+  );
+  expect(stdout).toMatch(/Today: +2 nodes for \$161 a month/);
+  expect(stderr).toMatch(/azure westeurope is not priced: .*404/);
+});

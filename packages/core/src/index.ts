@@ -7,6 +7,7 @@ export { batch } from "./batch/batch.ts";
 export type { BatchOptions, BatchPlan } from "./batch/result.ts";
 export { type RefreshOptions, refreshPrices } from "./catalog/import/refresh.ts";
 export { type CatalogRequest, loadCatalog } from "./catalog/load.ts";
+export { type Comparison, compare } from "./compare/compare.ts";
 export { type MigrationOptions, planMigration } from "./migrate/migrate.ts";
 export type { Migration } from "./migrate/migration.ts";
 export type { BatchJob, JobList } from "./model/batch-job.ts";

@@ -1,6 +1,7 @@
 import { Advise } from "./advise.ts";
 import { Batch } from "./batch.ts";
 import { Check } from "./check.ts";
+import { Compare } from "./compare.ts";
 import { Lsp } from "./lsp.ts";
 import { PricesExport } from "./prices/export.ts";
 import { PricesList } from "./prices/list.ts";
@@ -17,6 +18,7 @@ export const COMMANDS = {
   advise: Advise,
   batch: Batch,
   check: Check,
+  compare: Compare,
   lsp: Lsp,
   "prices:export": PricesExport,
   "prices:list": PricesList,

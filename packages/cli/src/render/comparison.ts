@@ -1,0 +1,130 @@
+import type { Warning } from "@nodemix/core";
+import { type Comparison, podsLeftOut, type Side } from "@nodemix/core/compare/compare";
+import { sumOf, unique } from "@nodemix/core/model/collections";
+import { formatBytes } from "@nodemix/core/model/quantity";
+import { listOf, plural } from "@nodemix/core/model/text";
+import { hanging, joinSections, monthly, percent, table } from "./text.ts";
+
+export function renderComparison(comparison: Comparison, isWide: boolean): string {
+  const { demand } = comparison;
+  const sections = [
+    hanging(
+      "",
+      `${plural(demand.pods, "pod")} that request ${demand.cpuMillis / 1000} CPU and ${formatBytes(demand.memoryBytes)}, planned anew on each side (--fit ${comparison.fit}).`,
+    ),
+    sidesTable(comparison),
+    isWide ? poolsTable(comparison.sides) : [],
+    notes(comparison, isWide ? Number.POSITIVE_INFINITY : 4),
+  ];
+  return joinSections(sections);
+}
+
+/** Each side's under its name. The table already shows the age of prices, so that takes one line for all. */
+export function warningsOf({ warnings, sides, unpriced }: Comparison): Pick<Warning, "message">[] {
+  const isOld = ({ code }: Warning): boolean => code === "old-prices";
+  const old = sides.filter((side) => side.warnings.some(isOld)).map(({ name }) => name);
+  return [
+    ...warnings.map(({ message }) => message),
+    ...sides.flatMap((side) =>
+      side.warnings.filter((warning) => !isOld(warning)).map(({ message }) => `${side.name}: ${message}`),
+    ),
+    ...(old.length > 0
+      ? [`The prices of ${listOf(old)} are old. "kubectl nodemix prices refresh" fetches new ones.`]
+      : []),
+    ...unpriced.map(({ name, error }) => `${name} is not priced: ${error}`),
+  ].map((message) => ({ message }));
+}
+
+function sidesTable({ sides, unpriced }: Comparison): string[] {
+  const [best] = sides;
+  const against = (side: Side): string => {
+    if (podsLeftOut(side) > podsLeftOut(best)) return "incomplete";
+    return side === best ? "cheapest" : `+${percent(side.hourlyCost / best.hourlyCost - 1 || 0)}`;
+  };
+  const rows = sides.map((side) => [
+    side.name,
+    monthly(side.hourlyCost),
+    against(side),
+    monthly(side.lowerBound),
+    String(sumOf(side.pools, ({ count }) => count)),
+    `${percent(side.overhead.cpu)}, ${percent(side.overhead.memory)}`,
+    side.date,
+    listOf(unique(side.pools.map(({ instanceType }) => instanceType)), 3),
+  ]);
+  const heading = ["SIDE", "$/MONTH", "", "AT LEAST", "NODES", "OVERHEAD", "PRICES OF", "TYPES"];
+  return table([heading, ...rows, ...unpriced.map(({ name }) => [name, "unknown"])], "lrrrrrll");
+}
+
+function poolsTable(sides: Side[]): string[] {
+  const rows = sides.flatMap(({ name, pools }) =>
+    pools.map(({ instanceType, capacityType, count, hourlyPrice, capacity, allocatable }, index) => [
+      index === 0 ? name : "",
+      `${instanceType}${capacityType === "spot" ? " spot" : ""}`,
+      String(count),
+      monthly(hourlyPrice),
+      `${capacity.cpuMillis / 1000}, ${formatBytes(capacity.memoryBytes)}`,
+      `${allocatable.cpuMillis}m, ${formatBytes(allocatable.memoryBytes)}`,
+      String(allocatable.pods),
+    ]),
+  );
+  return table(
+    [["SIDE", "TYPE", "NODES", "$/MONTH EACH", "SIZE", "ALLOCATABLE", "PODS"], ...rows],
+    "llrrrrr",
+  );
+}
+
+/** A heading and its text, which is falsy where there is nothing to say. */
+type Note = [string, string | false | null];
+
+function notes(comparison: Comparison, shown: number): string[] {
+  const { current, sides } = comparison;
+  const systemPods = sides.map(({ provider, name, systemPods: pods }) =>
+    pods ? `${provider} ${pods.cpuMillis}m and ${formatBytes(pods.memoryBytes)}` : `${name} none`,
+  );
+  const cost = current?.hourlyCost ? `for ${monthly(current.hourlyCost)} a month` : "of unknown cost";
+  const all: Note[] = [
+    [
+      "Today",
+      current &&
+        `${plural(current.nodes, "node")} ${cost}. "kubectl nodemix advise" plans from these, with every rule kept.`,
+    ],
+    ...sides.flatMap((side) => sideNotes(side, shown)),
+    ...strippedNotes(comparison, shown),
+    [
+      "Overhead",
+      `The shares of CPU and memory that are not allocatable. System pods also take, on each node: ${unique(systemPods).join("; ")}.`,
+    ],
+    ["Sources", `${unique(sides.map(({ source }) => source)).join("; ")}.`],
+    ["Not counted", "Volumes, traffic, load balancers, the move itself, and that vCPUs differ in speed."],
+  ];
+  return all.flatMap(([lead, text]) => (text ? hanging(`${lead}:`.padEnd(13), text) : []));
+}
+
+function sideNotes(side: Side, shown: number): Note[] {
+  const { name, unschedulable, timedOut, strandedHourlyCost } = side;
+  const workloads = listOf(unique(unschedulable.map(({ workload }) => workload)), shown);
+  return [
+    [
+      "No room",
+      unschedulable.length > 0 &&
+        `${name} leaves out ${plural(podsLeftOut(side), "pod")} of ${workloads}: ${unschedulable[0].reason}`,
+    ],
+    ["Timed out", timedOut && `${name} may have a cheaper plan.`],
+    [
+      "Committed",
+      strandedHourlyCost > 0 &&
+        `${name} includes ${monthly(strandedHourlyCost)} a month for today's commitments, which it cannot use.`,
+    ],
+  ];
+}
+
+function strippedNotes({ stripped: { daemons, rules } }: Comparison, shown: number): Note[] {
+  const counted = rules.map(({ subject, workloads }) => `${subject} (${listOf(workloads, shown / 4)})`);
+  return [
+    [
+      "Stripped",
+      daemons.length > 0 && `The per-node pods of today's cloud or pools: ${listOf(daemons, shown)}.`,
+    ],
+    ["Stripped", rules.length > 0 && `Rules on ${listOf(counted, shown)}.`],
+  ];
+}

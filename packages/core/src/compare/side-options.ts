@@ -1,0 +1,38 @@
+/** Which of the user's options hold on which side. */
+import type { Applicable } from "../advise/billing/billing.ts";
+import type { AdviseOptions } from "../advise/options.ts";
+import type { Location } from "../catalog/places.ts";
+import type { Catalog } from "../model/catalog.ts";
+import { globPattern } from "../model/text.ts";
+
+/** What was agreed with today's provider stays with it, and what was bought in today's region stays there. */
+export function optionsOn(catalog: Catalog, home: Location, options: AdviseOptions): AdviseOptions {
+  const isProvider = (home.provider ?? catalog.provider) === catalog.provider;
+  const isRegion = isProvider && (home.region ?? catalog.region) === catalog.region;
+  // An entry that names a provider is left to `advise`, which applies it to that one alone.
+  const within = <T extends Applicable>(isHome: boolean, entries: T[] | undefined): T[] | undefined =>
+    entries?.filter(({ provider }) => isHome || (!isProvider && provider !== undefined));
+  return {
+    ...options,
+    types: ownGlobs(catalog, options.types),
+    zones: undefined,
+    maxChanges: undefined,
+    baselines: [],
+    discount: within(isProvider, options.discount),
+    savingsPlan: within(isProvider, options.savingsPlan),
+    volumeTier: isProvider ? options.volumeTier : undefined,
+    price: within(isRegion, options.price),
+    quota: within(isRegion, options.quota),
+    reserved: within(isRegion, options.reserved),
+    committedUse: within(isRegion, options.committedUse),
+  };
+}
+
+/** One list serves all clouds. A side that none of it matches keeps it whole, and so gets the error. */
+function ownGlobs({ types }: Catalog, globs: string[] | undefined): string[] | undefined {
+  const own = globs?.filter((glob) => {
+    const pattern = globPattern(glob);
+    return types.some(({ name }) => pattern.test(name));
+  });
+  return own?.length ? own : globs;
+}
