@@ -8,4 +8,4 @@ const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !i
 const run = (command) => execSync(command, { env, stdio: ["ignore", process.stderr, "inherit"] });
 
 if (!existsSync("node_modules/esbuild")) run("npm ci --include=dev --ignore-scripts");
-run("npm run --silent build");
+run("node scripts/turbo.js build describe");

@@ -1,15 +1,19 @@
 /** Installs the package as users do. It is built from a copy of the checkout, so other tests keep their `dist`. */
 import { execFile } from "node:child_process";
-import { cpSync, existsSync, mkdtempSync, rmSync } from "node:fs";
+import { createHash } from "node:crypto";
+import { cpSync, existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
+import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { parse } from "yaml";
 import { tempFolder } from "../support/cli.ts";
 import { deployment, listOf } from "../support/objects.ts";
 import { ROOT } from "../support/shared.ts";
 
+const WEB = listOf([deployment("web", { replicas: 6, cpu: "700m" })]);
 const NPM_FLAGS = ["--prefer-offline", "--no-audit", "--no-fund"];
 
 /** Without what `npm test` and git hooks add to the environment, which would lead back to the checkout. */
@@ -31,16 +35,23 @@ const succeeds = (program, ...args) =>
   );
 
 const hasKubectl = process.env.CI === "true" || (await succeeds("kubectl", "kustomize", "--help"));
+const hasZip =
+  process.env.CI === "true" || ((await succeeds("zip", "-v")) && (await succeeds("unzip", "-v")));
 const isCheckout = await succeeds("git", "ls-files", "--error-unmatch", "package.json");
 
 async function expectAdviceFrom(binFolder) {
-  const cwd = tempFolder({ "web.json": listOf([deployment("web", { replicas: 6, cpu: "700m" })]) });
+  const cwd = tempFolder({ "web.json": WEB });
   const [program, ...plugin] = hasKubectl ? ["kubectl", "nodemix"] : ["kubectl-nodemix"];
   const args = [...plugin, "advise", "-f", "web.json", "--provider", "gcp", "-o", "json"];
   const isolated = { PATH: binFolder + delimiter + env.PATH, HOME: cwd, KUBECONFIG: join(cwd, "none") };
   const { plan, demand } = JSON.parse(await run(cwd, program, args, isolated));
   expect(demand.pods).toBe(6);
   expect(plan.lowerBound).toBeGreaterThan(0);
+
+  const [completer, ...request] = hasKubectl
+    ? ["kubectl", "__complete", "nodemix"]
+    : ["kubectl_complete-nodemix"];
+  expect(await run(cwd, completer, [...request, "advise", "--fit", "p"], isolated)).toBe("packed\n:4\n");
 }
 
 describe.runIf(isCheckout)("outside the checkout, `kubectl nodemix advise` works", () => {
@@ -60,17 +71,70 @@ describe.runIf(isCheckout)("outside the checkout, `kubectl nodemix advise` works
   });
   afterAll(() => rmSync(source, { recursive: true, force: true }));
 
-  test("from `npm pack`, with nothing more to download", async () => {
-    const project = tempFolder({ "package.json": "{}" });
-    const packed = await run(source, "npm", [
-      "pack",
-      "--silent",
-      "--pack-destination",
-      project,
-      ...NPM_FLAGS,
-    ]);
-    await run(project, "npm", ["install", "--offline", `./${packed.trim()}`, ...NPM_FLAGS]);
-    await expectAdviceFrom(join(project, "node_modules/.bin"));
+  describe.runIf(hasZip)("from the files of `npm run release` (needs zip and unzip)", () => {
+    const released = (ending) => {
+      const folder = join(source, "release");
+      return join(
+        folder,
+        readdirSync(folder).find((name) => name.endsWith(ending)),
+      );
+    };
+    async function projectWithPackage(files = {}) {
+      const project = tempFolder({ "package.json": "{}", ...files });
+      await run(project, "npm", ["install", "--offline", released(".tgz"), ...NPM_FLAGS]);
+      return project;
+    }
+
+    beforeAll(async () => {
+      await run(source, "npm", ["ci", "--ignore-scripts", ...NPM_FLAGS]);
+      await run(source, "npm", ["run", "release", "--", "--url", "https://example.com/v1/"]);
+    }, 900_000);
+
+    test("the package, with nothing more to download", async () => {
+      await expectAdviceFrom(join(await projectWithPackage(), "node_modules/.bin"));
+    });
+
+    test("the package as a library: the manual's example runs and type-checks, and the schemas are there", async () => {
+      const [, example] = /```js\n([\s\S]+?)\n```/.exec(readFileSync(join(ROOT, "docs/library.md"), "utf8"));
+      const project = await projectWithPackage({
+        "plan.mjs": example,
+        "typed.mts": `${example}\n// @ts-expect-error\nawait advise(snapshot, catalog, { fit: "snug" });\n`,
+        "manifests/web.json": WEB,
+      });
+      expect(await run(project, "node", ["plan.mjs", "manifests/"])).toMatch(
+        /^\d+ x \S+\n[\s\S]*\d USD an hour/,
+      );
+      const strictly = ["--noEmit", "--strict", "--module", "nodenext", "--types", "node", "--typeRoots"];
+      await run(project, join(ROOT, "node_modules/.bin/tsc"), [
+        ...strictly,
+        join(ROOT, "node_modules/@types"),
+        "typed.mts",
+      ]);
+      const require = createRequire(join(project, "plan.mjs"));
+      for (const name of ["advice", "snapshot", "configuration"])
+        expect(require(`kubectl-nodemix/schemas/${name}.json`).type).toBe("object");
+    });
+
+    test("the archive that the krew manifest names, through a link as krew makes it", async () => {
+      const [{ uri, sha256, bin }] = parse(readFileSync(released("nodemix.yaml"), "utf8")).spec.platforms;
+      const archive = released(uri.replace("https://example.com/v1/", ""));
+      expect(createHash("sha256").update(readFileSync(archive)).digest("hex")).toBe(sha256);
+      const [store, links] = [tempFolder(), tempFolder()];
+      await run(store, "tar", ["-xzf", archive]);
+      expect(readdirSync(store)).toContain("LICENSE");
+      for (const name of [bin, "kubectl_complete-nodemix"]) symlinkSync(join(store, name), join(links, name));
+      await expectAdviceFrom(links);
+    });
+
+    test("the Windows archive has the file that its launcher names, and the extension its server", async () => {
+      const folder = tempFolder();
+      for (const ending of [".zip", ".vsix"]) await run(folder, "unzip", ["-q", released(ending)]);
+      const [, path] = /%~dp0(.*?)"/.exec(readFileSync(join(folder, "kubectl-nodemix.cmd"), "utf8"));
+      expect(await run(folder, "node", [path.replaceAll("\\", "/"), "--version"])).toContain(
+        "kubectl-nodemix/",
+      );
+      expect(readdirSync(join(folder, "extension/dist"))).toContain("server.js");
+    });
   });
 
   test("from a git URL, in a project", async () => {

@@ -5,6 +5,8 @@ await bundle({
   ...MODULES,
   entryPoints: {
     "kubectl-nodemix": "src/main.ts",
+    "kubectl_complete-nodemix": "src/complete.ts",
+    library: "../core/src/index.ts",
     commands: "src/commands/index.ts",
     worker: "src/worker.ts",
     "analysis-worker": "../language-server/src/analysis-worker.ts",
@@ -21,4 +23,4 @@ await bundle({
   // React's development build is several times slower.
   define: { "process.env.NODE_ENV": '"production"' },
 });
-await chmod("dist/kubectl-nodemix.js", 0o755);
+for (const name of ["kubectl-nodemix", "kubectl_complete-nodemix"]) await chmod(`dist/${name}.js`, 0o755);

@@ -2,6 +2,7 @@
 import { codeOf, messageOf } from "@nodemix/core/model/errors";
 import { run } from "@oclif/core";
 import manifest from "../../../package.json" with { type: "json" };
+import { withCommand } from "./default-command.ts";
 import { describeFailure, EXIT_ERROR } from "./failure.ts";
 
 const { name, version, description } = manifest;
@@ -16,13 +17,6 @@ process.stdout.prependListener("error", (error) => {
 // That nobody reads the warnings is no reason to lose the result.
 process.stderr.on("error", () => {});
 
-/** Without a command it is `advise`, except where help or the version is asked for. */
-function withCommand(args: string[]): string[] {
-  const [first = "-", ...rest] = args;
-  if (first === "help") return [...rest, "--help"];
-  return first.startsWith("-") && !["-h", "--help", "--version"].includes(first) ? ["advise", ...args] : args;
-}
-
 try {
   await run(withCommand(process.argv.slice(2)), {
     root: import.meta.dirname,
@@ -31,7 +25,7 @@ try {
     pjson: {
       name,
       version,
-      description,
+      description: `${description}. Without a command, it runs advise.`,
       type: "module",
       oclif: {
         bin: "kubectl nodemix",

@@ -24,7 +24,7 @@ export class SnapshotCommand extends Command {
   static override flags = {
     ...inputFlags,
     ...usageFlags,
-    output: Flags.option({ options: DATA_FORMATS })({ char: "o", default: "json" }),
+    output: Flags.option({ options: DATA_FORMATS })({ char: "o", default: "json", summary: "The format" }),
   };
 
   async run(): Promise<void> {

@@ -163,7 +163,7 @@ const pool = z.object({
   unknown: z.array(z.object({ field: z.enum(UNKNOWN_FIELDS), text: z.string() })),
 });
 
-const snapshot: z.ZodType<Snapshot> = z.object({
+const snapshot = z.object({
   workloads: z.array(workload),
   daemons: z.array(workload),
   nodes: z.array(node),
@@ -199,6 +199,12 @@ const snapshot: z.ZodType<Snapshot> = z.object({
   partial: names,
   warnings: z.array(z.object({ code: z.string(), message: z.string(), subjects: names.optional() })),
 });
+
+/** The whole file, for its JSON schema. */
+export function snapshotDocumentSchema(): z.ZodType {
+  const header = { kind: z.literal(KIND), schemaVersion: z.literal(SCHEMA_VERSION) };
+  return z.object({ ...header, ...snapshot.shape }).meta({ title: "nodemix snapshot" });
+}
 
 export function snapshotDocument(content: Snapshot): object {
   return { kind: KIND, schemaVersion: SCHEMA_VERSION, ...content };

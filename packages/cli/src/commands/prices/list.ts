@@ -19,6 +19,7 @@ export class PricesList extends Command {
     output: Flags.option({ options: ["table", "wide", ...DATA_FORMATS] as const })({
       char: "o",
       default: "table",
+      summary: "The format",
     }),
   };
 

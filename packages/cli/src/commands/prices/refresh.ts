@@ -39,7 +39,11 @@ export class PricesRefresh extends Command {
       helpValue: "DURATION",
       summary: "How long a server may stay silent; 0 is no limit. Default: 30s",
     }),
-    output: Flags.option({ options: ["table", ...DATA_FORMATS] as const })({ char: "o", default: "table" }),
+    output: Flags.option({ options: ["table", ...DATA_FORMATS] as const })({
+      char: "o",
+      default: "table",
+      summary: "The format",
+    }),
   };
 
   async run(): Promise<void> {
