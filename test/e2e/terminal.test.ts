@@ -6,6 +6,7 @@ import { nodemix, tempFolder } from "../support/cli.ts";
 import { deployment, listOf, runningPod } from "../support/objects.ts";
 import { kubeconfigOf, loginHelper, serve } from "../support/servers.ts";
 import { hasTmux, openTerminal } from "../support/terminal.ts";
+import { vpa } from "../support/usage.ts";
 
 const WEB = deployment("web", { replicas: 6, cpu: "900m" });
 const FILES = {
@@ -37,12 +38,14 @@ async function shell(files = {}) {
 
 describe.runIf(hasTmux)("on a terminal (needs tmux)", () => {
   test("a what-if, a resize and Ctrl-C leave the summary, and a command that gives the same plan", async () => {
-    const terminal = await shell();
+    const terminal = await shell({ ".nodemix.yaml": "headroom: 10\nminNodes: 1" });
     await terminal.start(COMMAND);
     await terminal.waitFor(/Recommended[\s\S]*\$292 a month[\s\S]*\? help/);
     expect(await terminal.styled()).toContain("\x1b[32m");
     await terminal.press("a");
     await terminal.waitFor("arm64 on: -$146 (-50.0%)");
+    await terminal.press("H");
+    await terminal.waitFor("headroom 0%: ");
 
     for (const [columns, rows] of [
       [130, 40],
@@ -111,10 +114,14 @@ describe.runIf(hasTmux)("on a terminal (needs tmux)", () => {
     await terminal.waitFor("SHARE");
   });
 
-  test("a login helper prompts before the view takes the terminal", async () => {
+  test("a login helper prompts on the user's own screen: before the view, and when usage is read", async () => {
     const { url } = await serve(({ url: path, headers }, response) => {
       response.statusCode = headers.authorization === "Bearer 4711" ? 200 : 401;
-      const items = path.includes("/v1/pods") ? [runningPod(WEB, 0, undefined)] : [];
+      const lists = {
+        "/api/v1/pods": [runningPod(WEB, 0, undefined)],
+        "/verticalpodautoscalers": [vpa("web", { cpu: "100m", memory: "128Mi" })],
+      };
+      const items = Object.entries(lists).find(([name]) => path.includes(name))?.[1] ?? [];
       response.end(JSON.stringify({ metadata: {}, items }));
     });
     const helper = loginHelper(`console.error("Your code?");
@@ -127,6 +134,13 @@ describe.runIf(hasTmux)("on a terminal (needs tmux)", () => {
     expect(await terminal.format("#{alternate_on}")).toBe("0");
     await terminal.run("4711");
     await terminal.waitFor(/nodemix +test [\s\S]*Recommended/);
+
+    await terminal.press("r");
+    await terminal.waitFor(/4711\n[\s\S]*Your code\?/);
+    await terminal.run("4711");
+    await terminal.waitFor("rightsize on: ");
+    await terminal.press("4");
+    await terminal.waitFor(/web .* 0\.1 /);
   });
 
   test.each([

@@ -15,7 +15,7 @@ export async function openView({ snapshot, catalog, poolFiles = [], flags = {}, 
   const session = new Session({ fit: "packed", ...flags }, (each) =>
     advise(snapshot, catalog, optionsOf(each)),
   );
-  const controller = new Controller({ source: "test", snapshot, catalog, poolFiles }, session);
+  const controller = new Controller({ source: "test", snapshot, catalog, poolFiles, manifests: [] }, session);
   session.ask();
   const app = render(createElement(App, { controller, size: { width, height } }));
   onTestFinished(app.unmount);

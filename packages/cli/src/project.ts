@@ -1,7 +1,10 @@
 /** `.nodemix.yaml` as the source of defaults for flags. Its reader loads on demand, to keep `--help` quick. */
 import type { Config } from "@nodemix/core/check/project/config";
 import type { Settings } from "@nodemix/core/check/project/schema";
+import { InputError } from "@nodemix/core/model/errors";
+import { didYouMean } from "@nodemix/core/model/text";
 import { Flags, type Interfaces } from "@oclif/core";
+import { LIST } from "./flags.ts";
 
 const project = { helpGroup: "PROJECT" };
 
@@ -15,7 +18,16 @@ export const projectFlags = {
   "cluster-name": Flags.string({ ...project, helpValue: "NAME", summary: "One of the project's clusters" }),
 };
 
-type ProjectFlags = Partial<Interfaces.InferredFlags<typeof projectFlags>> & {
+export const unsetFlags = {
+  unset: Flags.string({
+    ...project,
+    ...LIST,
+    helpValue: "FLAG,…",
+    summary: "Ignore the project file's value for these flags",
+  }),
+};
+
+type ProjectFlags = Partial<Interfaces.InferredFlags<typeof projectFlags & typeof unsetFlags>> & {
   filename?: string[];
   context?: string;
 };
@@ -38,9 +50,13 @@ export async function withProject<T extends ProjectFlags>(flags: T): Promise<T> 
   const filename = flags.context ? undefined : selection.paths;
   // On a live cluster the flag would narrow what is read, which the setting does not mean.
   const settings = { ...selection.settings, namespace: filename && selection.settings.namespace };
-  const defaults = Object.entries(settings).map(([name, value]) => [flagNameOf(name), value]);
+  const defaults = new Map(Object.entries(settings).map(([name, value]) => [flagNameOf(name), value]));
+  for (const name of flags.unset ?? []) {
+    const hint = didYouMean(name, [...defaults.keys()]);
+    if (!defaults.delete(name)) throw new InputError(`--unset: no project file sets "${name}".${hint}`);
+  }
   const given = Object.entries(flags).filter(([, value]) => value !== undefined);
-  return { ...Object.fromEntries([...defaults, ...given]), filename };
+  return { ...Object.fromEntries([...defaults, ...given]), filename } as T;
 }
 
 /** The flags that were given, under the names of the project file. */

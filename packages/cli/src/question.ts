@@ -8,7 +8,7 @@ import { readInput } from "./input.ts";
 import type { Question } from "./jobs.ts";
 import { optionsOf, planFlags } from "./plan-flags.ts";
 import { Progress } from "./progress.ts";
-import { projectFlags } from "./project.ts";
+import { projectFlags, unsetFlags } from "./project.ts";
 import { monthly } from "./render/text.ts";
 import { Solver } from "./solver.ts";
 import { withUsage } from "./usage.ts";
@@ -17,6 +17,7 @@ import { rightsizeFlags } from "./usage-flags.ts";
 export const questionFlags = {
   ...inputFlags,
   ...projectFlags,
+  ...unsetFlags,
   ...priceFlags,
   ...planFlags,
   ...rightsizeFlags,
@@ -31,17 +32,26 @@ interface InputFiles {
   manifests: PoolFile[];
 }
 
-export async function readQuestion(flags: QuestionFlags): Promise<Question & InputFiles> {
+export async function readQuestion(
+  flags: QuestionFlags,
+  mayRightsize = flags.rightsize,
+): Promise<Question & InputFiles> {
   const poolFiles: PoolFile[] = [];
   const manifests: PoolFile[] = [];
   const read = await readInput(
     flags,
     (file) => poolFiles.push(file),
-    (file) => flags.rightsize && manifests.push(file),
+    (file) => mayRightsize && manifests.push(file),
   );
   const snapshot = await withUsage(read, flags);
   const catalog = await catalogOf(flags, snapshot);
-  return { snapshot, catalog, options: optionsOf(flags), poolFiles, manifests };
+  return {
+    snapshot,
+    catalog,
+    options: optionsOf(flags),
+    poolFiles,
+    manifests: snapshot.usage ? manifests : [],
+  };
 }
 
 /** Reads and solves, with a progress line. */

@@ -4,12 +4,12 @@ import { expect, test } from "vitest";
 import { Advise } from "../commands/advise.ts";
 import { commandLine } from "./command-line.ts";
 
-function lineFor({ given = {}, project = undefined, changed = {} }) {
+function lineFor({ given = {}, project = {}, changed = {} }) {
   const typed = Object.entries(given).flatMap(([flag, value]) =>
     [value].flat().map((input) => ({ flag, input })),
   );
   const start = { ...project, ...given };
-  const invocation = { definitions: Advise.flags, typed, given, start, hasProject: project !== undefined };
+  const invocation = { definitions: Advise.flags, typed, start, project };
   return commandLine(invocation, { ...start, ...changed }).replace("kubectl nodemix advise ", "");
 }
 
@@ -24,10 +24,21 @@ test("leaves the project file's options to that file", () => {
   expect(lineFor({ project: { survive: "node" }, changed: { headroom: 10 } })).toBe("--headroom 10");
 });
 
-test("spells the project file out when a what-if unsets one of its options", () => {
-  const project = { filename: ["apps"], allow: ["arm64"], survive: "node" };
-  expect(lineFor({ given: { config: "p.yaml" }, project, changed: { allow: undefined } })).toBe(
-    "--no-config -f apps --survive node",
+test("unsets an option of the project file that a what-if has turned off, also where a flag hid it", () => {
+  const project = { allow: ["arm64"], survive: "node" };
+  expect(lineFor({ given: { allow: ["spot"] }, project, changed: { allow: undefined } })).toBe(
+    "--unset allow",
+  );
+});
+
+test("prints no secret", () => {
+  const given = {
+    prometheus: "https://me:hunter@2@metrics.example.com/prom?key=hunter2",
+    "prometheus-token": "hunter2",
+    "prometheus-header": ["X-Key: hunter2"],
+  };
+  expect(lineFor({ given })).toBe(
+    "--prometheus 'https://REDACTED@metrics.example.com/prom?REDACTED' --prometheus-token REDACTED --prometheus-header 'X-Key: REDACTED'",
   );
 });
 

@@ -8,49 +8,41 @@ export interface Invocation {
   definitions: Record<string, { type: string; char?: string; delimiter?: string }>;
   /** The flags as they were typed, in order. */
   typed: { flag: string; input: string }[];
-  /** Their values, without those of the project file. */
-  given: Values;
-  /** With those of the project file. */
+  /** Their values, over those of the project file. */
   start: Values;
-  hasProject: boolean;
+  /** Those of the project file alone. */
+  project: Values;
 }
 
-const PROJECT_FLAGS = ["config", "cluster-name"];
+export const MASK = "REDACTED";
 
-export function commandLine(invocation: Invocation, flags: Values): string {
-  const { definitions, typed, given, start, hasProject } = invocation;
-  const names = Object.keys(definitions);
-  const changed = names.filter((name) => !isDeepStrictEqual(flags[name], start[name]));
-  const fromProject = names.filter((name) => !isDeepStrictEqual(given[name], start[name]));
-  // No flag unsets an option of the project file, and one that was typed may hide such an option.
-  const leavesProject = hasProject && changed.some((name) => flags[name] === undefined);
-  const spelled = leavesProject
-    ? names.filter((name) => changed.includes(name) || fromProject.includes(name))
-    : changed;
+/** The line stays in the scrollback and gets pasted into chats. */
+const WITHOUT_SECRET: Record<string, (input: string) => string> = {
+  "prometheus-token": () => MASK,
+  "prometheus-header": (header) => header.replace(/^([^:]*:)?.*/s, `$1 ${MASK}`),
+  prometheus: (url) => url.replace(/^(\w+:\/\/)?.*@/s, `$1${MASK}@`).replace(/\?.*/s, `?${MASK}`),
+};
 
-  const wordsOf = (name: string, input: string): string[] => {
-    const { type, char } = definitions[name];
-    const flag = char ? `-${char}` : `--${name}`;
-    if (type === "boolean") return [flag];
-    return /^-./.test(input) ? [`--${name}=${input}`] : [flag, input];
+export function commandLine({ definitions, typed, start, project }: Invocation, flags: Values): string {
+  const changed = Object.keys(definitions).filter((name) => !isDeepStrictEqual(flags[name], start[name]));
+  const unset = changed.filter((name) => flags[name] === undefined && project[name] !== undefined);
+  const inputOf = (name: string): string => {
+    const { delimiter = "," } = definitions[name];
+    const values = [flags[name]].flat().map((value) => String(value).replaceAll(delimiter, `\\${delimiter}`));
+    return values.join(delimiter);
   };
-  const inputsOf = (name: string): string[] => {
-    const values = [flags[name] ?? []]
-      .flat()
-      .filter((value) => value !== false)
-      .map(String);
-    const { delimiter } = definitions[name];
-    if (!delimiter || values.length === 0) return values;
-    return [values.map((value) => value.replaceAll(delimiter, `\\${delimiter}`)).join(delimiter)];
-  };
-  const kept = typed.filter(
-    ({ flag }) => !spelled.includes(flag) && !(leavesProject && PROJECT_FLAGS.includes(flag)),
-  );
-  const words = [
-    ...kept.flatMap(({ flag, input }) => wordsOf(flag, input)),
-    ...(leavesProject ? ["--no-config"] : []),
-    ...spelled.flatMap((name) => inputsOf(name).flatMap((input) => wordsOf(name, input))),
+  const tokens = [
+    ...typed.filter(({ flag }) => !changed.includes(flag)),
+    ...changed.filter((flag) => flags[flag] !== undefined).map((flag) => ({ flag, input: inputOf(flag) })),
+    ...unset.map((input) => ({ flag: "unset", input })),
   ];
+  const words = tokens.flatMap(({ flag, input }) => {
+    const { type, char } = definitions[flag];
+    const name = char ? `-${char}` : `--${flag}`;
+    if (type === "boolean") return [input === `--no-${flag}` ? input : name];
+    const value = WITHOUT_SECRET[flag]?.(input) ?? input;
+    return /^-./.test(value) ? [`--${flag}=${value}`] : [name, value];
+  });
   return ["kubectl nodemix advise", ...words.map(quoted)].join(" ");
 }
 

@@ -22,7 +22,9 @@ export function footerOf(controller: Controller, fullWidth: number): Line[] {
   const style = notice?.isFailure ? STYLES.bad : STYLES.good;
   const lines = [
     ...flow(optionsOf(session), width),
-    ...(notice ? paragraph(gap(0), notice.text, width, style).slice(0, LONGEST_NOTICE) : [statusOf(session)]),
+    ...(notice
+      ? paragraph(gap(0), notice.text, width, style).slice(0, LONGEST_NOTICE)
+      : [statusOf(session), ...newWarningOf(session, width)]),
     prompt ? promptOf(prompt, controller.browser.place.search, width) : hintsOf(controller, width),
   ];
   return lines.map((line) => [gap(1), ...line]);
@@ -60,6 +62,13 @@ function statusOf({ running, trail, answer, advice }: Session): Line {
     span(`, now ${monthly(answer.advice.plan.hourlyCost)} a month`),
     ...(before === first ? [] : overall),
   ];
+}
+
+/** It often says why a what-if changed nothing. */
+function newWarningOf({ running, trail }: Session, width: number): Line[] {
+  const [before, after] = trail.slice(-2).map(({ advice }) => advice.warnings);
+  const warning = after?.find(({ code }) => before.every((each) => each.code !== code));
+  return warning && !running ? paragraph(gap(0), warning.message, width, STYLES.caution).slice(0, 2) : [];
 }
 
 export function progressOf({ startedAtMillis, interim }: Solve, changes = ""): Line {

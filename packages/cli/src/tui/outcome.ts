@@ -1,9 +1,14 @@
 /** What stays on the user's screen. It is short enough for the headline not to scroll away. */
+import { factLines } from "../render/advice.ts";
 import { comparisonTable, poolTable } from "../render/advice-tables.ts";
-import { headlineOf } from "../render/advice-words.ts";
-import { hanging, priceSource, printWarnings, styled } from "../render/text.ts";
-import { commandLine, type Invocation } from "./command-line.ts";
+import { type Fact, headlineOf } from "../render/advice-words.ts";
+import { billingFacts } from "../render/billing.ts";
+import { rightsizingFacts } from "../render/rightsizing.ts";
+import { hanging, joinSections, priceSource, printWarnings, styled } from "../render/text.ts";
+import { commandLine, type Invocation, MASK } from "./command-line.ts";
 import type { Answer } from "./session.ts";
+
+const PATCHED: Fact = ["Patches", "The plan holds only with its workload patches, which -o wide prints."];
 
 export function printOutcome(answer: Answer | undefined, invocation: Invocation): void {
   if (!answer) {
@@ -12,20 +17,23 @@ export function printOutcome(answer: Answer | undefined, invocation: Invocation)
   }
   const { advice, flags } = answer;
   const { plan, unschedulable, prices } = advice;
-  const patched = "The plan holds only with its workload patches, which -o wide prints.";
-  const again = flags.filename?.includes("-") ? "pipe the same input to" : "run";
-  const sections = [
-    hanging("", headlineOf(advice)).map((line) => styled("bold", line)),
-    comparisonTable(advice),
-    plan.pools.length > 0 ? poolTable("RECOMMENDED POOL", plan.pools, false) : [],
-    [
-      ...unschedulable.flatMap(({ workload, reason }) => hanging("Left out: ", `${workload}: ${reason}`)),
-      ...(plan.steering ? hanging("Patches: ", patched) : []),
-      ...hanging("Prices: ", priceSource(prices)),
-    ],
-    [styled("dim", `For this plan again, ${again}:`), commandLine(invocation, flags)],
-  ];
-  const text = sections.filter((lines) => lines.length > 0).map((lines) => lines.join("\n"));
+  const line = commandLine(invocation, flags);
+  const fill = line.includes(MASK) ? `fill in each ${MASK} and ` : "";
+  const run = flags.filename?.includes("-") ? "pipe the same input to" : "run";
   printWarnings(advice.warnings);
-  process.stdout.write(`${text.join("\n\n")}\n`);
+  process.stdout.write(
+    joinSections([
+      hanging("", headlineOf(advice)).map((each) => styled("bold", each)),
+      comparisonTable(advice),
+      plan.pools.length > 0 ? poolTable("RECOMMENDED POOL", plan.pools, false) : [],
+      factLines([
+        ...unschedulable.map(({ workload, reason }): Fact => ["Left out", `${workload}: ${reason}`]),
+        ...rightsizingFacts(advice),
+        ...billingFacts(advice),
+        ...(plan.steering ? [PATCHED] : []),
+        ["Prices", priceSource(prices)],
+      ]),
+      [styled("dim", `For this plan again, ${fill}${run}:`), line],
+    ]),
+  );
 }

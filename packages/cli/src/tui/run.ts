@@ -1,23 +1,25 @@
 /** `advise` on a terminal: read, let the user explore, then print where they ended up. */
 import type { ReadStream } from "node:tty";
-import { NO_CONFIG } from "@nodemix/core/check/project/config";
+import type { Snapshot } from "@nodemix/core";
 import { listOf } from "@nodemix/core/model/text";
 import { EXIT_FINDINGS } from "../failure.ts";
 import { optionsOf } from "../plan-flags.ts";
-import { configOf } from "../project.ts";
+import { withProject } from "../project.ts";
 import { readQuestion } from "../question.ts";
 import { Solver } from "../solver.ts";
+import { withUsage } from "../usage.ts";
 import type { Invocation } from "./command-line.ts";
 import { Controller } from "./controller.ts";
+import { Display } from "./display.tsx";
 import { printOutcome } from "./outcome.ts";
 import { Session, type Solving } from "./session.ts";
-import { show } from "./show.tsx";
 import type { ViewFlags } from "./what-ifs.ts";
 
 const EXIT_INTERRUPTED = 130;
 
+/** `given` is without the project file's values, and `start` is with them. */
 export async function runView(
-  typed: Omit<Invocation, "start" | "hasProject"> & { given: ViewFlags },
+  { given, ...invocation }: Omit<Invocation, "start" | "project"> & { given: ViewFlags },
   start: ViewFlags,
   openKeyboard: () => ReadStream,
 ): Promise<void> {
@@ -25,22 +27,32 @@ export async function runView(
   let spare = new Solver();
   try {
     // On the user's own screen, where a login helper can prompt.
-    const { snapshot, catalog, poolFiles } = await readQuestion(start);
-    const hasProject = (await configOf(typed.given)) !== NO_CONFIG;
-    const solving: Solving = (flags, signal, onInterim) => {
+    const { snapshot, catalog, poolFiles, manifests } = await readQuestion(start, true);
+    const { filename, config, unset, "no-config": none, "cluster-name": name } = given;
+    const project = await withProject({ filename, config, unset, "no-config": none, "cluster-name": name });
+
+    // A cluster's usage can take minutes to read, so it waits until someone asks for it.
+    let measured = start.filename || start.rightsize || snapshot.usage ? snapshot : undefined;
+    const snapshotFor = async (flags: ViewFlags): Promise<Snapshot> => {
+      if (!flags.rightsize) return snapshot;
+      measured ??= await display.aside(() => withUsage(snapshot, flags));
+      return measured;
+    };
+    const solving: Solving = async (flags, signal, onInterim) => {
+      const question = { snapshot: await snapshotFor(flags), catalog, options: optionsOf(flags) };
+      signal.throwIfAborted();
       const solver = spare;
       spare = new Solver();
       signal.addEventListener("abort", () => solver.close());
-      return solver.advise({ snapshot, catalog, options: optionsOf(flags) }, flags["time-limit"], onInterim);
+      return solver.advise(question, flags["time-limit"], onInterim);
     };
+
     const session = new Session(start, solving);
-    const controller = new Controller(
-      { source: await sourceOf(start), snapshot, catalog, poolFiles },
-      session,
-    );
+    const input = { source: await sourceOf(start), snapshot, catalog, poolFiles, manifests };
+    const display: Display = new Display(new Controller(input, session), openKeyboard());
     session.ask();
-    const isInterrupt = await show(controller, openKeyboard()).finally(() => session.stop());
-    printOutcome(session.answer, { ...typed, start, hasProject });
+    const isInterrupt = await display.show().finally(() => session.stop());
+    printOutcome(session.answer, { ...invocation, start, project });
     if (isInterrupt || !session.answer) process.exitCode = EXIT_INTERRUPTED;
     else if (session.answer.advice.unschedulable.length > 0) process.exitCode = EXIT_FINDINGS;
   } finally {

@@ -68,6 +68,12 @@ export const WHAT_IFS: WhatIf[] = [
   { key: "s", name: "spot", help: "Allow spot nodes", ...optIn("spot") },
   { key: "a", name: "arm64", help: "Allow arm64 nodes", ...optIn("arm64") },
   {
+    key: "r",
+    name: "rightsize",
+    help: "Plan on requests that fit usage",
+    ...choice("rightsize", [false, true], false, onOrOff),
+  },
+  {
     key: "w",
     name: "explain",
     help: "Price each rule, under Why",

@@ -7,6 +7,7 @@ import { describe, expect, test } from "vitest";
 import { tempFolder } from "../../../../../test/support/cli.ts";
 import { daemonSet, deployment, listOf, node, snapshotOf } from "../../../../../test/support/objects.ts";
 import { eksctl } from "../../../../../test/support/pools.ts";
+import { vpa } from "../../../../../test/support/usage.ts";
 import { KEYS, openView } from "../../../../../test/support/view.ts";
 import { VIEWS } from "../pages/page.ts";
 
@@ -77,7 +78,7 @@ describe("the views", () => {
   test("help names every what-if on one screen", async () => {
     const view = await open();
     const help = await view.until("╭ Help", "?");
-    for (const key of "fthvsawxpu") expect(help).toContain(`│ ${key}  `);
+    for (const key of "fthvsarwxpu") expect(help).toContain(`│ ${key}  `);
     expect(help).not.toMatch(/…|lines 1-/);
     await view.until("Recommended", "?");
   });
@@ -130,6 +131,24 @@ describe("what-ifs", () => {
   test("a plan that leaves pods out is not shown as a saving", async () => {
     const view = await open({ snapshot: snapshotOf(deployment("big", { replicas: 2, cpu: "3" })) });
     await view.until("exclude m5.xlarge: leaves out 2 pods", "2x");
+  });
+
+  test("rightsized requests need usage, and come with their patches", async () => {
+    await (await open()).until(/No plan with rightsize on: .*usage/, "r");
+    const web = deployment("web", { replicas: 8, cpu: "900m" });
+    const view = await open({ snapshot: snapshotOf(web, vpa("web", { cpu: "100m", memory: "128Mi" })) });
+    await view.until("rightsize on: -$146 (-50.0%)", "r");
+    await view.until("The new requests save $146", "7");
+    await view.until("cpu: 100m", "8G");
+  });
+
+  test("spot shows its saving, or why there is none", async () => {
+    await (await open()).until(/spot on: no change.*\n.*spot price/, "s");
+    const types = [type("m5.large", 2, 0.1, { spotHourlyPrice: 0.01 })];
+    const flags = { "spot-types": 1, "spot-survival": 0, "max-spot": 100, "spot-workloads": ["*"] };
+    const view = await open({ catalog: { ...catalog, types }, flags });
+    await view.until(/spot on: -\$\d+/, "s");
+    await view.until("m5.large (spot)", "2");
   });
 
   test("one that has no plan says why, and the last plan stays", async () => {

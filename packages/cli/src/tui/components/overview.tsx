@@ -4,6 +4,7 @@ import { sumOf } from "@nodemix/core/model/collections";
 import { Box } from "ink";
 import type { ReactElement } from "react";
 import { factsOf, headlineOf } from "../../render/advice-words.ts";
+import { rightsizingFacts } from "../../render/rightsizing.ts";
 import { monthly } from "../../render/text.ts";
 import { costChange } from "../change.ts";
 import type { Size } from "../controller.ts";
@@ -52,7 +53,13 @@ export function Overview({
     title: "Why",
     more: "7",
     linesFor: (room) =>
-      [...troubleBlocks(advice, room), ...factBlocks(factsOf(advice).slice(1), room)].flat(),
+      [
+        ...troubleBlocks(advice, room),
+        ...factBlocks(
+          [...rightsizingFacts(advice), ...factsOf(advice).filter(([label]) => label !== "Demand")],
+          room,
+        ),
+      ].flat(),
   };
   const steps = trail.length > 1 ? [trailSection(trail)] : [];
   const half = Math.floor(width / 2);

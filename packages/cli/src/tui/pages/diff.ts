@@ -17,18 +17,31 @@ const PREFIXES: [RegExp, Style][] = [
 ];
 
 export function diffBlocks(subject: Subject, width: number): Line[][] {
-  const { patches } = subject.advice.plan;
-  const title = span("Workload patches: apply the PriorityClasses first", STYLES.strong);
-  const documents = patches.map((patch) => `---\n${dump(patch, { noRefs: true, skipInvalid: true })}`);
+  const { plan, rightsizing } = subject.advice;
   return [
     ...poolBlocks(subject, width),
-    ...(patches.length > 0 ? [[[], [title]]] : []),
+    ...patchBlocks("Patches for the new requests", rightsizing?.patches ?? [], width),
+    ...patchBlocks("Patches that steer pods; apply any PriorityClass first", plan.patches, width),
+  ];
+}
+
+function patchBlocks(title: string, patches: object[], width: number): Line[][] {
+  const documents = patches.map((patch) => `---\n${dump(patch, { noRefs: true, skipInvalid: true })}`);
+  return [
+    ...(patches.length > 0 ? [[[], [span(title, STYLES.strong)]]] : []),
     ...documents.map((document) => linesOf(document).flatMap((line) => verbatim(line, width))),
   ];
 }
 
-export function patchFor({ poolFiles, advice, catalog, flags }: Subject): { patch: string; notes: string[] } {
-  const { refusal, ...change } = poolChange(poolFiles, advice, catalog, { diff: true, force: flags.force });
+export function patchFor(subject: Subject): { patch: string; notes: string[] } {
+  const { poolFiles, manifests, advice, catalog, flags } = subject;
+  const { force, namespace } = flags;
+  const { refusal, ...change } = poolChange(poolFiles, advice, catalog, {
+    diff: true,
+    force,
+    manifests,
+    namespace,
+  });
   if (refusal) throw new InputError(`There is no patch. ${refusal}`);
   return change;
 }

@@ -17,6 +17,8 @@ export interface Input {
   snapshot: Snapshot;
   catalog: Catalog;
   poolFiles: PoolFile[];
+  /** The files whose requests a rightsized plan edits. */
+  manifests: PoolFile[];
 }
 
 export interface Subject extends Input {

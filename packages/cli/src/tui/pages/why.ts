@@ -2,7 +2,8 @@
 import type { Advice } from "@nodemix/core";
 import { plural } from "@nodemix/core/model/text";
 import { type Fact, factsOf } from "../../render/advice-words.ts";
-import { explanationFacts } from "../../render/explanation.ts";
+import { explanationFacts, labelled } from "../../render/explanation.ts";
+import { rightsizingFacts } from "../../render/rightsizing.ts";
 import { type Line, paragraph, STYLES, type Style, span } from "../line.ts";
 import type { Subject } from "./page.ts";
 
@@ -22,9 +23,10 @@ export function troubleBlocks({ unschedulable, warnings }: Advice, width: number
 
 export function whyBlocks({ advice, flags }: Subject, width: number): Line[][] {
   const hint: Fact = ["Explained", "Press w for what each rule costs, and what each opt-in would save."];
-  const assumed = advice.assumptions.map((text, index): Fact => [index === 0 ? "Assumed" : "", text]);
+  const assumed = labelled("Assumed", advice.assumptions);
   const sections = [
     troubleBlocks(advice, width),
+    factBlocks(rightsizingFacts(advice), width),
     factBlocks([...(flags.explain ? [] : [hint]), ...explanationFacts(advice.explanation)], width),
     factBlocks(factsOf(advice), width),
     factBlocks(assumed, width),
