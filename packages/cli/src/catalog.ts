@@ -15,7 +15,8 @@ const BAR_WIDTH = 20;
 export async function catalogOf(flags: PriceFlags, snapshot?: Snapshot): Promise<Catalog> {
   const { loadCatalog } = await import("@nodemix/core/catalog/load");
   const progress = new Progress();
-  const onProgress = (download: DownloadProgress): void => progress.show(downloadLine("prices", download));
+  const onProgress = (download: DownloadProgress): void =>
+    progress.showOrLog(downloadLine("prices", download));
   return loadCatalog({
     files: flags.catalog,
     provider: flags.provider,

@@ -31,7 +31,7 @@ export function catalogOf(
   const specs = new Map<string, EmbeddedCatalog["types"][number]>();
   const hourlyPrices: EmbeddedCatalog["hourlyPrices"] = {};
   for (const [region, types] of Object.entries(typesByRegion)) {
-    const plausible = types.filter((type) => isPlausible(type));
+    const plausible = types.filter(isPlausible);
     for (const { hourlyPrice, ...spec } of sortBy(plausible, ({ name }) => name)) {
       specs.set(spec.name, spec);
       hourlyPrices[region] = { ...hourlyPrices[region], [spec.name]: Number(hourlyPrice.toFixed(6)) };

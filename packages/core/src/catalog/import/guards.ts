@@ -1,12 +1,11 @@
 /** A cost minimiser picks a wrong price first, so nothing that is imported is taken on trust. */
 import { type Catalog, HOURS_PER_MONTH, hasAccelerator, type InstanceType } from "../../model/catalog.ts";
 import { isDefined, sortBy } from "../../model/collections.ts";
+import type { Warning } from "../../model/snapshot.ts";
 import { plural } from "../../model/text.ts";
 
 /** USD an hour for each vCPU plus each 7.5 GiB. No real machine with cores of its own costs less. */
 const LEAST_RATE = 0.012;
-/** Linode's smallest plan shares its core, and costs 0.0066. */
-const LEAST_LINODE_RATE = 0.005;
 /** Nor does any without accelerators cost more. */
 const GREATEST_RATE = 0.6;
 /** List prices do not rise or fall by this factor from one refresh to the next. */
@@ -22,12 +21,11 @@ const EXTRAS = {
 
 export type PricedType = InstanceType & { hourlyPrice: number };
 
-export function isPlausible(type: InstanceType, provider?: string): type is PricedType {
+export function isPlausible(type: InstanceType): type is PricedType {
   const { name, vcpu, memoryGib, hourlyPrice, burstable } = type;
   if (!hourlyPrice || !(vcpu > 0 && memoryGib > 0) || !/^\w[\w.-]*$/.test(name)) return false;
   const rate = hourlyPrice / (vcpu + memoryGib / 7.5);
-  const least = burstable ? 0 : provider === "linode" ? LEAST_LINODE_RATE : LEAST_RATE;
-  return rate >= least && (rate <= GREATEST_RATE || hasAccelerator(type));
+  return (rate >= LEAST_RATE || burstable === true) && (rate <= GREATEST_RATE || hasAccelerator(type));
 }
 
 /** Without the discounts that are none, and without the noise of floating point. Spot may well be dearer. */
@@ -82,4 +80,15 @@ export function doubtAbout(
   return lost.length > 0
     ? `the cached ${lost.map(([, words]) => words).join(" and ")} would be lost`
     : undefined;
+}
+
+/** The embedded catalog is of another source and age, so to differ from it is no reason to refuse. */
+export function warningsAgainst(embedded: Catalog | undefined, { date, types }: Catalog): Warning[] {
+  if (!embedded) return [];
+  if (date < embedded.date) {
+    const message = `These prices are older than the embedded ones of ${embedded.date}, which stay in use.`;
+    return [{ code: "older-than-embedded", message }];
+  }
+  const message = `The source lists ${plural(types.length, "type")} where the embedded catalog has ${embedded.types.length}. Advice now chooses among these alone.`;
+  return types.length < LEAST_SHARE_KEPT * embedded.types.length ? [{ code: "few-types", message }] : [];
 }

@@ -84,6 +84,16 @@ test.each([
   expect(result).toContain("no answer for 0.1 s (2 attempts)");
 });
 
+test("gives up on a server that trickles", async () => {
+  const trickle = (response) => {
+    const timer = setInterval(() => response.write("x"), 5);
+    response.on("close", () => clearInterval(timer));
+  };
+  // On a busy machine it may also seem silent, and is then asked again.
+  const { result } = await download([trickle], { timeoutMillis: 100, attempts: 10 });
+  expect(result).toContain("no whole answer within 1 s");
+});
+
 test("a second attempt starts afresh, and progress counts bytes", async () => {
   const progress = [];
   const { result } = await download([cutOff, "whole"], { onProgress: (each) => progress.push(each) });

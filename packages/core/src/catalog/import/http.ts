@@ -40,6 +40,9 @@ const REDIRECTS = new Set([301, 302, 303, 307, 308]);
 const CUT_OFF_CODES = new Set(["ECONNRESET", "EPIPE", "ERR_STREAM_PREMATURE_CLOSE", "Z_BUF_ERROR"]);
 const MAX_REDIRECTS = 5;
 const MAX_RETRY_AFTER_MILLIS = 120_000;
+const SILENCE_MILLIS = 30_000;
+/** A server that trickles is never silent, so a whole text gets this many times the time-out. */
+const TIMEOUTS_PER_TEXT = 10;
 const MAX_TEXT_BYTES = 128 * 2 ** 20;
 
 /** A failure that another attempt may not have. */
@@ -62,11 +65,14 @@ export class Downloader {
   /** What `parse` throws is reported as the feed's fault. */
   text<T>(feed: Feed, parse: (text: string) => T): Promise<T> {
     return this.stream(feed, async (body) => {
+      const limitMillis = TIMEOUTS_PER_TEXT * (this.options.timeoutMillis ?? SILENCE_MILLIS);
+      const deadline = limitMillis > 0 ? Date.now() + limitMillis : Number.POSITIVE_INFINITY;
       const chunks: Buffer[] = [];
       let bytes = 0;
       for await (const chunk of body) {
         bytes += chunk.length;
         if (bytes > MAX_TEXT_BYTES) throw new Error("the answer is far larger than any price list");
+        if (Date.now() > deadline) throw new Error(`no whole answer within ${limitMillis / 1000} s`);
         chunks.push(chunk);
       }
       if (bytes === 0) throw new Error("the answer is empty");
@@ -137,7 +143,7 @@ export class Downloader {
   }
 
   async #send(url: URL): Promise<http.IncomingMessage> {
-    const { timeoutMillis: timeout = 30_000, env = process.env } = this.options;
+    const { timeoutMillis: timeout = SILENCE_MILLIS, env = process.env } = this.options;
     const headers = { "Accept-Encoding": "gzip", "User-Agent": "kubectl-nodemix" };
     const request = requestTo(url, proxyFromEnv(url, env), { headers, timeout });
     const silence = new Passing(`no answer for ${timeout / 1000} s`);

@@ -323,6 +323,11 @@ describe("Linode", () => {
     ]);
   });
 
+  test("a Nanode, which LKE does not take, is only advised on request", async () => {
+    const { types } = await linode("us-east", { data: [linodePlan("g6-nanode-1", 1, 1, 0.0075)] });
+    expect(types["g6-nanode-1"].burstable).toBe(true);
+  });
+
   test("a region's own price replaces the base price", async () => {
     const { types } = await linode("br-gru");
     expect(types["g6-standard-2"]).toMatchObject({ hourlyPrice: 0.05, monthlyPrice: 33.6 });

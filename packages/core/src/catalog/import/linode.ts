@@ -85,6 +85,8 @@ function typeOf(plan: Plan, region: string): InstanceType {
     arch: "amd64",
     hourlyPrice: local?.hourly ?? null,
     monthlyPrice: local?.monthly,
+    // LKE takes no Nanodes. As burstable types they keep a price, and are only advised on request.
+    burstable: id.includes("nanode") || undefined,
     ...(gpus && {
       extendedResources: { [NVIDIA_GPU]: gpus },
       gpuModel: /-gpu-([a-z]+\d+a?)/.exec(id)?.[1],

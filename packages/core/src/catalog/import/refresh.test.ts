@@ -79,6 +79,20 @@ test("a single price that is zero, too low, or far below the last one is left ou
   ]);
 });
 
+test.each([
+  ["2099-01-01", "few-types"],
+  ["2020-01-01", "older-than-embedded"],
+])("a short list of %s for an embedded region gets the warning %s", async (date, code) => {
+  privateCache();
+  const routes = { [AWS_ON_DEMAND]: awsOnDemand(IRISH_TYPES, { location: "US East (N. Virginia)", date }) };
+  const { warnings } = await refresh(
+    routes,
+    { now: new Date("2099") },
+    { provider: "aws", region: "us-east-1" },
+  );
+  expect(warnings.map((warning) => warning.code)).toContain(code);
+});
+
 test("refreshes at once leave one whole catalog, and a reader never sees less", async () => {
   privateCache();
   const { file } = await refresh();

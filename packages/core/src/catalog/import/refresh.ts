@@ -11,7 +11,7 @@ import { importAws } from "./aws.ts";
 import { importAwsBulk } from "./aws-bulk.ts";
 import { importAzure } from "./azure.ts";
 import { importGcp } from "./gcp.ts";
-import { collapsed, doubtAbout, isPlausible, tidied } from "./guards.ts";
+import { collapsed, doubtAbout, isPlausible, tidied, warningsAgainst } from "./guards.ts";
 import { Downloader, type DownloadOptions } from "./http.ts";
 import type { ImportContext, Importer } from "./importer.ts";
 import { importLinode } from "./linode.ts";
@@ -61,6 +61,7 @@ export async function fetchPrices(place: Place, options: RefreshOptions): Promis
   const lastGood = cached ?? embedded;
   try {
     const catalog = await imported(provider, context, options);
+    context.warnings.push(...warningsAgainst(embedded, catalog));
     if (options.force) return { catalog, warnings: context.warnings };
     const doubt = doubtAbout(catalog, cached, embedded);
     if (doubt) throw new ExternalError(`${doubt}. "prices refresh --force" takes them anyway`);
@@ -86,14 +87,14 @@ async function imported(provider: string, context: ImportContext, options: Refre
   const { source, published, types: all } = await importer(context);
   if (all.length === 0)
     throw new ExternalError("the source lists no usable type there. Check the region's name");
-  const types = all.filter((type) => isPlausible(type, provider));
+  const types = all.filter(isPlausible);
   if (types.length < all.length / 2)
     throw new ExternalError(
       `${all.length - types.length} of ${all.length} prices are missing or implausible`,
     );
   warnOfImplausible(
     context,
-    all.filter((type) => !isPlausible(type, provider)),
+    all.filter((type) => !isPlausible(type)),
   );
   const { mirror } = context.download;
   // A date in the future would make these prices the newest for ever.
