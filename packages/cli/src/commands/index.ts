@@ -6,6 +6,7 @@ import { Lsp } from "./lsp.ts";
 import { PricesExport } from "./prices/export.ts";
 import { PricesList } from "./prices/list.ts";
 import { PricesRefresh } from "./prices/refresh.ts";
+import { Proportional } from "./proportional.ts";
 import { Report } from "./report.ts";
 import { Rightsize } from "./rightsize.ts";
 import { Simulate } from "./simulate.ts";
@@ -23,6 +24,7 @@ export const COMMANDS = {
   "prices:export": PricesExport,
   "prices:list": PricesList,
   "prices:refresh": PricesRefresh,
+  proportional: Proportional,
   report: Report,
   rightsize: Rightsize,
   simulate: Simulate,

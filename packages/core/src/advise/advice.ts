@@ -26,12 +26,39 @@ export interface Advice {
   explanation: Explanation;
   /** With `--rightsize`: the requests that the plan counts on. `saving` is null if the two plans do not compare. */
   rightsizing?: Rightsizing & { saving: RightsizingSaving | null };
+  /** Where the input has cluster-proportional autoscalers: the sizes that the plan counts on. */
+  addOns?: AddOns;
   bill: Bill;
   unschedulable: Unschedulable[];
   assumptions: string[];
   warnings: Warning[];
   /** With `--steps`. */
   migration?: Migration;
+}
+
+export interface AddOns {
+  /** `covered`: the plan has room for more than its nodes call for. `unsettled`: for less. */
+  outcome: "agreed" | "covered" | "unsettled";
+  /** The plans that were made on the way. */
+  rounds: number;
+  targets: AddOn[];
+}
+
+export interface AddOn extends AddOnSize {
+  /** Workload ids. */
+  autoscaler: string;
+  workload: string;
+  /** As this autoscaler will count them. */
+  nodes: number;
+  cores: number;
+  today: AddOnSize;
+}
+
+/** The one or the other, by the kind of autoscaler. */
+export interface AddOnSize {
+  replicas?: number;
+  /** Their requests. */
+  containers?: { name: string; cpuMillis: number; memoryBytes: number }[];
 }
 
 export interface Fleet {

@@ -8,6 +8,7 @@ import type { Snapshot } from "../model/snapshot.ts";
 import type { SearchContext } from "../optimize/context.ts";
 import { loadSolver } from "../optimize/lp.ts";
 import type { Placed } from "../scheduling/cluster.ts";
+import { studyWithAddOns } from "./add-ons.ts";
 import type { Advice } from "./advice.ts";
 import { compare, NO_COMPARISON } from "./baselines/compare.ts";
 import type { Bench } from "./baselines/runs.ts";
@@ -31,6 +32,11 @@ export interface AdviseHooks {
   onInterim?: (advice: Advice) => void;
 }
 
+interface StudyHooks extends AdviseHooks {
+  /** Sees the finished plan. True if it will be made anew, so that comparing and explaining it would be wasted. */
+  isProvisional?: (advice: Advice) => boolean;
+}
+
 /** The advice with what it was made from, for jobs that go on from there. */
 export interface Study extends Pick<Findings, "task" | "today" | "choice"> {
   advice: Advice;
@@ -49,9 +55,10 @@ export async function study(
   snapshot: Snapshot,
   listPrices: Catalog,
   options: AdviseOptions,
-  hooks: AdviseHooks,
+  hooks: StudyHooks,
 ): Promise<Study> {
   if (options.rightsize) return studyRightsized(study, snapshot, listPrices, options, hooks);
+  if (snapshot.proportionalAutoscalers) return studyWithAddOns(study, snapshot, listPrices, options, hooks);
   const catalog = withOwnPrices(listPrices, options);
   const scope = scopeOf(snapshot, catalog, options);
   if (scope.workloads.length + scope.workers.length + snapshot.nodes.length === 0) {
@@ -92,6 +99,7 @@ export async function study(
     today,
     hooks.onInterim && ((interim) => hooks.onInterim?.(adviceFor(interim))),
   );
+  if (hooks.isProvisional?.(adviceFor(choice))) return studyOf(choice);
   const { patches } = choice;
   const bench: Bench = {
     task,

@@ -5,7 +5,7 @@ import type { Catalog } from "../model/catalog.ts";
 import { groupBy, sumOf } from "../model/collections.ts";
 import { isKarpenterNode, isWorker, type Node } from "../model/node.ts";
 import type { Snapshot } from "../model/snapshot.ts";
-import { MIRROR_POD, plainPod, TOLERATE_ALL, type Workload } from "../model/workload.ts";
+import { MIRROR_POD, plainPod, TOLERATE_ALL, type Workload, withReplicas } from "../model/workload.ts";
 import { canGrow, declaredNodes, withPodLimit } from "../pools/nodes.ts";
 import { nodeAffinity } from "../scheduling/rules/node-affinity.ts";
 import type { AdviseOptions } from "./options.ts";
@@ -105,21 +105,13 @@ function withoutPodsOn(workload: Workload, nodeNames: Set<string>): Workload {
   };
 }
 
-/** An autoscaler's limit is for the whole controller. The first variant takes any growth, and the last ones shrink first. */
+/** An autoscaler's limit is for the whole controller. */
 function rescaled(workloads: Workload[], choice: NonNullable<AdviseOptions["replicas"]>): Workload[] {
   return [...groupBy(workloads, ({ id }) => id).values()].flatMap((variants) => {
     const { autoscaling } = variants[0];
     if (!autoscaling || choice === "current") return variants;
-    let left =
-      choice === "min"
-        ? (autoscaling.keda?.idleReplicas ?? autoscaling.minReplicas)
-        : autoscaling.maxReplicas;
-    const growth = Math.max(0, left - sumOf(variants, ({ replicas }) => replicas));
-    return variants.map((variant, index) => {
-      const replicas = Math.min(left, variant.replicas + (index === 0 ? growth : 0));
-      left -= replicas;
-      return { ...variant, replicas };
-    });
+    const least = autoscaling.keda?.idleReplicas ?? autoscaling.minReplicas;
+    return withReplicas(variants, choice === "min" ? least : autoscaling.maxReplicas);
   });
 }
 

@@ -1,10 +1,12 @@
 /** Picks the catalog for a request: the user's files, or the provider's newest list for the region. */
+
 import type { Catalog } from "../model/catalog.ts";
 import { isDefined, unique } from "../model/collections.ts";
 import { ExternalError, InputError, messageOf } from "../model/errors.ts";
 import type { Node } from "../model/node.ts";
 import type { NodePool } from "../model/pool.ts";
 import type { Warning } from "../model/snapshot.ts";
+import { DAY_MILLIS } from "../model/time.ts";
 import { cachedPlaces, readCached, writeCached } from "./cache.ts";
 import { EMBEDDED_PROVIDERS, embeddedCatalogs } from "./embedded.ts";
 import { loadFiles } from "./files.ts";
@@ -34,7 +36,6 @@ export interface CatalogRequest {
 }
 
 const OLD_AFTER_DAYS = 90;
-const DAY_MILLIS = 86_400_000;
 
 /**
  * What the user names must exist. What the nodes say is a preference: without prices for it the default

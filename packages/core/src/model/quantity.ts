@@ -1,3 +1,5 @@
+import { minBy } from "./collections.ts";
+
 export const MIB = 2 ** 20;
 export const GIB = 2 ** 30;
 
@@ -52,6 +54,23 @@ export function bytesQuantity(bytes: number): string {
 
 export function cpuQuantity(millis: number): string {
   return millis % 1000 === 0 ? String(millis / 1000) : `${millis}m`;
+}
+
+/** The shortest exact quantity for so many thousandths of any resource. */
+export function milliQuantity(millis: number): string {
+  const amount = BigInt(millis);
+  if (amount % 1000n !== 0n) return `${amount}m`;
+  const whole = amount / 1000n;
+  const forms = [String(whole)];
+  for (const [index, letter] of [..."kMGTP"].entries()) {
+    const power = BigInt(index + 1);
+    for (const [unit, suffix] of [
+      [1024n ** power, `${letter.toUpperCase()}i`],
+      [1000n ** power, letter],
+    ] as const)
+      if (whole % unit === 0n) forms.push(`${whole / unit}${suffix}`);
+  }
+  return minBy(forms, ({ length }) => length) as string;
 }
 
 /** Rounded, for people. */

@@ -1,6 +1,7 @@
 import type { Labels, Selector } from "./labels.ts";
 import type { Node } from "./node.ts";
 import type { NodePool } from "./pool.ts";
+import type { ProportionalAutoscaler } from "./proportional.ts";
 import type { Usage } from "./usage.ts";
 import type { Workload } from "./workload.ts";
 
@@ -50,6 +51,7 @@ export interface Snapshot {
   namespaces: { name: string; labels: Labels }[];
   disruptionBudgets: DisruptionBudget[];
   clusterAutoscaler?: AutoscalerSettings;
+  proportionalAutoscalers?: ProportionalAutoscaler[];
   /** What containers use, from each source that was read. */
   usage?: Usage[];
   /** Why this is less than the whole cluster. Empty if it is the whole. */

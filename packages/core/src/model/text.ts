@@ -40,3 +40,8 @@ function editDistance(from: string, to: string): number {
   }
   return above[to.length];
 }
+
+/** A flag's name as Go's flag parsers may read it, with `_` for `-`. Other words stay as they are. */
+export function withDashes(word: string): string {
+  return word.replace(/^--[\w-]+/, (name) => name.replaceAll("_", "-"));
+}

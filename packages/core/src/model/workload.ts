@@ -1,4 +1,5 @@
 import type { WorkloadAutoscaling } from "./autoscaling.ts";
+import { sumOf } from "./collections.ts";
 import type { Container, ContainerBounds, Sizes } from "./container.ts";
 import type { Labels, Selector } from "./labels.ts";
 import type { Resources } from "./resources.ts";
@@ -138,3 +139,14 @@ export function plainPod(requests: Resources): PodTemplate {
 }
 
 export const TOLERATE_ALL: Toleration = { key: "", operator: "Exists", value: "", effect: "" };
+
+/** A controller's variants with this many pods in all. The first takes any growth, and the last ones shrink first. */
+export function withReplicas(variants: Workload[], total: number): Workload[] {
+  const growth = Math.max(0, total - sumOf(variants, ({ replicas }) => replicas));
+  let left = total;
+  return variants.map((variant, index) => {
+    const replicas = Math.min(left, variant.replicas + (index === 0 ? growth : 0));
+    left -= replicas;
+    return { ...variant, replicas };
+  });
+}

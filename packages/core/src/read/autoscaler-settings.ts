@@ -22,8 +22,7 @@ export function autoscalerSettings(objects: RawObject[]): AutoscalerSettings | u
   // Some manifests start it through a shell, with all flags in one string.
   const words = [...command, ...args].flatMap((each) => each.replace(/["'\\]/g, "").split(/\s+/));
   const flag = (name: string): string | undefined => flagValues(words, name).at(-1);
-  const toggle = (name: string): boolean | undefined =>
-    flag(name) === undefined ? undefined : !/^(0|f|false)$/i.test(flag(name) ?? "");
+  const toggle = (name: string): boolean | undefined => isOn(flag(name));
   const number = (name: string): number | undefined => finite(flag(name));
   const data = (name: string, key: string): string => {
     const configMap = objects.find((object) => valueAt(object, "metadata", "name") === name);
@@ -61,12 +60,16 @@ function containerOf(object: RawObject): z.infer<typeof containers>[number] | un
   return parsed.data?.find(({ image }) => /(^|\/)cluster-autoscaler(-\w+64)?([:@]|$)/.test(image));
 }
 
+export function isOn(value: string | undefined): boolean | undefined {
+  return value === undefined ? undefined : !/^(0|f|false)$/i.test(value);
+}
+
 function finite(text: string | undefined): number | undefined {
   return text && Number.isFinite(Number(text)) ? Number(text) : undefined;
 }
 
 /** Values of `--name=value`, `--name value` and, as "true", a bare `--name`. */
-function flagValues(words: string[], name: string): string[] {
+export function flagValues(words: string[], name: string): string[] {
   return words.flatMap((word, index) => {
     if (word.startsWith(`--${name}=`)) return [word.slice(name.length + 3)];
     if (word !== `--${name}`) return [];

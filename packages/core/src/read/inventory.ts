@@ -17,6 +17,7 @@ import {
   type ObjectOf,
   valueAt,
 } from "./objects.ts";
+import { ProportionalFinder } from "./proportional/finder.ts";
 
 export type Path = PropertyKey[];
 
@@ -58,6 +59,7 @@ export class Inventory {
   readonly unreadable: string[] = [];
   /** By node name, when Karpenter will end the node. */
   readonly claimExpiries = new Map<string, string>();
+  readonly proportional = new ProportionalFinder();
   readonly partial: string[] = [];
   readonly warnings: Warning[] = [];
   readonly #entries = new Map<Kind, Map<string, unknown>>();
@@ -118,15 +120,16 @@ export class Inventory {
 
   #addObject(object: Record<string, unknown>, kind: string, path: Path): void {
     const name = String(valueAt(object, "metadata", "name") ?? "(unnamed)");
+    const namespace = String(valueAt(object, "metadata", "namespace") || this.defaultNamespace);
     const apiVersion = String(object.apiVersion ?? "v1");
     if (!isBuiltIn(apiVersion) && !isAddOn(apiVersion, kind)) {
-      const namespace = String(valueAt(object, "metadata", "namespace") ?? this.defaultNamespace);
       const expiry = kind === "NodeClaim" && claimedExpiry(object);
       if (expiry) this.claimExpiries.set(...expiry);
       if (createsPods(object, kind)) this.podCreators.add(workloadId(namespace, kind, name));
       return;
     }
     if (isAutoscalerObject(object, kind)) this.autoscalerObjects.push({ ...object, kind });
+    this.proportional.see(object, kind, namespace, name);
     if (!isKind(kind)) {
       const isMistyped = !/^[A-Z]\w*$/.test(kind) || (createsPods(object, kind) && kind !== "PodTemplate");
       if (isMistyped) throw unknownKind(kind, path);

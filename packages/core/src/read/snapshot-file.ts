@@ -8,6 +8,7 @@ import { count, countOrPercent, requirement, taintEffect } from "./fields.ts";
 import { describePath, InvalidObject, type Path } from "./inventory.ts";
 import { valueAt } from "./objects.ts";
 import { toleration } from "./pod-spec.ts";
+import { storedAutoscaler } from "./proportional/stored.ts";
 import { behavior, targetType } from "./workload-autoscalers.ts";
 
 const KIND = "NodemixSnapshot";
@@ -196,6 +197,7 @@ const snapshot = z.object({
     })
     .optional(),
   usage: z.array(usage).optional(),
+  proportionalAutoscalers: z.array(storedAutoscaler).optional(),
   partial: names,
   warnings: z.array(z.object({ code: z.string(), message: z.string(), subjects: names.optional() })),
 });

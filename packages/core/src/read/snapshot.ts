@@ -21,6 +21,7 @@ export function snapshotOf(inventory: Inventory): Snapshot {
     times: nodeTimes(node, inventory.claimExpiries.get(node.name)),
   }));
   const usage = usageInObjects(inventory, [...workloads, ...daemons]);
+  const proportional = inventory.proportional.finish();
   return {
     workloads,
     daemons,
@@ -30,10 +31,12 @@ export function snapshotOf(inventory: Inventory): Snapshot {
       .all("PodDisruptionBudget")
       .map(({ namespace, name, spec }) => ({ namespace, name, ...spec })),
     clusterAutoscaler: autoscalerSettings(inventory.autoscalerObjects),
+    proportionalAutoscalers: proportional.autoscalers.length > 0 ? proportional.autoscalers : undefined,
     usage: usage.length > 0 ? usage : undefined,
     partial: [...inventory.partial, ...missingNodes(workloads, nodes)],
     warnings: [
       ...inventory.warnings,
+      ...proportional.warnings,
       ...inventory.all("Node").flatMap(unreadableTimes),
       ...listing(
         "uncounted-resources",

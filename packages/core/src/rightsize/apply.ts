@@ -26,6 +26,10 @@ export function withRightsizing(snapshot: Snapshot, { containers, autoscalers }:
       autoscaling: metrics ? { ...autoscaling, metrics } : autoscaling,
     };
   };
+  return withResized(snapshot, resized);
+}
+
+export function withResized(snapshot: Snapshot, resized: (workload: Workload) => Workload): Snapshot {
   const after = {
     ...snapshot,
     workloads: snapshot.workloads.map(resized),
@@ -64,11 +68,15 @@ function loadOf({ workloads, daemons }: Snapshot, resource: ComputeResource): (n
 }
 
 function withRequests(workload: Workload, advice: ContainerAdvice[]): Workload {
-  const { pod, containers: before = [], podSizes } = workload;
-  const containers = before.map((container) => {
+  const containers = (workload.containers ?? []).map((container) => {
     const own = advice.find((each) => each.container === container.name);
     return own ? resizedContainer(container, own) : container;
   });
+  return withContainers(workload, containers);
+}
+
+export function withContainers(workload: Workload, containers: Container[]): Workload {
+  const { pod, containers: before = [], podSizes } = workload;
   const [was, is] = [peakRequests(before), peakRequests(containers)];
   const scored = peakRequests(
     containers.map(({ role, requests }) => ({ role, requests: { ...SCORING_DEFAULTS, ...requests } })),

@@ -1,4 +1,4 @@
-/** Reads a live cluster, page by page. It asks for the resources listed here and two ConfigMaps by name; never for Secrets. */
+/** Reads a live cluster, page by page. It asks for the resources listed here and the autoscalers' ConfigMaps by name; never for Secrets. */
 import { ExternalError, InputError } from "../../model/errors.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { PRIORITY_CONFIG_MAP, STATUS_CONFIG_MAP } from "../autoscaler-settings.ts";
@@ -82,6 +82,7 @@ export async function readCluster(options: ClusterOptions = {}): Promise<Snapsho
     );
   }
   await readAutoscalerConfigMaps(inventory, client, namespace);
+  await readProportionalConfigMaps(inventory, client);
 
   if (namespace !== undefined) inventory.partial.push(`only namespace "${namespace}" was read`);
   if (options.labelSelector)
@@ -155,6 +156,16 @@ async function readAutoscalerConfigMaps(
   for (const name of [STATUS_CONFIG_MAP, PRIORITY_CONFIG_MAP]) {
     const { status, body } = await client.get(`${urlPath("v1/configmaps", namespace)}/${name}`);
     if (status === 200) inventory.add(body, [], "ConfigMap");
+  }
+}
+
+async function readProportionalConfigMaps(inventory: Inventory, client: ApiClient): Promise<void> {
+  for (const { namespace, name } of inventory.proportional.wantedConfigMaps()) {
+    const { status, body } = await client.get(
+      `${urlPath("v1/configmaps", namespace)}/${encodeURIComponent(name)}`,
+    );
+    if (status === 200) inventory.add(body, [], "ConfigMap");
+    else if (status !== 404) inventory.proportional.withhold(namespace, name);
   }
 }
 
