@@ -16,8 +16,16 @@ export function caveatOf({ pendingPods, settled }: Settling): string | undefined
   return settled ? undefined : "not yet settled";
 }
 
-export function autoscalerFacts({ autoscaling }: Plan, baselines: Baseline[]): Fact[] {
+export function autoscalerFacts({ autoscaling, pools }: Plan, baselines: Baseline[]): Fact[] {
   const facts: Fact[] = [];
+  const [min, max] = (["min", "max"] as const).map((end) =>
+    sumOf(pools, ({ range, count }) => range?.[end] ?? count),
+  );
+  if (min < max)
+    facts.push([
+      "Range",
+      `${min} to ${max} nodes, from the fewest to the most replicas of autoscaled workloads.`,
+    ]);
   if (autoscaling) facts.push(["Scaling", scalingWords(autoscaling)]);
   if (autoscaling?.migration) facts.push(["Migration", autoscaling.migration]);
   return [...facts, ...baselines.map((baseline): Fact => ["Baseline", baselineWords(baseline)])];

@@ -108,6 +108,8 @@ export interface Pool {
   basedOn: string[];
   /** The workloads whose node rules name that pool, so that it cannot be renamed. */
   selectedBy: string[];
+  /** In a plan with autoscaled workloads: the nodes for their fewest and for their most replicas. */
+  range?: { min: number; max: number };
 }
 
 export interface Plan extends Fleet {

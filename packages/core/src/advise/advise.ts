@@ -22,6 +22,7 @@ import { type AdviseOptions, DEFAULT_FIT } from "./options.ts";
 import { type Choice, choose } from "./plan/choose.ts";
 import { type Task, taskOf } from "./plan/task.ts";
 import { placementToday } from "./plan/today.ts";
+import { withReplicaRange } from "./replica-range.ts";
 import { studyRightsized } from "./rightsized.ts";
 import { scopeOf } from "./scope.ts";
 
@@ -89,7 +90,7 @@ export async function study(
     task,
     today,
     choice,
-    advice: adviceFor(choice, ...rest),
+    advice: withReplicaRange(adviceFor(choice, ...rest), market, snapshot, choice.placement),
   });
 
   if (scope.workloads.length === 0) return studyOf(leaveAsItIs(task, today));

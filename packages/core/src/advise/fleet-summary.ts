@@ -13,28 +13,7 @@ import { isOffer } from "./market/offers.ts";
 export function summarize(market: Market, placement: Placed<PricedNode>[]): Fleet & { nodes: PlanNode[] } {
   const all = placement.map(({ node }) => node);
   const charges = market.tariff.chargesOf(all);
-  const keyOf = ({ node }: Placed<PricedNode>): string =>
-    JSON.stringify([
-      node.pool,
-      node.instanceType,
-      node.capacityType,
-      lastingTaints(node),
-      isOffer(node) && node.template.labels,
-    ]);
-  const groups = sortBy(
-    sortBy(groupBy(placement, keyOf), ([key]) => key),
-    ([, group]) => -sumOf(group, ({ node }) => market.costOf(node)),
-  );
-
-  const taken = new Set<string>();
-  const named = groups.map(([, group]) => ({
-    group,
-    pool: poolOf(
-      market,
-      freeName(group[0].node, taken),
-      group.map(({ node }) => node),
-    ),
-  }));
+  const named = namedPools(market, placement);
   return {
     hourlyCost: all.some(({ hourlyPrice }) => hourlyPrice === null) ? null : charges.total,
     knownHourlyCost: charges.total,
@@ -56,6 +35,35 @@ export function summarize(market: Market, placement: Placed<PricedNode>[]): Flee
       }),
     ),
   };
+}
+
+/** The dearest first. */
+export function namedPools(
+  market: Market,
+  placement: Placed<PricedNode>[],
+): { pool: Pool; group: Placed<PricedNode>[] }[] {
+  const keyOf = ({ node }: Placed<PricedNode>): string =>
+    JSON.stringify([
+      node.pool,
+      node.instanceType,
+      node.capacityType,
+      lastingTaints(node),
+      isOffer(node) && node.template.labels,
+    ]);
+  const groups = sortBy(
+    sortBy(groupBy(placement, keyOf), ([key]) => key),
+    ([, group]) => -sumOf(group, ({ node }) => market.costOf(node)),
+  );
+
+  const taken = new Set<string>();
+  return groups.map(([, group]) => ({
+    group,
+    pool: poolOf(
+      market,
+      freeName(group[0].node, taken),
+      group.map(({ node }) => node),
+    ),
+  }));
 }
 
 export function fleetOf(market: Market, placement: Placed<PricedNode>[]): Fleet {

@@ -107,6 +107,9 @@ export function emitPools(
     ...doubtsAbout(advice),
     ...cautionsAbout(advice),
     ...(blanks.length > 0 ? [`Fill in ${listOf(blanks, 20)}, for example with envsubst.`] : []),
+    ...(groups.some(({ range }) => range) && !/karpenter|compute-class/.test(format)
+      ? ["The sizes span the replicas of autoscaled workloads, which takes a cluster autoscaler."]
+      : []),
     ...limited.map(
       ({ name, maxPods }) =>
         `The plan counts on ${maxPods} pods for each node of ${name}, which this format does not set.`,

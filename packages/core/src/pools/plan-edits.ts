@@ -1,9 +1,9 @@
 /** The edits that turn pool files into a plan. */
 import type { Catalog } from "../model/catalog.ts";
-import { groupBy, unique } from "../model/collections.ts";
+import { groupBy, sumOf, unique } from "../model/collections.ts";
 import { INSTANCE_TYPE } from "../model/labels.ts";
 import { listOf } from "../model/text.ts";
-import { applyShares } from "./edit/apply-share.ts";
+import { applyShares, fixedSizeNote } from "./edit/apply-share.ts";
 import { changePool } from "./edit/change.ts";
 import { type Demand, demandsOf, type Host, whyLocked } from "./edit/demands.ts";
 import { type Draft, drafted } from "./edit/draft.ts";
@@ -33,7 +33,7 @@ export function planEdits(
     };
     const hosts = draft.pools.map((pool): Host => ({ pool, layout: draft.layoutOf(pool) }));
     requireEditable(hosts, catalog);
-    if (advice.plan.keepsToday) return;
+    if (advice.plan.keepsToday) return coverPeak(draft, advice, hosts);
     doubtsAbout(advice).forEach(doubt);
     draft.notes.push(...cautionsAbout(advice));
 
@@ -62,6 +62,17 @@ export function planEdits(
     noteStrangers(draft, advice, hosts);
     noteSettings(draft, advice, shares);
   });
+}
+
+/** Pools that stay as they are must still be able to grow with their workloads. */
+function coverPeak(draft: Draft, { plan }: PoolAdvice, hosts: Host[]): void {
+  for (const { pool, layout } of hosts) {
+    const own = plan.pools.filter(({ basedOn }) => basedOn.join() === pool.name);
+    const peak = sumOf(own, ({ range, count }) => range?.max ?? count);
+    if (peak <= sumOf(own, ({ count }) => count) || layout.isProvisioned || hasUnknownNodes(pool)) continue;
+    if (!canGrow(pool)) draft.notes.push(fixedSizeNote(pool.name, peak));
+    else if (peak > (pool.maxSize ?? peak)) changePool(draft, pool, { maxSize: peak, keepName: true });
+  }
 }
 
 function termsOf({ plan, current }: PoolAdvice, catalog: Catalog): Terms {

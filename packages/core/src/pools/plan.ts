@@ -11,7 +11,7 @@ export interface PlannedPool {
   instanceType: string;
   capacityType: CapacityType;
   count: number;
-
+  range?: { min: number; max: number };
   allocatable: Resources;
   labels: Labels;
   taints: Taint[];
@@ -56,6 +56,12 @@ export interface PoolAdvice {
   rightsizing?: { patches: object[] };
   unschedulable: { workload: string }[];
   warnings: Warning[];
+}
+
+/** The part of a planned pool's range that falls to `count` of its nodes. */
+export function rangeOf({ range, count: all }: PlannedPool, count: number): { min: number; max: number } {
+  const { min = all, max = all } = range ?? {};
+  return { min: Math.ceil((min * count) / all), max: Math.ceil((max * count) / all) };
 }
 
 /** Why pods may stay Pending on a cluster that is made to match this plan. */

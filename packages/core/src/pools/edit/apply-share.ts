@@ -6,7 +6,7 @@ import { labelOf } from "../../model/labels.ts";
 import type { NodePool } from "../../model/pool.ts";
 import { listOf } from "../../model/text.ts";
 import { canGrow, typeIn, typesOf } from "../nodes.ts";
-import { ownLabels } from "../plan.ts";
+import { ownLabels, rangeOf } from "../plan.ts";
 import { Refusal } from "../text/changes.ts";
 import { changePool, hasCapacityType, type PoolChange } from "./change.ts";
 import type { Doubt } from "./demands.ts";
@@ -72,12 +72,18 @@ function changeFor(share: Share, family: Share[], { catalog, advisedMinSizes }: 
   };
   if (!canGrow(pool)) return change;
   const advised = advisedMinSizes.get(planned.name);
+  const range = rangeOf(planned, count);
+  const maxSize = maxSizeOf(share, family, catalog);
+  const fallsShort = range.max > Math.max(count, maxSize ?? pool.maxSize ?? range.max);
   return {
     ...change,
     minSize: advised
-      ? Math.min(count, Math.max(pool.minSize ?? 0, Math.ceil((advised * count) / planned.count)))
+      ? Math.min(
+          count,
+          Math.max(pool.minSize ?? 0, Math.min(range.min, Math.ceil((advised * count) / planned.count))),
+        )
       : undefined,
-    maxSize: maxSizeOf(share, family, catalog),
+    maxSize: fallsShort ? range.max : maxSize,
   };
 }
 
@@ -113,6 +119,7 @@ function notesOn(share: Share, after: NodePool, { catalog, zonesMatter }: Terms)
   const { demand, host, isSibling, count, zones, perZone, isLoose } = share;
   const { pool, layout } = host;
   const { name } = after;
+  const peak = rangeOf(demand.planned, count).max;
   const spread = Array.from(perZone, ([zone, nodes]) => `${nodes} in ${zone}`).join(", ");
   const missing = Object.entries(ownLabels(demand.planned, catalog.provider))
     .filter(
@@ -133,6 +140,11 @@ function notesOn(share: Share, after: NodePool, { catalog, zonesMatter }: Terms)
     isLoose &&
       zonesMatter &&
       `The cloud decides in which zones the nodes of ${name} start, but the plan needs ${spread}.`,
+    !canGrow(after) && peak > count && fixedSizeNote(name, peak),
     missing.length > 0 && `Today's nodes have ${listOf(missing, 3)}, which ${name} does not set.`,
   ].filter((note) => typeof note === "string");
+}
+
+export function fixedSizeNote(pool: string, peak: number): string {
+  return `${pool} has a fixed size, and autoscaled workloads at their most replicas need ${peak} nodes there. Let it autoscale, or plan with --replicas max.`;
 }

@@ -120,7 +120,7 @@ function prefer(draft: Draft, priorities: Field, pool: NodePool, demands: Demand
 
 function raiseLimits(limits: Field, demands: Demand[]): void {
   const total = (measure: (type: Demand["type"]) => number): number =>
-    Math.ceil(sumOf(demands, ({ type, perZone }) => measure(type) * sumOf(perZone.values(), Number)));
+    Math.ceil(sumOf(demands, ({ type, planned }) => measure(type) * (planned.range?.max ?? planned.count)));
   const needs: [string, number, string][] = [
     ["cpu", total(({ vcpu }) => vcpu), ""],
     ["memory", total(({ memoryGib }) => memoryGib), "Gi"],

@@ -9,7 +9,7 @@ import type { Taint } from "../../model/node.ts";
 import { NVIDIA_GPU } from "../../model/resources.ts";
 import { type NameRule, slugOf, successorName } from "../edit/names.ts";
 import { AZURE_SPOT_TAINT, NO_ZONE, typeIn } from "../nodes.ts";
-import { ownLabels, type PlannedPool, type PoolAdvice } from "../plan.ts";
+import { ownLabels, type PlannedPool, type PoolAdvice, rangeOf } from "../plan.ts";
 import { writtenZone } from "../traits.ts";
 
 export interface Group {
@@ -21,6 +21,8 @@ export interface Group {
   gpu?: { type: string; count: number };
   /** In all of its zones together. */
   count: number;
+  /** Absent for a pool of fixed size. */
+  range?: { min: number; max: number };
   /** As files write them. */
   zones: string[];
   /** Only those that nothing sets by itself. */
@@ -50,6 +52,7 @@ export function groupsOf({ plan }: PoolAdvice, catalog: Catalog, zoning: Zoning,
     return split(zones, zoning === "any" && plan.zonesMatter ? "even" : zoning).map((own): Group => {
       const name = nameFor(pool, names, taken);
       taken.add(name);
+      const bounds = rangeOf(pool, own.length);
       return {
         name,
         type: pool.instanceType,
@@ -58,6 +61,7 @@ export function groupsOf({ plan }: PoolAdvice, catalog: Catalog, zoning: Zoning,
         isAccelerated: type !== undefined && hasAccelerator(type),
         gpu: gpus && type.gpuModel ? { type: acceleratorLabel(type.gpuModel), count: gpus } : undefined,
         count: own.length,
+        range: bounds.min < bounds.max ? bounds : undefined,
         zones: unique(own)
           .filter((zone) => zone !== NO_ZONE)
           .sort()
@@ -123,4 +127,8 @@ export function amiTypeOf({ isArm, isAccelerated, gpu }: Group): string {
 
 export function countPerZone({ count, zones }: Group): number {
   return count / (zones.length || 1);
+}
+
+export function boundsOf({ range, count }: Group): { min: number; max: number } {
+  return range ?? { min: count, max: count };
 }

@@ -1,5 +1,5 @@
 /** New pools for the formats that run machines of their own. */
-import { type Group, type Place, taintStrings, variable } from "./groups.ts";
+import { boundsOf, type Group, type Place, taintStrings, variable } from "./groups.ts";
 import { CLUSTER_NAME, object } from "./managed.ts";
 
 /** A field that means something by being there, such as `spotMarketOptions: {}`. */
@@ -37,6 +37,12 @@ const TEMPLATES: Record<string, (group: Group, region: string) => [string, strin
   linode: (group, region) => ["v1alpha2", "Linode", { type: group.type, region, image: imageOf(group) }],
 };
 
+/** Cluster Autoscaler scales the sets that have these. */
+function scalingAnnotations({ range }: Group, domain: string): object | undefined {
+  const key = `${domain}/cluster-api-autoscaler-node-group`;
+  return range && { [`${key}-min-size`]: String(range.min), [`${key}-max-size`]: String(range.max) };
+}
+
 export function clusterApi(groups: Group[], { provider, region }: Place): object[] {
   return groups.flatMap((group) => {
     const { name, count, zones, labels, taints, maxPods } = group;
@@ -67,12 +73,18 @@ export function clusterApi(groups: Group[], { provider, region }: Place): object
       infrastructureRef,
     };
     return [
-      object("cluster.x-k8s.io/v1beta1", "MachineDeployment", name, {
-        clusterName: CLUSTER_NAME,
-        replicas: count,
-        selector: PRESENT,
-        template: { spec: machine },
-      }),
+      object(
+        "cluster.x-k8s.io/v1beta1",
+        "MachineDeployment",
+        name,
+        {
+          clusterName: CLUSTER_NAME,
+          replicas: count,
+          selector: PRESENT,
+          template: { spec: machine },
+        },
+        { annotations: scalingAnnotations(group, "cluster.x-k8s.io") },
+      ),
       object(infrastructureRef.apiVersion, infrastructureRef.kind, name, { template: { spec } }),
       object(configRef.apiVersion, configRef.kind, name, {
         template: { spec: { joinConfiguration: { nodeRegistration: { kubeletExtraArgs, taints } } } },
@@ -91,8 +103,9 @@ export function kops(groups: Group[], { provider, region }: Place): object[] {
       role: "Node",
       machineType: group.type,
       ...(group.isSpot && spot),
+      // kOps starts a group at its minimum, and may have no autoscaler.
       minSize: group.count,
-      maxSize: group.count,
+      maxSize: boundsOf(group).max,
       ...(provider === "aws" ? { subnets: group.zones } : { subnets: [region], zones: group.zones }),
       kubelet: { maxPods: group.maxPods },
       nodeLabels: group.labels,
@@ -172,7 +185,7 @@ export function openshift(groups: Group[], { provider, region }: Place): object[
       "MachineSet",
       group.name,
       { replicas: group.count, selector: { matchLabels }, template },
-      { namespace, labels: cluster },
+      { namespace, labels: cluster, annotations: scalingAnnotations(group, "machine.openshift.io") },
     );
   });
 }
@@ -181,8 +194,8 @@ export function gardener(groups: Group[], { provider, region }: Place): object[]
   const workers = groups.map((group) => ({
     name: group.name,
     machine: { type: group.type, architecture: group.isArm ? "arm64" : undefined },
-    minimum: group.count,
-    maximum: group.count,
+    minimum: boundsOf(group).min,
+    maximum: boundsOf(group).max,
     zones: group.zones,
     volume: { size: "50Gi" },
     kubernetes: { kubelet: { maxPods: group.maxPods } },

@@ -1,6 +1,7 @@
 /** New pools for the formats that drive EKS, GKE and AKS. Undefined and empty fields are left out when printed. */
 import {
   amiTypeOf,
+  boundsOf,
   countPerZone,
   type Group,
   type Place,
@@ -27,8 +28,8 @@ export function eksctl(groups: Group[], { region }: Place): object[] {
     instanceType: group.type,
     spot: group.isSpot || undefined,
     desiredCapacity: group.count,
-    minSize: group.count,
-    maxSize: group.count,
+    minSize: boundsOf(group).min,
+    maxSize: boundsOf(group).max,
     availabilityZones: group.zones,
     maxPodsPerNode: group.maxPods,
     labels: group.labels,
@@ -50,7 +51,7 @@ function eksFields(group: Group): object {
     instanceTypes: [group.type],
     amiType: amiTypeOf(group),
     capacityType: group.isSpot ? "SPOT" : "ON_DEMAND",
-    scalingConfig: { desiredSize: group.count, minSize: group.count, maxSize: group.count },
+    scalingConfig: { desiredSize: group.count, minSize: boundsOf(group).min, maxSize: boundsOf(group).max },
     labels: group.labels,
   };
 }
@@ -63,7 +64,9 @@ function gkeFields(group: Group, { region }: Place): object {
   return {
     location: region,
     nodeLocations: group.zones,
-    nodeCount: countPerZone(group),
+    // A node count would be restored at each sync, against the autoscaler.
+    [group.range ? "initialNodeCount" : "nodeCount"]: countPerZone(group),
+    autoscaling: group.range && { totalMinNodeCount: group.range.min, totalMaxNodeCount: group.range.max },
     maxPodsPerNode: group.maxPods,
     nodeConfig: {
       machineType: group.type,
@@ -79,6 +82,7 @@ function aksFields(group: Group): object {
   return {
     mode: "User",
     vmSize: group.type,
+    ...(group.range && { enableAutoScaling: true, minCount: group.range.min, maxCount: group.range.max }),
     maxPods: group.maxPods,
     nodeLabels: group.labels,
     nodeTaints: taintStrings(group),

@@ -1,6 +1,6 @@
 /** The plan as Terraform resources for the node pools of EKS, GKE, AKS and LKE. */
 import { AZURE_SPOT_TAINT } from "../nodes.ts";
-import { amiTypeOf, countPerZone, type Group, taintStrings, upperCaseTaints } from "./groups.ts";
+import { amiTypeOf, boundsOf, countPerZone, type Group, taintStrings, upperCaseTaints } from "./groups.ts";
 
 /** Text that is HCL already. */
 class Expression {
@@ -36,7 +36,11 @@ const SERVICES: Record<
       ami_type: amiTypeOf(group),
       capacity_type: group.isSpot ? "SPOT" : "ON_DEMAND",
       labels: group.labels,
-      scaling_config: block({ desired_size: group.count, min_size: group.count, max_size: group.count }),
+      scaling_config: block({
+        desired_size: group.count,
+        min_size: boundsOf(group).min,
+        max_size: boundsOf(group).max,
+      }),
       taint: block(...upperCaseTaints(group)),
     }),
   },
@@ -47,7 +51,10 @@ const SERVICES: Record<
       name: group.name,
       cluster: input("cluster_id"),
       node_locations: group.zones,
-      node_count: countPerZone(group),
+      [group.range ? "initial_node_count" : "node_count"]: countPerZone(group),
+      autoscaling:
+        group.range &&
+        block({ total_min_node_count: group.range.min, total_max_node_count: group.range.max }),
       max_pods_per_node: group.maxPods,
       node_config: block({
         machine_type: group.type,
@@ -66,6 +73,11 @@ const SERVICES: Record<
       kubernetes_cluster_id: input("cluster_id"),
       vm_size: group.type,
       node_count: group.count,
+      ...(group.range && {
+        auto_scaling_enabled: true,
+        min_count: group.range.min,
+        max_count: group.range.max,
+      }),
       zones: group.zones,
       max_pods: group.maxPods,
       ...(group.isSpot && { priority: "Spot", eviction_policy: "Delete" }),
@@ -85,6 +97,7 @@ const SERVICES: Record<
       type: group.type,
       node_count: group.count,
       labels: group.labels,
+      autoscaler: group.range && block(group.range),
       taint: block(...group.taints.map(({ key, value = "", effect }) => ({ key, value, effect }))),
     }),
   },
