@@ -166,7 +166,7 @@ describe.skipIf(skipsControlPlane())("a live cluster", () => {
     expect(advice).toMatchObject({
       demand: { pods: WEB_PODS },
       saving: null,
-      warnings: [{ code: "partial-view" }],
+      warnings: [{ code: "old-prices" }, { code: "partial-view" }],
     });
     expect(await run(["snapshot", "-l", "app in ("])).toMatchObject({
       status: 2,
