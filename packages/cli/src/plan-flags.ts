@@ -31,7 +31,7 @@ const spotFlags = {
     min: 0,
     max: 100,
     helpValue: "PERCENT",
-    summary: "The pods that still run without the largest spot pool. Default: 50",
+    summary: "The requested CPU that still runs without the largest spot pool. Default: 50",
   }),
   "spot-workloads": Flags.string({
     ...spot,

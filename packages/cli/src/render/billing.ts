@@ -35,7 +35,7 @@ function spotLines({
   const where = zones.length > 0 ? ` in ${plural(zones.length, "zone")}` : "";
   return [
     `${plural(nodes, "spot node")} of ${plural(types.length, "type")}${where}, ${percent(share)} of the vCPUs${saved}.`,
-    `Without the largest spot pool (${largestPool.nodes} × ${largestPool.instanceType}), ${Math.floor(100 * largestPool.survivingShare)}% of the pods still run (--spot-survival).`,
+    `Without the largest spot pool (${largestPool.nodes} × ${largestPool.instanceType}), pods with ${Math.floor(100 * largestPool.survivingShare + 1e-6)}% of the requested CPU still run (--spot-survival).`,
     ...(guardedWorkloads > 0
       ? [
           `Patches (-o wide) keep ${plural(guardedWorkloads, "workload")} off spot nodes, and draw the others to them. The plan holds with or without them.`,

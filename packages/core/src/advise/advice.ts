@@ -221,7 +221,7 @@ export interface SpotUse {
   hourlySaving: number | null;
   types: string[];
   zones: string[];
-  /** The spot type with the most CPU, and the share of pods that still run in the scheduler model without it. */
+  /** The spot type with the most CPU, and the share of the requested CPU that still runs without it, in the scheduler model. */
   largestPool: { instanceType: string; nodes: number; survivingShare: number };
   /** The workloads that `plan.patches` keep off spot nodes. */
   guardedWorkloads: number;

@@ -138,7 +138,7 @@ function planOf(task: Task, choice: Choice, timedOut: boolean): Omit<Plan, "auto
 
 function survivesLargestNode(market: Market, placement: Placed<PricedNode>[]): boolean {
   const largest = minBy(placement.keys(), (n) => -placement[n].node.allocatable.cpuMillis);
-  return largest !== undefined && pendingWithout(market, placement, [largest]) === 0;
+  return largest !== undefined && pendingWithout(market, placement, [largest]).length === 0;
 }
 
 function pendingDaemons({ scope }: Market, placement: Placed[]): Unschedulable[] {

@@ -8,11 +8,11 @@ import { hardestFirst } from "../scheduling/arrivals.ts";
 import { type Placed, podsOf } from "../scheduling/cluster.ts";
 import { Scheduler } from "../scheduling/scheduler.ts";
 import type { SpotUse } from "./advice.ts";
-import { exposedToSpot, largestSpotPool } from "./fit/spot-guard.ts";
+import { exposedToSpot, largestSpotPool, runningShare } from "./fit/spot-guard.ts";
 import type { Market } from "./market/market.ts";
 
-/** How many pods of the lost nodes find no room on the others. */
-export function pendingWithout(market: Market, placement: Placed<PricedNode>[], lost: number[]): number {
+/** The pods of the lost nodes that find no room on the others. */
+export function pendingWithout(market: Market, placement: Placed<PricedNode>[], lost: number[]): number[] {
   const steady = placement.map(({ node, pods }) => ({
     node,
     pods: new Map([...pods].filter(([w]) => !market.isSurge(w))),
@@ -23,7 +23,14 @@ export function pendingWithout(market: Market, placement: Placed<PricedNode>[], 
     steady.filter((_, n) => !gone.has(n)),
     seededRandom(0),
   );
-  return scheduler.run(hardestFirst(market.roster, podsOf(lost.map((n) => steady[n])))).length;
+  return scheduler.run(hardestFirst(market.roster, podsOf(lost.map((n) => steady[n]))));
+}
+
+export function spotSurvivalOf(market: Market, placement: Placed<PricedNode>[]): number {
+  const lost = largestSpotPool(placement.map(({ node }) => node));
+  return lost.length > 0
+    ? runningShare(market, podsOf(placement), pendingWithout(market, placement, lost))
+    : 1;
 }
 
 export function spotUseOf(market: Market, placement: Placed<PricedNode>[]): SpotUse | null {
@@ -41,7 +48,6 @@ export function spotUseOf(market: Market, placement: Placed<PricedNode>[]): Spot
   const isPriced = [...nodes, ...onDemand].every(({ hourlyPrice }) => hourlyPrice !== null);
   const cpuOf = (some: PricedNode[]): number => sumOf(some, ({ capacity }) => capacity.cpuMillis);
   const largest = largestSpotPool(nodes);
-  const podCount = sumOf(podsOf(placement), ([w, count]) => (market.isSurge(w) ? 0 : count));
   return {
     nodes: spot.length,
     share: Number((cpuOf(spot) / (cpuOf(nodes) || 1)).toFixed(4)),
@@ -51,7 +57,7 @@ export function spotUseOf(market: Market, placement: Placed<PricedNode>[]): Spot
     largestPool: {
       instanceType: nodes[largest[0]].instanceType,
       nodes: largest.length,
-      survivingShare: Number((1 - pendingWithout(market, placement, largest) / (podCount || 1)).toFixed(4)),
+      survivingShare: Number(spotSurvivalOf(market, placement).toFixed(4)),
     },
     guardedWorkloads: unique(
       exposedToSpot(market, nodes)

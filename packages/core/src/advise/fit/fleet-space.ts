@@ -93,10 +93,12 @@ export class FleetSpace {
     return this.question ? netPriceOf(this.question.terms, counts) : priceOfCounts(counts);
   }
 
-  /** Whether a fleet whose nodes cost less is lawful, and no dearer once the credits count. */
-  improvesUnderTerms(cheaper: Counts, counts: Counts): boolean {
+  /** Whether a fleet is lawful, and has credits pay for as much as another does. */
+  isAsWellOff(counts: Counts, other: Counts): boolean {
     const terms = this.question?.terms;
-    return !terms || (isLawful(terms, cheaper) && netPriceOf(terms, cheaper) <= netPriceOf(terms, counts));
+    if (!terms) return true;
+    const creditOf = (each: Counts): number => priceOfCounts(each) - netPriceOf(terms, each);
+    return isLawful(terms, counts) && creditOf(counts) >= creditOf(other) - 1e-9;
   }
 
   keyOf(counts: Counts): string {

@@ -9,14 +9,16 @@ interface Addition extends Room {
 }
 
 const MAX_SPLITS = 12;
+const MAX_PAIRS_UNDER_TERMS = 60;
 const VIEWS = ["perNode", "overall"] as const;
 
-/** Everything, each template, each bin, each pair of bins, and a few nodes of each bin. */
+/** Everything, each template, each capacity type, each bin, each pair of bins, and a few nodes of each bin. */
 export function releasesOf(space: FleetSpace, counts: Counts): Counts[] {
   const entries = [...counts];
   const whole = [
     entries,
     ...groupBy(entries, ([bin]) => space.offerOf(bin).template).values(),
+    ...groupBy(entries, ([bin]) => space.offerOf(bin).capacityType).values(),
     ...entries.map((entry) => [entry]),
   ];
   const pairs = entries.length > 4 ? [] : entries.flatMap((a, i) => entries.slice(i + 1).map((b) => [a, b]));
@@ -55,8 +57,10 @@ export function refillsOf(
           return others > 0 ? additionOf(gauge, first, count, second, others) : undefined;
         })
         .filter(isDefined);
-      // Only the best of each pair, so that near-copies of one fleet do not crowd out the others.
-      additions.push(...unique(VIEWS.map((view) => minBy(mixes, (mix) => -mix[view]))));
+      // Only the best of each pair, so that near-copies of one fleet do not crowd out the others. Terms may rule it out.
+      additions.push(
+        ...(space.question ? mixes : unique(VIEWS.map((view) => minBy(mixes, (mix) => -mix[view])))),
+      );
     }
   }
   const refilled = ({ added }: Addition): Counts => {
@@ -64,11 +68,20 @@ export function refillsOf(
     for (const [{ bin }, count] of added) increment(fleet, bin, count);
     return fleet;
   };
-  return VIEWS.map((view) =>
-    sortBy(additions.filter(isDefined), (addition) => -addition[view])
-      .slice(0, wanted)
-      .map(refilled),
-  );
+  return VIEWS.map((view) => {
+    const roomiestFirst = sortBy(additions.filter(isDefined), (addition) => -addition[view]);
+    if (!space.question) return roomiestFirst.slice(0, wanted).map(refilled);
+    const byPair = groupBy(
+      roomiestFirst,
+      ({ added: [[a], [b]] }) => options.indexOf(a) * options.length + options.indexOf(b),
+    );
+    const refills: Counts[] = [];
+    for (const mixes of [...byPair.values()].slice(0, MAX_PAIRS_UNDER_TERMS)) {
+      const lawful = mixes.find((mix) => space.isAsWellOff(refilled(mix), counts));
+      if (lawful && refills.push(refilled(lawful)) === wanted) break;
+    }
+    return refills;
+  });
 }
 
 function additionOf(

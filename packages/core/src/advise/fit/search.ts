@@ -1,6 +1,6 @@
 /** The cheapest fleet that a judge passes: grow one that holds, then trade its nodes for cheaper ones while it still does. */
 
-import { sortBy, unique } from "../../model/collections.ts";
+import { sortBy } from "../../model/collections.ts";
 import type { SearchContext } from "../../optimize/context.ts";
 import { type Counts, isCheaper, priceOfCounts } from "../../optimize/problem.ts";
 import type { FleetQuestion } from "../../optimize/terms/model.ts";
@@ -26,9 +26,9 @@ const LISTING_STEPS = 100_000;
 const SMALLEST_STEP = 0.002;
 const STEP_GROWTH = 1.3;
 const MAX_BROADENING = 16;
-/** The shares of the budget that are left when further starts are given up, and when the careful or the polishing descent begins. */
-const RESERVE = { starts: 0.85, careful: 0.55, polish: 0.2 };
-const BISECTION_ROUNDS = 14;
+/** The shares of the budget that are left when further starts are given up, and when the careful descent begins. */
+const RESERVE = { starts: 0.85, careful: 0.55 };
+const BISECTION_ROUNDS = 9;
 
 /** The cheapest fleet that passed, then dearer ones to fall back on. Empty if none passed. */
 export function searchFit(context: SearchContext, search: FitSearch, starts: Counts[]): Counts[] {
@@ -54,24 +54,25 @@ export function searchFit(context: SearchContext, search: FitSearch, starts: Cou
   return effort.margin > 0 ? [withMargin(ladder[0], effort.margin)] : ladder;
 }
 
-/** Like `searchFit`, but a MIP proposes the fleets, since trading nodes by their prices would mostly break the terms. */
+/** Like `searchFit`, from a start that a MIP proposes: growing a fleet by its prices would mostly break the terms. */
 export function searchUnderTerms(
   context: SearchContext,
   search: FitSearch,
   question: FleetQuestion,
 ): Counts[] {
-  const { space, judge, effort } = search;
+  const { space, judge } = search;
   const descent = new Descent(context, search);
   const { held } = new TermSearch(
     context,
     question,
     (counts) => (descent.passes(counts, judge.orderCount) ? "holds" : "fails"),
-    () => !descent.hasLeft(RESERVE.polish),
+    () => !descent.hasLeft(RESERVE.careful),
   ).bisect(BISECTION_ROUNDS);
-  if (held.length === 0) return [];
-  const polished = descent.run(held[0], judge.orderCount, 0, 0.01);
-  const ladder = sortBy(unique([...held, ...polished]), (counts) => space.netPriceOf(counts));
-  return effort.margin > 0 ? [withMargin(ladder[0], effort.margin), ...ladder] : ladder;
+  const better = held.length > 0 ? searchFit(context, search, [held[0]]) : [];
+  return [
+    ...better,
+    ...held.filter((counts) => better.every((each) => space.keyOf(each) !== space.keyOf(counts))),
+  ];
 }
 
 function withMargin(counts: Counts, margin: number): Counts {
@@ -132,8 +133,7 @@ class Descent {
     reserve: number,
   ): Counts | undefined {
     const { space } = this.search;
-    const isNew = (refill: Counts): boolean =>
-      !this.#failed.has(space.keyOf(refill)) && space.improvesUnderTerms(refill, counts);
+    const isNew = (refill: Counts): boolean => !this.#failed.has(space.keyOf(refill));
     const releases = releasesOf(space, counts);
     const lists = releases.flatMap((release) => refillsOf(space, counts, release, ceiling, 2 * breadth));
     this.#listingSteps += LISTING_STEPS * releases.length;

@@ -2,6 +2,8 @@
  * Nothing in Kubernetes keeps a pod off an untainted spot node, and a taint would leave pods Pending until they
  * tolerate it. So a plan with spot nodes holds as it is, and also with node affinities that sort the pods.
  */
+import type { Pods } from "../../scheduling/cluster.ts";
+import { DEFAULT_SPOT_SURVIVAL } from "../options.ts";
 import { groupBy, isDefined, minBy, sumOf, unique } from "../../model/collections.ts";
 import { labelOf, type Requirement } from "../../model/labels.ts";
 import { CAPACITY_LABELS } from "../../model/node.ts";
@@ -22,6 +24,17 @@ export function largestSpotPool(nodes: PricedNode[]): number[] {
   const spot = [...nodes.keys()].filter((n) => nodes[n].capacityType === "spot");
   const pools = groupBy(spot, (n) => nodes[n].instanceType).values();
   return minBy(pools, (pool) => -sumOf(pool, (n) => nodes[n].capacity.cpuMillis)) ?? [];
+}
+
+/** The share of the pods' requested CPU that is not Pending. Where nothing requests any, each pod counts alike. */
+export function runningShare(market: Market, pods: Pods, pending: number[]): number {
+  const cpuOf = (w: number): number => (market.isSurge(w) ? 0 : market.roster.sizes[w][0] || 1e-6);
+  return 1 - sumOf(pending, cpuOf) / (sumOf(pods, ([w, count]) => count * cpuOf(w)) || 1);
+}
+
+/** The share that must keep running without the largest spot pool. */
+export function promisedSurvival({ addsSpot, options }: Market): number {
+  return addsSpot ? (options.spotSurvivalPercent ?? DEFAULT_SPOT_SURVIVAL) / 100 : 0;
 }
 
 /** The workloads that could land on the new spot nodes among these, by whether they can bear it. */

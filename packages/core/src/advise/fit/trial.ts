@@ -9,10 +9,9 @@ import { type Cluster, type Pods, podList, podsOf } from "../../scheduling/clust
 import type { Roster } from "../../scheduling/roster.ts";
 import { Scheduler } from "../../scheduling/scheduler.ts";
 import { isOffer } from "../market/offers.ts";
-import { DEFAULT_SPOT_SURVIVAL } from "../options.ts";
 import type { Task } from "../plan/task.ts";
 import { type Patches, withPatches } from "./patches.ts";
-import { isNewSpot, largestSpotPool, spotGuardOf } from "./spot-guard.ts";
+import { isNewSpot, largestSpotPool, promisedSurvival, runningShare, spotGuardOf } from "./spot-guard.ts";
 
 export interface Outcome {
   /** One entry for each pod that found no node. */
@@ -28,8 +27,8 @@ export type Ordering = "arranged" | "sampled";
 interface Loss {
   nodes: number[];
   zone?: string;
-  /** So many may stay Pending. */
-  bearablePods?: number;
+  /** Whether these pods may stay Pending. */
+  isBearable?: (pending: number[]) => boolean;
 }
 
 /** Not seeds, but the most awkward orders: the largest pods, or those that keep apart, come when nodes are nearly full. */
@@ -101,7 +100,7 @@ export class Trial {
           : arrivals;
       const outcome = this.#play(survivors, displaced);
       const pending = this.#curable(outcome, fleet, lost.zone);
-      if (pending.length > (lost.bearablePods ?? 0)) return { ...outcome, pending };
+      if (pending.length > 0 && !lost.isBearable?.(pending)) return { ...outcome, pending };
     }
     if (this.#surge.size === 0) return steady;
     if (this.ordering === "sampled") return this.#play(scheduler, shuffledPods(this.#surge, random));
@@ -148,14 +147,12 @@ export class Trial {
   }
 
   #spotLoss(fleet: PricedNode[]): Loss[] {
-    const { market, kept } = this.task;
-    const { spotSurvivalPercent = DEFAULT_SPOT_SURVIVAL } = market.options;
-    const nodes =
-      market.addsSpot && spotSurvivalPercent > 0
-        ? largestSpotPool([...kept.map(({ node }) => node), ...fleet])
-        : [];
-    const podCount = sumOf(podsOf([...kept, { pods: this.#steady }]).values(), Number);
-    return nodes.length > 0 ? [{ nodes, bearablePods: podCount * (1 - spotSurvivalPercent / 100) }] : [];
+    const { market, kept, pods } = this.task;
+    const share = promisedSurvival(market);
+    const nodes = share > 0 ? largestSpotPool([...kept.map(({ node }) => node), ...fleet]) : [];
+    const isBearable = (pending: number[]): boolean =>
+      runningShare(market, podsOf([...kept, { pods }]), pending) >= share;
+    return nodes.length > 0 ? [{ nodes, isBearable }] : [];
   }
 
   /** No fleet saves a pod whose volume was in the lost zone, or whose rules leave it no other. Only the rest count. */

@@ -14,7 +14,6 @@ const STATELESS_KINDS = ["Deployment", "ReplicaSet", "ReplicationController", "R
 
 /** By workload id: true if it may go on spot, false if it must not, and absent if nothing speaks for or against. */
 export function spotVerdicts({ workloads, surges }: Scope, options: AdviseOptions): Map<string, boolean> {
-  if (!options.allow?.includes("spot")) return new Map();
   const [allowed, refused] = [options.spotWorkloads, options.onDemandWorkloads].map((globs = []) => {
     const patterns = globs.map(globPattern);
     return ({ id, namespace, name }: Workload): boolean =>

@@ -54,13 +54,13 @@ export class Market {
     const provider = providerNamed(catalog.provider);
     const everything = [...scope.workloads, ...scope.daemons];
     const referenced = referencedLabels(everything);
-    const optIns = new OptIns(catalog, scope.models, options, spotVerdicts(scope, options));
+    this.addsSpot =
+      options.allow?.includes("spot") === true && options.maxSpotPercent !== 0 &&
+      catalog.types.some(({ spotHourlyPrice }) => spotHourlyPrice);
+    const optIns = new OptIns(catalog, scope.models, options, this.addsSpot ? spotVerdicts(scope, options) : undefined);
     this.optIns = optIns;
     this.tariff = new Tariff(catalog, options);
     this.quotas = quotaCaps(catalog, options.quota ?? []);
-    this.addsSpot =
-      options.allow?.includes("spot") === true &&
-      catalog.types.some(({ spotHourlyPrice }) => spotHourlyPrice);
     this.roster = new Roster(scope);
     this.cautious = new Roster(scope, {
       headroom: (options.headroomPercent ?? 0) / 100,

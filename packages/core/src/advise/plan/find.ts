@@ -1,4 +1,6 @@
 /** Finds a plan of new nodes for a task: packed, or fitted to the scheduler. */
+import { promisedSurvival } from "../fit/spot-guard.ts";
+import { spotSurvivalOf } from "../resilience.ts";
 import { sumOf } from "../../model/collections.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
 import type { Warning } from "../../model/snapshot.ts";
@@ -89,9 +91,10 @@ function fitToScheduler(
 function arrange(context: SearchContext, task: Task, packing: Packing): Placed<PricedNode>[] {
   const { market, kept } = task;
   const packed = [...kept, ...packing.nodes];
-  const { survive = "none", spotSurvivalPercent } = market.options;
+  const { survive = "none" } = market.options;
   const mustSurvive =
-    (survive !== "none" || (market.addsSpot && Boolean(spotSurvivalPercent))) && task.pods.size > 0;
+    task.pods.size > 0 &&
+    (survive !== "none" || (market.addsSpot && spotSurvivalOf(market, packed) < promisedSurvival(market)));
   if (packing.holds && !packing.isOvercautious && !mustSurvive) return packed;
 
   const trial = new Trial(task, market.cautious, "arranged");

@@ -1,5 +1,6 @@
 /** The terms that a plan is under, from the user's options. */
 
+import { promisedSurvival } from "../fit/spot-guard.ts";
 import { groupBy, isDefined, sumOf, tally } from "../../model/collections.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
 import { type Cap, type ChangeBudget, obeys, type Terms } from "../../model/terms.ts";
@@ -7,7 +8,7 @@ import type { Placed } from "../../scheduling/cluster.ts";
 import { kindOf } from "../billing/tariff.ts";
 import type { Market } from "../market/market.ts";
 import { isOffer } from "../market/offers.ts";
-import { DEFAULT_SPOT_SURVIVAL, DEFAULT_SPOT_TYPES } from "../options.ts";
+import { DEFAULT_SPOT_TYPES } from "../options.ts";
 
 /** Undefined if there are none. */
 export function termsOf(market: Market, today: Placed<PricedNode>[]): Terms<PricedNode> | undefined {
@@ -17,7 +18,7 @@ export function termsOf(market: Market, today: Placed<PricedNode>[]): Terms<Pric
     caps: [...quotas, maxSpotPercent === undefined ? undefined : spotShare(maxSpotPercent / 100)].filter(
       isDefined,
     ),
-    spreads: market.addsSpot ? [...spotTypes(market), ...spotSurvival(market)] : [],
+    spreads: market.addsSpot && market.offers.some(spotTypeOf) ? [...spotTypes(market), ...spotSurvival(market)] : [],
     changes: maxChanges === undefined ? undefined : { most: maxChanges, ...changesFrom(market, today) },
     credits: tariff.credits,
     priceOf: tariff.priceOf,
@@ -77,8 +78,8 @@ function spotTypes({ options, offers }: Market): Cap<PricedNode>[] {
 
 /** Without any one spot type, the other nodes have room for a share of the CPU and the memory that pods request. */
 function spotSurvival(market: Market): Cap<PricedNode>[] {
-  const { roster, options } = market;
-  const share = (options.spotSurvivalPercent ?? DEFAULT_SPOT_SURVIVAL) / 100;
+  const { roster } = market;
+  const share = promisedSurvival(market);
   const steady = roster.regular.filter(
     (w) => !market.isSurge(w) && market.offers.some((offer) => market.acceptsSomewhere(w, offer)),
   );

@@ -88,7 +88,7 @@ const settings = z
     maxSpot: percent(z.number().max(100)).describe("The percentage of the plan's vCPUs that may be spot"),
     spotTypes: number(z.int().min(1)).describe("Spread spot nodes over at least this many types"),
     spotSurvival: percent(z.number().max(100)).describe(
-      "The percentage of pods that still run without the largest spot pool",
+      "The percentage of requested CPU that still runs without the largest spot pool",
     ),
     spotWorkloads: texts.describe("Further workloads that can bear interruption, as globs"),
     onDemandWorkloads: texts.describe("Workloads that must stay off spot nodes, as globs"),
