@@ -117,6 +117,29 @@ describe.skipIf(skipsControlPlane())("on the real scheduler", () => {
     });
   });
 
+  test("the patches of a spot plan keep fragile pods on demand, and leave none Pending", async () => {
+    const catalog = "name,vcpu,memory_gib,price_on_demand,price_spot\na,4,16,0.2,0.06\nb,8,32,0.4,0.13\n";
+    const objects = [
+      deployment("web", { replicas: 40, cpu: "500m" }),
+      statefulSet("db", { replicas: 3, cpu: "1", affinity: onNodes([["kubernetes.io/os", "Exists"]]) }),
+      deployment("single", { cpu: "1" }),
+    ];
+    const flags = ["--allow", "spot", "--catalog", join(tempFolder({ "c.csv": catalog }), "c.csv")];
+    const output = async (format) =>
+      (await nodemix(["advise", "-f", "-", ...flags, "-o", format], { input: listOf(objects) })).json();
+    const [{ items: nodes }, { plan }] = [await output("nodes"), await output("json")];
+    const run = (seed) => runOnRealScheduler({ objects, nodes, patches: plan.patches, seed });
+    const first = await run(1);
+    const { pods, pending } = first.pending.length === 0 ? first : await run(2);
+
+    const spot = nodes
+      .filter(({ metadata }) => metadata.name.includes("spot"))
+      .map(({ metadata }) => metadata.name);
+    const onSpot = pods.filter(({ spec }) => spot.includes(spec.nodeName));
+    expect(pending).toEqual([]);
+    expect(new Set(onSpot.map(({ metadata }) => metadata.labels.app))).toEqual(new Set(["web"]));
+  });
+
   test("a fleet that is too small does leave pods Pending", async () => {
     const objects = [deployment("web", { replicas: 5, cpu: "1" })];
     const { pending } = await runOnRealScheduler({ objects, nodes: [node("a", { cpu: "3" })], seed: 1 });

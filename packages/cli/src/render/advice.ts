@@ -53,7 +53,7 @@ async function patchLines(patches: object[]): Promise<string[]> {
   const documents = await Promise.all(patches.map((patch) => renderData(patch, "yaml")));
   const lines = documents.flatMap((document) => ["---", ...document.trimEnd().split("\n").map(printable)]);
   return [
-    styled("dim", "PATCHES: apply the PriorityClasses first; the rest are strategic-merge patches"),
+    styled("dim", "PATCHES: apply any PriorityClasses first; the rest are strategic-merge patches"),
     ...lines,
   ];
 }

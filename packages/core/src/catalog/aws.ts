@@ -22,7 +22,8 @@ const GENERATIONS: Record<string, number> = {
   t3: 5,
   t3a: 5,
   t4g: 6,
-  a1: 5,
+  // The first Graviton has about half the speed of the other types of its time.
+  a1: 4,
   z1d: 5,
   h1: 4,
   d2: 4,
@@ -77,14 +78,17 @@ function generation(type: InstanceType): number | undefined {
   return name && !hasAccelerator(type) ? (GENERATIONS[name.family] ?? Number(name.number)) : undefined;
 }
 
+function isXen(type: InstanceType): boolean {
+  return type.arch !== "arm64" && (generation(type) ?? FIRST_NITRO_GENERATION) < FIRST_NITRO_GENERATION;
+}
+
 /**
  * The hypervisor and kernel keep a share of the advertised memory, fitted here to real nodes so that none has
  * less. Real AMD and pre-Nitro nodes show a smaller fixed part.
  */
 function capacityMib(type: InstanceType): number {
   const nominalMib = type.memoryGib * 1024;
-  const isLean =
-    /^[a-z]\d+a/.test(type.name) || (generation(type) ?? FIRST_NITRO_GENERATION) < FIRST_NITRO_GENERATION;
+  const isLean = /^[a-z]\d+a/.test(type.name) || isXen(type);
   const lostMib = Math.min(0.075 * nominalMib, 0.033 * nominalMib + (isLean ? 230 : 310));
   return nominalMib - Math.max(lostMib, 200) - (type.arch === "arm64" ? 64 : 0);
 }
@@ -100,11 +104,7 @@ function typeLabels(type: InstanceType): Labels {
     cpu: type.vcpu,
     memory: Math.round(type.memoryGib * 1024),
     "cpu-manufacturer": type.cpuManufacturer,
-    hypervisor: name?.size.startsWith("metal")
-      ? undefined
-      : (generation(type) ?? 5) < FIRST_NITRO_GENERATION
-        ? "xen"
-        : "nitro",
+    hypervisor: name?.size.startsWith("metal") ? undefined : isXen(type) ? "xen" : "nitro",
     "local-nvme": type.localDiskGib ? Math.round((type.localDiskGib * GIB) / 1e9) : undefined,
     "network-bandwidth": type.networkGbps && Math.round(type.networkGbps * 1000),
     "gpu-name": gpus && type.gpuModel,

@@ -88,7 +88,7 @@ export function cautionsAbout({ plan, rightsizing }: PoolAdvice): string[] {
     plan.fit === "packed" && "This plan is only packed: the scheduler may not find its placement.",
     rightsizing?.patches.length && "This plan holds only with its new requests, so apply those first.",
     plan.patches.length > 0 &&
-      "This plan holds only with its workload patches, which are no part of these pools.",
+      `This plan ${plan.fit === "steered" ? "holds" : "keeps pods off spot nodes"} only with its workload patches, which are no part of these pools.`,
   ].filter((caution) => typeof caution === "string");
 }
 

@@ -2,15 +2,16 @@
  * Nothing in Kubernetes keeps a pod off an untainted spot node, and a taint would leave pods Pending until they
  * tolerate it. So a plan with spot nodes holds as it is, and also with node affinities that sort the pods.
  */
-import type { Pods } from "../../scheduling/cluster.ts";
-import { DEFAULT_SPOT_SURVIVAL } from "../options.ts";
+
 import { groupBy, isDefined, minBy, sumOf, unique } from "../../model/collections.ts";
 import { labelOf, type Requirement } from "../../model/labels.ts";
 import { CAPACITY_LABELS } from "../../model/node.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
 import type { PodTemplate, Workload } from "../../model/workload.ts";
+import type { Pods } from "../../scheduling/cluster.ts";
 import type { Market } from "../market/market.ts";
 import { isOffer } from "../market/offers.ts";
+import { DEFAULT_SPOT_SURVIVAL } from "../options.ts";
 import type { Affinity, Patches } from "./patches.ts";
 
 const STRONGEST = 100;

@@ -55,9 +55,15 @@ export class Market {
     const everything = [...scope.workloads, ...scope.daemons];
     const referenced = referencedLabels(everything);
     this.addsSpot =
-      options.allow?.includes("spot") === true && options.maxSpotPercent !== 0 &&
+      options.allow?.includes("spot") === true &&
+      options.maxSpotPercent !== 0 &&
       catalog.types.some(({ spotHourlyPrice }) => spotHourlyPrice);
-    const optIns = new OptIns(catalog, scope.models, options, this.addsSpot ? spotVerdicts(scope, options) : undefined);
+    const optIns = new OptIns(
+      catalog,
+      scope.models,
+      options,
+      this.addsSpot ? spotVerdicts(scope, options) : undefined,
+    );
     this.optIns = optIns;
     this.tariff = new Tariff(catalog, options);
     this.quotas = quotaCaps(catalog, options.quota ?? []);

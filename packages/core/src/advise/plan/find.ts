@@ -1,6 +1,5 @@
 /** Finds a plan of new nodes for a task: packed, or fitted to the scheduler. */
-import { promisedSurvival } from "../fit/spot-guard.ts";
-import { spotSurvivalOf } from "../resilience.ts";
+
 import { sumOf } from "../../model/collections.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
 import type { Warning } from "../../model/snapshot.ts";
@@ -10,9 +9,11 @@ import type { Placed } from "../../scheduling/cluster.ts";
 import { type Fitted, Fitter } from "../fit/fit.ts";
 import type { Confirmation } from "../fit/judge.ts";
 import type { Patches } from "../fit/patches.ts";
+import { promisedSurvival } from "../fit/spot-guard.ts";
 import { NEARLY_PACKED, type Steered, steer } from "../fit/steer.ts";
 import { Trial } from "../fit/trial.ts";
 import { DEFAULT_FIT, type Fit } from "../options.ts";
+import { spotSurvivalOf } from "../resilience.ts";
 import { type Packing, pack } from "./packed.ts";
 import type { Task } from "./task.ts";
 

@@ -1,11 +1,11 @@
 /** The terms that a plan is under, from the user's options. */
 
-import { promisedSurvival } from "../fit/spot-guard.ts";
 import { groupBy, isDefined, sumOf, tally } from "../../model/collections.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
 import { type Cap, type ChangeBudget, obeys, type Terms } from "../../model/terms.ts";
 import type { Placed } from "../../scheduling/cluster.ts";
 import { kindOf } from "../billing/tariff.ts";
+import { promisedSurvival } from "../fit/spot-guard.ts";
 import type { Market } from "../market/market.ts";
 import { isOffer } from "../market/offers.ts";
 import { DEFAULT_SPOT_TYPES } from "../options.ts";
@@ -18,7 +18,10 @@ export function termsOf(market: Market, today: Placed<PricedNode>[]): Terms<Pric
     caps: [...quotas, maxSpotPercent === undefined ? undefined : spotShare(maxSpotPercent / 100)].filter(
       isDefined,
     ),
-    spreads: market.addsSpot && market.offers.some(spotTypeOf) ? [...spotTypes(market), ...spotSurvival(market)] : [],
+    spreads:
+      market.addsSpot && market.offers.some(spotTypeOf)
+        ? [...spotTypes(market), ...spotSurvival(market)]
+        : [],
     changes: maxChanges === undefined ? undefined : { most: maxChanges, ...changesFrom(market, today) },
     credits: tariff.credits,
     priceOf: tariff.priceOf,

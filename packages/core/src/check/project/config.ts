@@ -81,11 +81,7 @@ export function parseConfig(written: string, file: string): Config {
     );
 
   const parsed = configSchema.safeParse(withoutEmptyKeys(value));
-  if (!parsed.success) {
-    // A misspelt key also leaves the right one missing.
-    const { issues } = parsed.error;
-    return fail(...explain(issues.find(({ code }) => code === "unrecognized_keys") ?? issues[0]));
-  }
+  if (!parsed.success) return fail(...explain(firstToMend(parsed.error.issues)));
   const { version: _version, ignore = [], clusters = {}, ...own } = parsed.data;
   if (own.pools && Object.keys(clusters).length > 0)
     fail(["pools"], "pools cannot stand beside clusters. Move it into the cluster that has these pools.");
@@ -144,10 +140,15 @@ function withoutEmptyKeys(value: unknown, path: string[] = []): unknown {
   );
 }
 
+/** A misspelt key also leaves the right one missing. */
+function firstToMend(issues: z.core.$ZodIssue[]): z.core.$ZodIssue {
+  return issues.find(({ code }) => code === "unrecognized_keys") ?? issues[0];
+}
+
 export function explain(issue: z.core.$ZodIssue): [PropertyKey[], string] {
   if (issue.code === "invalid_union") {
     // The first spelling is the usual one. Where a single value stands for a list, the value is what is wrong.
-    const [[usual], [other]] = issue.errors;
+    const [usual, other] = issue.errors.map(firstToMend);
     const inner =
       usual.code === "invalid_type" && usual.expected === "array" && usual.path.length === 0 ? other : usual;
     return explain({ ...inner, path: [...issue.path, ...inner.path] });
