@@ -7,7 +7,19 @@ const SOURCE = join(ROOT, "packages/core/src");
 const LAYERS = [
   ["model"],
   ["read", "catalog", "pools", "scheduling", "optimize", "autoscalers", "operate"],
-  ["advise", "batch", "check", "compare", "migrate", "proportional", "rightsize", "simulate", "spot"],
+  [
+    "advise",
+    "batch",
+    "check",
+    "compare",
+    "migrate",
+    "proportional",
+    "rightsize",
+    "simulate",
+    "spot",
+    "size",
+    "tradeoffs",
+  ],
 ];
 
 const folderOf = (path) => relative(SOURCE, path).split(sep)[0];

@@ -34,6 +34,11 @@ export function filesFlag(summary: string): Interfaces.OptionFlag<string[] | und
   });
 }
 
+/** A shared flag, where it means something else or has another default. */
+export function reworded<Flag extends object>(flag: Flag, summary: string): Flag {
+  return { ...flag, summary };
+}
+
 const cluster = { helpGroup: "CLUSTER", exclusive: ["filename"] };
 
 export const inputFlags = {

@@ -6,7 +6,11 @@ import type {
   Catalog,
   JobList,
   MigrationOptions,
+  SizeOptions,
+  Sizing,
   Snapshot,
+  TotalsTradeoffOptions,
+  Tradeoffs,
 } from "@nodemix/core";
 import { advise } from "@nodemix/core/advise/advise";
 import type { LoadCurve } from "@nodemix/core/simulate/curve";
@@ -48,6 +52,24 @@ export const JOBS = {
   },
   spotSimulate: async (input: Parameters<typeof simulateSpot>) =>
     (await import("@nodemix/core/spot/simulate/simulate")).simulateSpot(...input),
+  size: async (input: { catalogs: Catalog[]; options: SizeOptions }, hooks: JobHooks<Sizing>) => {
+    const { size } = await import("@nodemix/core/size/size");
+    return size(input.catalogs, input.options, hooks);
+  },
+  tradeoffs: async (
+    input: Omit<Question, "catalog"> & { catalogs: Catalog[] },
+    hooks: JobHooks<Tradeoffs>,
+  ) => {
+    const { tradeoffs } = await import("@nodemix/core/tradeoffs/cluster");
+    return tradeoffs(input.snapshot, input.catalogs, input.options, hooks);
+  },
+  totalsTradeoffs: async (
+    input: { catalogs: Catalog[]; options: TotalsTradeoffOptions },
+    hooks: JobHooks<Tradeoffs>,
+  ) => {
+    const { totalsTradeoffs } = await import("@nodemix/core/tradeoffs/totals");
+    return totalsTradeoffs(input.catalogs, input.options, hooks);
+  },
 };
 
 export type JobName = keyof typeof JOBS;

@@ -10,10 +10,12 @@ import { Proportional } from "./proportional.ts";
 import { Report } from "./report.ts";
 import { Rightsize } from "./rightsize.ts";
 import { Simulate } from "./simulate.ts";
+import { Size } from "./size.ts";
 import { SnapshotCommand } from "./snapshot.ts";
 import { SpotRun } from "./spot/run.ts";
 import { SpotSchedule } from "./spot/schedule.ts";
 import { SpotSimulate } from "./spot/simulate.ts";
+import { TradeoffsCommand } from "./tradeoffs.ts";
 
 export const COMMANDS = {
   advise: Advise,
@@ -28,8 +30,10 @@ export const COMMANDS = {
   report: Report,
   rightsize: Rightsize,
   simulate: Simulate,
+  size: Size,
   snapshot: SnapshotCommand,
   "spot:run": SpotRun,
   "spot:schedule": SpotSchedule,
   "spot:simulate": SpotSimulate,
+  tradeoffs: TradeoffsCommand,
 };

@@ -6,6 +6,7 @@ import { questionFlags } from "../question.ts";
 import { printWarnings } from "../render/text.ts";
 import { REPORT_FORMATS, renderReport } from "../report/render.ts";
 import { adviseWithSteps, stepsFlags } from "../steps.ts";
+import { tradeoffsWith } from "../tradeoffs.ts";
 
 export class Report extends Command {
   static override summary = "Write the advice as one document to send to the team";
@@ -32,6 +33,11 @@ export class Report extends Command {
     }),
     ...baselineFlags,
     ...stepsFlags,
+    tradeoffs: Flags.boolean({
+      helpGroup: "PLAN",
+      summary:
+        "Also chart cost against types, changes, headroom and providers, by solving some twenty times more",
+    }),
     title: Flags.string({
       helpValue: "TEXT",
       summary: "What the report is about, such as the cluster's name",
@@ -43,11 +49,15 @@ export class Report extends Command {
     const flags = await withProject((await this.parse(Report)).flags);
     const { output } = flags;
     const asked = { ...flags, explain: output !== "csv" && flags.explain !== false };
-    const { advice, catalog, poolFiles, manifests } = await adviseWithSteps(asked);
+    const { advice, snapshot, catalog, options, poolFiles, manifests } = await adviseWithSteps(asked);
     printWarnings(advice.warnings);
     const { poolDiffOf } = await import("../report/data.ts");
     const data = {
       advice,
+      tradeoffs:
+        flags.tradeoffs && output !== "csv"
+          ? await tradeoffsWith(flags, { snapshot, catalogs: [catalog], options })
+          : undefined,
       title: flags.title ?? flags["cluster-name"] ?? flags.context,
       date: new Date().toISOString().slice(0, 10),
       diff: poolDiffOf(poolFiles, advice, catalog, { manifests, namespace: flags.namespace }),

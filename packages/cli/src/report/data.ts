@@ -1,4 +1,4 @@
-import type { Advice, Catalog } from "@nodemix/core";
+import type { Advice, Catalog, Tradeoffs } from "@nodemix/core";
 import { InputError } from "@nodemix/core/model/errors";
 import type { PoolFile } from "@nodemix/core/pools/text/source";
 import { type PoolOutput, poolChange } from "../pool-output.ts";
@@ -8,6 +8,8 @@ export interface ReportData {
   advice: Advice;
   /** What the report is about, such as the cluster's name. */
   title?: string;
+  /** With `--tradeoffs`. */
+  tradeoffs?: Tradeoffs;
   /** YYYY-MM-DD. */
   date?: string;
   /** Absent where the input has no pool file. */

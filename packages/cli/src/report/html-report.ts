@@ -13,6 +13,7 @@ import { page } from "./kit/page.ts";
 import { methodOf } from "./method.ts";
 import { NODE_MAP_STYLE, nodeMapSection } from "./node-map.ts";
 import { type Step, stepsOf, stepsTitle } from "./steps.ts";
+import { tradeoffSections } from "./tradeoffs.ts";
 import { utilizationSection } from "./utilization.ts";
 
 const MAX_ITEMS = 25;
@@ -74,6 +75,7 @@ export function htmlReport(data: ReportData): string {
       billSection(advice),
       requestsSection(advice),
       rulesSection(advice),
+      tradeoffSections(data.tradeoffs),
       diffSection(data),
       methodSection(advice),
     ],

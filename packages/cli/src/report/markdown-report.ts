@@ -3,6 +3,7 @@ import { escaped, table } from "@nodemix/core/model/markdown";
 import { headlineOf } from "../render/advice-words.ts";
 import { sourcesOf } from "../render/rightsizing.ts";
 import { andMore, monthly, percent, priceSource, printable } from "../render/text.ts";
+import { figuresOf, fitNote } from "../render/tradeoff-figures.ts";
 import type { ReportData } from "./data.ts";
 import { diffOf } from "./diff.ts";
 import {
@@ -108,6 +109,14 @@ function documentOf(data: ReportData, write: Writer): string {
         write.list(requestNotes(rightsizing)),
       ),
     explanation.prices.length > 0 && folded("The price of each rule", PRICES_LEAD, ...prices),
+    data.tradeoffs &&
+      folded(
+        "Trade-offs and sensitivity",
+        write.text(fitNote(data.tradeoffs)),
+        ...figuresOf(data.tradeoffs).map((figure) =>
+          joined(`**${figure.title}**`, write.table(figure), figure.note && write.text(figure.note)),
+        ),
+      ),
     folded("Assumptions", write.list(method)),
     write.text(`Prices: ${priceSource(advice.prices)}`),
   )}\n`;

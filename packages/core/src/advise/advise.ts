@@ -36,6 +36,8 @@ export interface AdviseHooks {
 interface StudyHooks extends AdviseHooks {
   /** Sees the finished plan. True if it will be made anew, so that comparing and explaining it would be wasted. */
   isProvisional?: (advice: Advice) => boolean;
+  /** For a job that studies many times, and loads the solver once. */
+  highs?: SearchContext["highs"];
 }
 
 /** The advice with what it was made from, for jobs that go on from there. */
@@ -74,7 +76,7 @@ export async function study(
 
   let timedOut = false;
   const context: SearchContext = {
-    highs: await loadSolver(),
+    highs: hooks.highs ?? (await loadSolver()),
     effort: 1,
     isOutOfTime: () => (timedOut ||= hooks.isOutOfTime?.() === true),
   };

@@ -1,0 +1,94 @@
+import { METHODS } from "@nodemix/core/size/options";
+import { Command, Flags } from "@oclif/core";
+import { EXIT_FINDINGS } from "../failure.ts";
+import { decimal, inputFlags, placesFlags, priceFlags, reworded } from "../flags.ts";
+import { readInput } from "../input.ts";
+import { planFlags } from "../plan-flags.ts";
+import { Progress } from "../progress.ts";
+import { DATA_FORMATS, renderData } from "../render/data.ts";
+import { renderSizing } from "../render/sizing.ts";
+import { printWarnings } from "../render/text.ts";
+import { Solver } from "../solver.ts";
+import { readTotals, readTotalsFile, totalsFlags, weightFlags, withOptions } from "../totals-flags.ts";
+
+const objective = { helpGroup: "OBJECTIVE" };
+
+export class Size extends Command {
+  static override summary = "Find the cheapest nodes for total CPU, memory, storage, network and GPUs";
+  static override description =
+    "For a cluster that does not exist yet. Totals do not prove that pods fit; advise does, once there are manifests. Exits with 1 if --method relax ends outside the bounds.";
+  static override examples = [
+    { description: "The cheapest cover", command: "<%= config.bin %> size --cpu 24 --memory 64Gi" },
+    {
+      description: "Over three clouds, where each one in use counts as $0.20 an hour",
+      command: "<%= config.bin %> size --cpu 200 --memory 1Ti --provider aws,azure,gcp --alpha 0.2",
+    },
+    {
+      description: "Growth from four nodes, in at most three changes",
+      command: "<%= config.bin %> size --cpu 40 --memory 128Gi --existing m5.xlarge=4 --max-changes 3",
+    },
+  ];
+  static override flags = {
+    filename: reworded(
+      inputFlags.filename,
+      "A YAML file of these flags, or manifests or a snapshot to sum up; - for stdin",
+    ),
+    ...totalsFlags,
+    ...priceFlags,
+    ...placesFlags,
+    allow: reworded(planFlags.allow, "Kinds of node that the plan may use"),
+    "min-nodes": reworded(planFlags["min-nodes"], "Default: any"),
+    "max-types": reworded(planFlags["max-types"], "Distinct instance types. Default: any"),
+    "max-changes": planFlags["max-changes"],
+    headroom: reworded(planFlags.headroom, "CPU and memory to keep free"),
+    "time-limit": planFlags["time-limit"],
+    discount: planFlags.discount,
+    price: planFlags.price,
+    "sustained-use": planFlags["sustained-use"],
+    "monthly-cap": planFlags["monthly-cap"],
+    "node-fee": planFlags["node-fee"],
+    method: Flags.option({ options: METHODS })({
+      ...objective,
+      summary:
+        "exact (default): a proven optimum. relax: fractional nodes, rounded, with multipliers and KKT residuals",
+    }),
+    ...weightFlags((summary, usual) =>
+      decimal({ ...objective, min: 0, helpValue: "N", summary: `${summary}. Default: ${usual}` }),
+    ),
+    output: Flags.option({ options: ["table", ...DATA_FORMATS] as const })({
+      char: "o",
+      default: "table",
+      summary: "The format",
+    }),
+  };
+
+  async run(): Promise<void> {
+    const { flags } = await this.parse(Size);
+    const [solver, progress] = [new Solver(), new Progress()];
+    try {
+      const { file, filename, stdin } = await readTotalsFile(flags.filename);
+      const snapshot = filename && (await readInput({ filename, stdin }));
+      const { catalogs, options } = await readTotals(flags, file, snapshot);
+      const summed =
+        snapshot && (await import("@nodemix/core/size/from-snapshot")).totalsOf(snapshot, catalogs);
+      const { method, alpha, beta1, beta2, beta3, gamma } = flags;
+      const objective = { demand: {}, method, alpha, beta1, beta2, beta3, gamma };
+      progress.show("Solving…");
+      const found = await solver.runWithin(
+        "size",
+        { catalogs, options: withOptions(withOptions(summed?.options, options), objective) },
+        flags["time-limit"],
+      );
+      progress.clear();
+      const sizing = { ...found, warnings: [...found.warnings, ...(summed?.warnings ?? [])] };
+      printWarnings(sizing.warnings);
+      process.stdout.write(
+        flags.output === "table" ? renderSizing(sizing) : await renderData(sizing, flags.output),
+      );
+      if (sizing.plan.violations.length > 0) process.exitCode = EXIT_FINDINGS;
+    } finally {
+      progress.clear();
+      solver.close();
+    }
+  }
+}

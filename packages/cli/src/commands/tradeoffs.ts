@@ -1,0 +1,99 @@
+import type { Tradeoffs } from "@nodemix/core";
+import { InputError } from "@nodemix/core/model/errors";
+import type { TotalsFile } from "@nodemix/core/size/file";
+import { WEIGHT_NAMES } from "@nodemix/core/size/options";
+import { TOTALS } from "@nodemix/core/size/totals";
+import { Command, Flags, type Interfaces } from "@oclif/core";
+import { catalogsOf } from "../catalogs.ts";
+import { EXIT_FINDINGS } from "../failure.ts";
+import { decimal, inputFlags, LIST, placesFlags, reworded } from "../flags.ts";
+import { readInput } from "../input.ts";
+import { baselineFlags, optionsOf, planFlags } from "../plan-flags.ts";
+import { withProject } from "../project.ts";
+import { questionFlags } from "../question.ts";
+import { DATA_FORMATS, renderData } from "../render/data.ts";
+import { printWarnings } from "../render/text.ts";
+import { renderTradeoffs } from "../render/tradeoffs.ts";
+import { readTotals, readTotalsFile, SHARED_PLAN_FLAGS, totalsFlags, weightFlags } from "../totals-flags.ts";
+import { solveTradeoffs, tradeoffsWith } from "../tradeoffs.ts";
+
+export class TradeoffsCommand extends Command {
+  static override summary =
+    "Show what fewer types, fewer changes, more headroom or another provider would cost";
+  static override description =
+    "Solves again under each limit, and as the demand and the prices move. Takes the input of advise, or the totals of size. Exits with 1 if some pod fits no node.";
+  static override examples = [
+    { description: "The current context", command: "<%= config.bin %> tradeoffs" },
+    {
+      description: "Manifests, on three clouds, as a page with charts",
+      command: "<%= config.bin %> tradeoffs -f apps/ --provider aws,azure,gcp -o html > tradeoffs.html",
+    },
+    {
+      description: "Totals, with a grid search over the weights of size",
+      command: "<%= config.bin %> tradeoffs --cpu 200 --memory 1Ti --provider aws,gcp --alpha 0,0.1,1",
+    },
+  ];
+  static override flags = {
+    ...questionFlags,
+    ...placesFlags,
+    filename: reworded(inputFlags.filename, `${inputFlags.filename.summary}. Or a totals file of size`),
+    fit: reworded(
+      planFlags.fit,
+      "packed (default): a placement exists. scheduler and steered are as in advise, and slower",
+    ),
+    "time-limit": reworded(planFlags["time-limit"], "Then give the points found so far"),
+    ...baselineFlags,
+    ...totalsFlags,
+    ...weightFlags((summary) => decimal({ ...LIST, min: 0, helpGroup: "GRID", helpValue: "N,…", summary })),
+    output: Flags.option({ options: ["table", ...DATA_FORMATS, "html"] as const })({
+      char: "o",
+      default: "table",
+      summary: "The format",
+    }),
+  };
+
+  async run(): Promise<void> {
+    const { flags } = await this.parse(TradeoffsCommand);
+    const { file, ...input } = await readTotalsFile(flags.filename);
+    const isTotals = file !== undefined || TOTALS.some((resource) => flags[resource] !== undefined);
+    const result = await (isTotals
+      ? ofTotals({ ...flags, ...input }, file)
+      : ofCluster({ ...flags, ...input }));
+    printWarnings(result.warnings);
+    const { output } = flags;
+    if (output === "html")
+      process.stdout.write((await import("../report/tradeoffs.ts")).tradeoffsPage(result));
+    else
+      process.stdout.write(output === "table" ? renderTradeoffs(result) : await renderData(result, output));
+    if (result.unschedulable.length > 0) process.exitCode = EXIT_FINDINGS;
+  }
+}
+
+type TradeoffsFlags = Interfaces.InferredFlags<typeof TradeoffsCommand.flags>;
+
+async function ofTotals(flags: TradeoffsFlags, file: TotalsFile | undefined): Promise<Tradeoffs> {
+  const shared: readonly string[] = SHARED_PLAN_FLAGS;
+  const forClusters = Object.keys({ ...inputFlags, ...planFlags, ...baselineFlags }).filter(
+    (name) => !shared.includes(name),
+  );
+  refuse(flags, forClusters, "is for a cluster or manifests, and cannot go with totals");
+  const { catalogs, options } = await readTotals(flags, file);
+  const grid = Object.fromEntries(WEIGHT_NAMES.map((name) => [name, flags[name]]));
+  return solveTradeoffs("totalsTradeoffs", { catalogs, options: { ...options, grid } }, flags["time-limit"]);
+}
+
+async function ofCluster(given: TradeoffsFlags): Promise<Tradeoffs> {
+  refuse(given, [...Object.keys(totalsFlags), ...WEIGHT_NAMES], "is for totals. Add --cpu and --memory");
+  const flags = await withProject(given);
+  const snapshot = await readInput(flags);
+  // The project file has one of each.
+  const [provider, region] = [flags.provider, flags.region].map((value) => value && [value].flat());
+  const catalogs = await catalogsOf({ ...flags, provider, region }, snapshot);
+  const options = optionsOf({ ...flags, provider: undefined, region: undefined });
+  return tradeoffsWith(flags, { snapshot, catalogs, options });
+}
+
+function refuse(flags: Record<string, unknown>, names: string[], reason: string): void {
+  const name = names.find((each) => flags[each] !== undefined);
+  if (name) throw new InputError(`--${name} ${reason}.`);
+}

@@ -1,0 +1,110 @@
+import type { Sizing } from "@nodemix/core";
+import { formatBytes } from "@nodemix/core/model/quantity";
+import { plural } from "@nodemix/core/model/text";
+import { weightFlags } from "@nodemix/core/size/options";
+import { factLines } from "./advice.ts";
+import type { Fact } from "./advice-words.ts";
+import { hanging, joinSections, monthly, percent, priceSource, styled, table } from "./text.ts";
+
+export const amount = (value: number): string => value.toLocaleString("en-US", { maximumFractionDigits: 2 });
+const usd = (value: number): string => `$${Number(value.toPrecision(6))}`;
+
+export function renderSizing(sizing: Sizing): string {
+  const { plan, prices, assumptions } = sizing;
+  const resources = plan.resources.map(({ resource, unit, demand, supply }) => [
+    `${resource} (${unit})`,
+    amount(demand),
+    amount(supply),
+    supply > 0 ? percent(demand / supply) : "",
+  ]);
+  return joinSections([
+    hanging("", headlineOf(sizing)).map((line) => styled("bold", line)),
+    poolTable(sizing),
+    table([["RESOURCE", "DEMAND", "SUPPLY", "USED"], ...resources], "lrrr"),
+    factLines([
+      ...planFacts(sizing),
+      ...prices.map((each, at): Fact => [at === 0 ? "Prices" : "", priceSource(each)]),
+    ]),
+    factLines(relaxationFacts(sizing)),
+    factLines(assumptions.map((text, at) => [at === 0 ? "Assumed" : "", text])),
+  ]);
+}
+
+function headlineOf({ plan, current }: Sizing): string {
+  const fleet = `${plural(plan.metrics.nodes, "node")} for ${monthly(plan.hourlyCost)} a month (${usd(plan.hourlyCost)} an hour)`;
+  if (!current) return `${fleet}.`;
+  if (plan.metrics.changes === 0) return `Keep today's ${fleet}.`;
+  return `${fleet}: ${plural(plan.metrics.changes, "change")} from today's ${plural(current.metrics.nodes, "node")} for ${monthly(current.hourlyCost)}.`;
+}
+
+function poolTable({ plan, current, prices }: Sizing): string[] {
+  const countIn = (pools: Sizing["plan"]["pools"], name: string): number =>
+    pools.find((pool) => pool.name === name)?.count ?? 0;
+  const gone = (current?.pools ?? []).filter(({ name }) => countIn(plan.pools, name) === 0);
+  const rows = [...plan.pools, ...gone].map(
+    ({ name, provider, instanceType, capacityType, hourlyPrice, capacity }) => [
+      `${prices.length > 1 ? `${provider} ` : ""}${instanceType}${capacityType === "spot" ? " (spot)" : ""}`,
+      `${current ? `${countIn(current.pools, name)} → ` : ""}${countIn(plan.pools, name)}`,
+      String(capacity.cpuMillis / 1000),
+      formatBytes(capacity.memoryBytes),
+      monthly(hourlyPrice * countIn(plan.pools, name)),
+    ],
+  );
+  const disk = plan.attachedDisk;
+  if (disk) rows.push([`attached disk, ${amount(disk.gib)} GiB`, "", "", "", monthly(disk.hourlyCost)]);
+  return table([["TYPE", "NODES", "VCPU", "MEMORY", "$/MONTH"], ...rows], "lrrrr");
+}
+
+function planFacts({ plan, weights, candidates }: Sizing): Fact[] {
+  const { metrics, terms, objective, lowerBound, isOptimal } = plan;
+  const isWeighted = weights.alpha + weights.beta3 + weights.gamma > 0;
+  const among = `${isWeighted ? "objective" : "cost"} of any fleet of the ${plural(candidates.types, "candidate type")}`;
+  const facts: (Fact | false)[] = [
+    [
+      "Metrics",
+      `Mean utilisation ${percent(metrics.meanUtilization)}, over-provisioning ${percent(metrics.overProvisioning)}, ${metrics.shortage > 0 ? `shortage ${percent(metrics.shortage, 1)}, ` : ""}${plural(metrics.types, "type")}, ${plural(metrics.providers, "provider")}.`,
+    ],
+    isWeighted && [
+      "Objective",
+      `${usd(objective)} an hour = cost ${usd(terms.cost)} + providers ${usd(terms.providerPenalty)} − discount ${usd(terms.volumeDiscount)} + shortage ${usd(terms.shortagePenalty)}, with ${weightFlags(weights).join(" ")}.`,
+    ],
+    lowerBound !== null && [
+      "Bound",
+      isOptimal
+        ? `Proven optimal: this is the least ${among}.`
+        : `The ${among} is at least ${usd(lowerBound)} an hour.`,
+    ],
+    metrics.nodes === 1 && ["Note", "One node is a single point of failure. --min-nodes asks for more."],
+  ];
+  return facts.filter((fact) => fact !== false);
+}
+
+function relaxationFacts({ relaxation, plan }: Sizing): Fact[] {
+  if (!relaxation) return [];
+  const { objective, starts, pools, multipliers, kkt, wasRepaired, exact } = relaxation;
+  const fractional = pools.map(({ count, instanceType }) => `${amount(count)} ${instanceType}`).join(", ");
+  const residuals = [kkt.stationarity, kkt.feasibility, kkt.complementarySlackness].map((each) =>
+    each === 0 ? "0" : each.toExponential(1),
+  );
+  const repaired = wasRepaired ? "Greedy rounding broke a bound, and nodes were swapped. " : "";
+  const distance =
+    exact &&
+    `The exact method${exact.isOptimal ? "" : ", unfinished,"} gets ${usd(exact.objective)}: ${exact.nodesApart === 0 ? "the same fleet" : `${usd(Math.abs(exact.objectiveGap))} ${exact.objectiveGap < 0 ? "more" : "less"}, and ${plural(exact.nodesApart, "node")} apart`}.`;
+  return [
+    [
+      "Relaxed",
+      `${usd(objective)} an hour for ${fractional || "no nodes"}, the best of ${plural(starts.length, "start")}.`,
+    ],
+    ...multipliers.map(
+      ({ resource, unit, lower, upper }, at): Fact => [
+        at === 0 ? "Multiplier" : "",
+        `${resource}: lower bound ${usd(lower)}, upper bound ${usd(upper)}, per ${unit} and hour.`,
+      ],
+    ),
+    [
+      "KKT",
+      `Residuals: stationarity ${residuals[0]}, feasibility ${residuals[1]}, complementary slackness ${residuals[2]}.`,
+    ],
+    ["Rounded", `${usd(plan.objective)} an hour. ${repaired}${distance ?? ""}`.trim()],
+  ];
+}

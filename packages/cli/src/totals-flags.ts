@@ -1,0 +1,179 @@
+/** The flags that state totals, and the way from them and a file to what `size` is asked. */
+import { stat } from "node:fs/promises";
+import { basename } from "node:path";
+import { Readable } from "node:stream";
+import { buffer } from "node:stream/consumers";
+import type { Catalog, SizeOptions, Snapshot } from "@nodemix/core";
+import { increment } from "@nodemix/core/model/collections";
+import { InputError } from "@nodemix/core/model/errors";
+import type { TotalsFile } from "@nodemix/core/size/file";
+import { DEFAULT_DISK_PRICE, DEFAULT_WEIGHTS, type Weights } from "@nodemix/core/size/options";
+import {
+  parseExisting,
+  parseTolerance,
+  parseTotal,
+  TOTALS,
+  type Tolerance,
+  type Total,
+} from "@nodemix/core/size/totals";
+import { Flags, type Interfaces } from "@oclif/core";
+import { billingFrom } from "./billing-flags.ts";
+import { fetchSettings } from "./catalog.ts";
+import { type CatalogsFlags, catalogsOf } from "./catalogs.ts";
+import { decimal, LIST } from "./flags.ts";
+import type { planFlags } from "./plan-flags.ts";
+
+const totals = { helpGroup: "TOTALS" };
+const tolerance = { ...totals, ...LIST, helpValue: "PERCENT|RESOURCE=AMOUNT,…" };
+
+export const totalsFlags = {
+  cpu: Flags.string({ ...totals, helpValue: "N", summary: "vCPUs, such as 16 or 500m" }),
+  memory: Flags.string({ ...totals, helpValue: "QUANTITY", summary: "Such as 64Gi" }),
+  storage: Flags.string({
+    ...totals,
+    helpValue: "QUANTITY",
+    summary: "On local disks, or else on attached ones",
+  }),
+  network: Flags.string({ ...totals, helpValue: "GBPS", summary: "In Gbit/s, summed over the nodes" }),
+  gpu: Flags.string({ ...totals, helpValue: "N", summary: "GPUs of any model; --types narrows that" }),
+  raw: Flags.boolean({ ...totals, summary: "Count each node's whole capacity, not its allocatable" }),
+  shortfall: Flags.string({
+    ...tolerance,
+    summary: "How far the supply may be below the demand: 5%, or cpu=2. Default: 0",
+  }),
+  waste: Flags.string({ ...tolerance, summary: "How far it may be above it. Default: any" }),
+  existing: Flags.string({
+    ...totals,
+    ...LIST,
+    helpValue: "TYPE=N,…",
+    summary: "Today's nodes, which --max-changes counts from",
+  }),
+  "max-providers": Flags.integer({
+    ...totals,
+    min: 0,
+    helpValue: "N",
+    summary: "Providers in the plan. Default: any",
+  }),
+  "disk-price": decimal({
+    ...totals,
+    min: 0,
+    helpValue: "USD",
+    summary: `For a GiB of attached disk and a month. Default: ${DEFAULT_DISK_PRICE}`,
+  }),
+};
+
+const WEIGHT_SUMMARIES: Record<keyof Weights, string> = {
+  alpha: "The most that a provider in use is penalised, in USD per hour",
+  beta1: "How fast that penalty is reached as its nodes grow",
+  beta2: "How fast the volume discount sets in",
+  beta3: "The penalty on the square of each shortage, within --shortfall",
+  gamma: "The size of each provider's volume discount, in USD per hour",
+};
+
+/** One flag for each weight of the objective. */
+export function weightFlags<Flag>(
+  flagOf: (summary: string, usual: number) => Flag,
+): Record<keyof Weights, Flag> {
+  const entries = Object.entries(WEIGHT_SUMMARIES).map(([name, summary]) => [
+    name,
+    flagOf(summary, DEFAULT_WEIGHTS[name as keyof Weights]),
+  ]);
+  return Object.fromEntries(entries);
+}
+
+export const SHARED_PLAN_FLAGS = [
+  "allow",
+  "max-types",
+  "min-nodes",
+  "max-changes",
+  "headroom",
+  "time-limit",
+  "discount",
+  "price",
+  "sustained-use",
+  "monthly-cap",
+  "node-fee",
+] as const;
+
+export type TotalsFlags = CatalogsFlags &
+  Partial<
+    Interfaces.InferredFlags<typeof totalsFlags & Pick<typeof planFlags, (typeof SHARED_PLAN_FLAGS)[number]>>
+  >;
+
+/** What `-f` holds. A pipe can be read only once, so where it holds no totals, its text is handed on as stdin. */
+export async function readTotalsFile(
+  paths: string[] | undefined,
+): Promise<{ file?: TotalsFile; filename: string[] | undefined; stdin?: NodeJS.ReadableStream }> {
+  const [path] = paths ?? [];
+  const stats = paths?.length === 1 && path !== "-" ? await stat(path).catch(() => undefined) : undefined;
+  // Whatever is wrong with a folder or a missing file, the reader of manifests says it best.
+  const mayBeTotals = paths?.length === 1 && (path === "-" || stats?.isDirectory() === false);
+  if (!mayBeTotals || /^kustomization/i.test(basename(path))) return { filename: paths };
+
+  const { isTotalsFile, parseTotalsFile } = await import("@nodemix/core/size/file");
+  const { decodeText, readTextFile } = await import("@nodemix/core/read/text-file");
+  const text = path === "-" ? decodeText(await buffer(process.stdin), "stdin") : await readTextFile(path);
+  if (isTotalsFile(text))
+    return { file: parseTotalsFile(text, path === "-" ? "stdin" : path), filename: undefined };
+  return stats?.isFile() ? { filename: paths } : { filename: ["-"], stdin: Readable.from([text]) };
+}
+
+/** Flags outrank the file. */
+export async function readTotals(
+  flags: TotalsFlags,
+  file: TotalsFile | undefined,
+  snapshot?: Snapshot,
+): Promise<{ catalogs: Catalog[]; options: SizeOptions }> {
+  const stated = optionsOf(flags);
+  const { offline, "source-url": sourceUrl } = await fetchSettings();
+  const catalogs = await catalogsOf(
+    { offline, "source-url": sourceUrl, ...file?.prices, ...defined(flags) },
+    snapshot,
+  );
+  return { catalogs, options: withOptions(file?.options, stated) };
+}
+
+export function withOptions(defaults: SizeOptions | undefined, stated: SizeOptions): SizeOptions {
+  return { ...defaults, ...defined(stated), demand: { ...defaults?.demand, ...stated.demand } };
+}
+
+function optionsOf(flags: TotalsFlags): SizeOptions {
+  const demand = TOTALS.flatMap((resource): [Total, number][] => {
+    const text = flags[resource];
+    return text === undefined ? [] : [[resource, inFlag(resource, () => parseTotal(resource, text))]];
+  });
+  const toleranceOf = (name: "shortfall" | "waste"): Tolerance | undefined =>
+    flags[name] && inFlag(name, () => Object.assign({}, ...(flags[name] ?? []).map(parseTolerance)));
+  const existing = new Map<string, number>();
+  for (const entry of flags.existing ?? [])
+    increment(existing, ...inFlag("existing", () => parseExisting(entry)));
+  return {
+    demand: Object.fromEntries(demand),
+    raw: flags.raw,
+    shortfall: toleranceOf("shortfall"),
+    waste: toleranceOf("waste"),
+    existing: flags.existing && Object.fromEntries(existing),
+    types: flags.types,
+    excludeTypes: flags["exclude-types"],
+    allow: flags.allow,
+    headroomPercent: flags.headroom,
+    minNodes: flags["min-nodes"],
+    maxChanges: flags["max-changes"],
+    maxTypes: flags["max-types"],
+    maxProviders: flags["max-providers"],
+    ...billingFrom(flags),
+    diskPrice: flags["disk-price"],
+  };
+}
+
+function inFlag<T>(name: string, parse: () => T): T {
+  try {
+    return parse();
+  } catch (error) {
+    throw error instanceof InputError ? new InputError(`--${name}: ${error.message}`) : error;
+  }
+}
+
+function defined<T extends object>(values: T): Partial<T> {
+  return Object.fromEntries(Object.entries(values).filter(([, value]) => value !== undefined)) as Partial<T>;
+}

@@ -1,0 +1,43 @@
+/** The totals of a cluster or of manifests, for `size -f`. */
+import { placementToday } from "../advise/plan/today.ts";
+import { scopeOf } from "../advise/scope.ts";
+import { locationOf } from "../catalog/places.ts";
+import type { Catalog } from "../model/catalog.ts";
+import { groupBy, sumOf } from "../model/collections.ts";
+import { GIB } from "../model/quantity.ts";
+import { addResources, noResources } from "../model/resources.ts";
+import type { Snapshot, Warning } from "../model/snapshot.ts";
+import { plural } from "../model/text.ts";
+import type { SizeOptions } from "./options.ts";
+
+/** The pods' requests are the demand, and the worker nodes exist, as far as the catalog prices them on demand. */
+export function totalsOf(
+  snapshot: Snapshot,
+  catalogs: Catalog[],
+): { options: SizeOptions; warnings: Warning[] } {
+  const home = locationOf(snapshot.nodes, snapshot.pools).provider;
+  const catalog = catalogs.find(({ provider }) => provider === home) ?? catalogs[0];
+  const scope = scopeOf(snapshot, catalog, { rollouts: 0 });
+  const requests = scope.workloads.reduce(
+    (sum, { pod, replicas }) => addResources(sum, pod.requests, replicas),
+    noResources(),
+  );
+  const gpu = sumOf(Object.entries(requests), ([name, amount]) => (name.endsWith("/gpu") ? amount : 0));
+  const nodes = placementToday(scope, catalog).map(({ node }) => node);
+  const priced = nodes.filter(
+    ({ hourlyPrice, capacityType }) => hourlyPrice !== null && capacityType === "on-demand",
+  );
+  const existing = Array.from(
+    groupBy(priced, (node) => node.instanceType),
+    ([type, { length }]) => [type, length],
+  );
+  const ignored = nodes.length - priced.length;
+  const message = `Not counted as existing: ${plural(ignored, "node")} on spot, or without a price in the catalog.`;
+  return {
+    options: {
+      demand: { cpu: requests.cpuMillis / 1000, memory: requests.memoryBytes / GIB, gpu },
+      existing: Object.fromEntries(existing),
+    },
+    warnings: [...(ignored > 0 ? [{ code: "nodes-not-counted", message }] : []), ...snapshot.warnings],
+  };
+}

@@ -1,0 +1,88 @@
+/** Solves the variations of a subject, the most telling first, so that a time limit costs the least. */
+import type { Warning } from "../model/snapshot.ts";
+import { changePoints, frontOf, headroomPoints, pointOf, typePoints } from "./fronts.ts";
+import { priceRanges } from "./price-ranges.ts";
+import type { DemandPoint, Front, GridPoint, Point, PriceRange, Tradeoffs } from "./result.ts";
+import type { Subject } from "./subject.ts";
+
+export interface TradeoffHooks {
+  /** Once true, no further plan is made. */
+  isOutOfTime?: () => boolean;
+  /** Gets what the result would be if the time limit struck now. */
+  onInterim?: (tradeoffs: Tradeoffs) => void;
+}
+
+/** The grid's fleets so far, and the points of its front. */
+export type GridSearch = Iterable<{ grid: GridPoint[]; points: Point[] }>;
+
+const FRONTS: Front[] = ["types", "changes", "headroom", "providers"];
+const DEMAND_FACTORS = [0.5, 1, 2, 4];
+
+const TIMED_OUT: Warning = {
+  code: "tradeoffs-incomplete",
+  message: "The time limit left some points out. Raise --time-limit to include them.",
+};
+
+export async function explore(
+  subject: Subject,
+  hooks: TradeoffHooks,
+  gridSearch: GridSearch = [],
+): Promise<Tradeoffs> {
+  const { base, shadowPrices } = subject;
+  const candidates: Point[] = [];
+  const providers: Tradeoffs["providers"] = [];
+  const demand: DemandPoint[] = [];
+  const ranges: PriceRange[] = [];
+  let searched = { grid: [] as GridPoint[], points: [] as Point[] };
+
+  const resultOf = (timedOut: boolean): Tradeoffs => ({
+    schemaVersion: 1,
+    ...base,
+    points: [...FRONTS.flatMap((front) => frontOf(candidates, front)), ...searched.points],
+    providers: [...providers],
+    grid: searched.grid,
+    sensitivity: { demand: [...demand], shadowPrices, priceRanges: [...ranges] },
+    timedOut,
+    warnings: timedOut ? [TIMED_OUT, ...base.warnings] : base.warnings,
+  });
+  let isCutShort = false;
+  // What comes in after the limit may rest on a search that was cut short.
+  const collect = async <T>(
+    source: AsyncIterable<T> | Iterable<T>,
+    keep: (each: T) => unknown,
+  ): Promise<void> => {
+    if (isCutShort) return;
+    for await (const each of source) {
+      if (hooks.isOutOfTime?.()) break;
+      keep(each);
+      hooks.onInterim?.(resultOf(true));
+    }
+    isCutShort = hooks.isOutOfTime?.() === true;
+  };
+
+  candidates.push(pointOf("types", base.plan.types, [], base.plan));
+  hooks.onInterim?.(resultOf(true));
+  for (const points of [typePoints, changePoints, headroomPoints])
+    await collect(points(subject), (point) => candidates.push(point));
+  await collect(subject.acrossProviders(), ({ alone, plan, flags }) => {
+    if (alone) providers.push({ ...alone, hourlyCost: plan?.hourlyCost ?? null });
+    if (plan) candidates.push(pointOf("providers", plan.providers, flags, plan));
+  });
+  await collect(demandPoints(subject), (point) => demand.push(point));
+  await collect(gridSearch, (soFar) => (searched = soFar));
+  await collect(priceRanges(subject), (range) => ranges.push(range));
+  return resultOf(isCutShort);
+}
+
+async function* demandPoints({ solve }: Subject): AsyncGenerator<DemandPoint> {
+  for (const factor of DEMAND_FACTORS) {
+    const plan = await solve({ factor });
+    if (plan)
+      yield {
+        factor,
+        hourlyCost: plan.hourlyCost,
+        unschedulablePods: plan.unschedulablePods ?? 0,
+        autoscaler: plan.autoscaler ?? null,
+      };
+  }
+}

@@ -1,0 +1,69 @@
+/** The grid search over the weights of the objective for totals. */
+import { getOrCreate, sortBy, sumOf } from "../model/collections.ts";
+import { DEFAULT_WEIGHTS, type Weights, weightFlags } from "../size/options.ts";
+import type { Need } from "../size/problem.ts";
+import type { Metrics } from "../size/sizing.ts";
+import type { GridSearch } from "./explore.ts";
+import { paretoFront, pointOf } from "./fronts.ts";
+import type { GridPoint, Outcome } from "./result.ts";
+
+/** The values to try for each weight. */
+export type Grid = Partial<Record<keyof Weights, number[]>>;
+
+/** Weights are in dollars, so the usual values follow the plan's cost. β3 only matters where a shortage is tolerated. */
+export function weightsToTry(grid: Grid, hourlyCost: number, needs: Need[]): Weights[] {
+  const ofCost = (shares: number[], unit = 1): number[] =>
+    shares.map((share) => Number(((share * hourlyCost) / unit).toPrecision(2)));
+  const worstShortage = sumOf(needs, ({ shortfall }) => shortfall ** 2);
+  const {
+    alpha = ofCost([0, 0.05, 0.5]),
+    beta1 = [0.5, 2],
+    beta2 = [0.1, 1],
+    gamma = ofCost([0, 0.05, 0.25]),
+  } = grid;
+  const beta3 = grid.beta3 ?? (worstShortage > 0 ? ofCost([0, 0.1, 1], worstShortage) : [0]);
+  // A rate has no effect while its term is off.
+  return alpha.flatMap((a) =>
+    (a > 0 ? beta1 : [DEFAULT_WEIGHTS.beta1]).flatMap((b1) =>
+      gamma.flatMap((g) =>
+        (g > 0 ? beta2 : [DEFAULT_WEIGHTS.beta2]).flatMap((b2) =>
+          beta3.map((b3) => ({ alpha: a, beta1: b1, beta2: b2, beta3: b3, gamma: g })),
+        ),
+      ),
+    ),
+  );
+}
+
+export function* searchGrid(
+  all: Weights[],
+  solve: (weights: Weights) => { outcome: Outcome; metrics: Metrics } | undefined,
+): GridSearch {
+  const fleets = new Map<string, Omit<GridPoint, "isOnFront">>();
+  for (const weights of all) {
+    const solved = solve(weights);
+    if (!solved) continue;
+    const { outcome, metrics } = solved;
+    const key = JSON.stringify([
+      outcome.hourlyCost,
+      outcome.pools.map((pool) => JSON.stringify(pool)).sort(),
+    ]);
+    const fleet = getOrCreate(fleets, key, () => ({ ...outcome, metrics, weights: [] }));
+    fleet.weights = [...fleet.weights, weights];
+
+    const sorted = sortBy(fleets.values(), ({ hourlyCost }) => hourlyCost);
+    const front = paretoFront(
+      sorted,
+      ({ hourlyCost, providers, types, metrics: { overProvisioning, shortage } }) => [
+        hourlyCost,
+        providers,
+        types,
+        overProvisioning,
+        shortage,
+      ],
+    );
+    yield {
+      grid: sorted.map((each) => ({ ...each, isOnFront: front.includes(each) })),
+      points: front.toReversed().map((each) => pointOf("grid", null, weightFlags(each.weights[0]), each)),
+    };
+  }
+}
