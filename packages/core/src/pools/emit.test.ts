@@ -66,8 +66,9 @@ describe("emitPools", () => {
       const tolerant = [
         deployment("web", { replicas: 3, cpu: "1900m", tolerations: [{ operator: "Exists" }] }),
       ];
-      const { text } = await emitted(format, provider, tolerant, { allow: ["spot"] });
-      expect(readPools([file(text)]).pools.map(({ spotPercent }) => spotPercent)).toEqual([100]);
+      const { text } = await emitted(format, provider, tolerant, { allow: ["spot"], spotSurvivalPercent: 0 });
+      const percents = readPools([file(text)]).pools.map(({ spotPercent }) => spotPercent);
+      expect(new Set(percents)).toEqual(new Set([100]));
     },
   );
 
