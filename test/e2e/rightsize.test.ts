@@ -360,3 +360,33 @@ test("--write edits the manifests, and the table labels a single sample", async 
     JSON.stringify(OBJECTS[0], null, 2).replace('"cpu": "1"', '"cpu": "40m"'),
   );
 });
+
+test("advise --rightsize edits the requests together with the pools, also in one file", async () => {
+  const managedNodeGroups = [{ name: "apps", instanceType: "m5.large", desiredCapacity: 12 }];
+  const pools = {
+    apiVersion: "eksctl.io/v1alpha5",
+    kind: "ClusterConfig",
+    metadata: { name: "shop", region: "us-east-1" },
+    managedNodeGroups,
+  };
+  const cwd = tempFolder({
+    "all.yaml": [OBJECTS[0], pools].map((object) => dump(object, { skipInvalid: true })).join("---\n"),
+  });
+  const input = listOf([vpa("web", { cpu: "200m", memory: "250Mi" })]);
+  const args = [
+    "advise",
+    "-f",
+    "all.yaml",
+    "--rightsize",
+    "--types",
+    "m5.large",
+    "--baselines",
+    "none",
+    "-o",
+    "diff",
+  ];
+  execFileSync("git", ["apply"], { cwd, input: (await run(args, { cwd, input })).stdout });
+  const [web, after] = loadAll(readFileSync(join(cwd, "all.yaml"), "utf8"));
+  expect(web.spec.template.spec.containers[0].resources.requests).toEqual({ cpu: "200m", memory: "250Mi" });
+  expect(after.managedNodeGroups[0].desiredCapacity).toBeLessThanOrEqual(3);
+});

@@ -75,7 +75,7 @@ export const usageFlags = {
   }),
   window: checked({
     ...source,
-    ...span(SHORTEST_WINDOW_SECONDS, "10m or more, such as 36h or 14d,"),
+    ...span(SHORTEST_WINDOW_SECONDS, "a duration from 10m to ten years, such as 36h or 14d,"),
     summary: "How much history to read. Default: 14d",
   }),
   "cpu-percentile": checked({

@@ -4,7 +4,7 @@ import { COMPUTE, COMPUTE_NAMES, type ComputeResource } from "@nodemix/core/mode
 import { bytesQuantity, cpuQuantity, formatBytes, GIB, MIB } from "@nodemix/core/model/quantity";
 import { plural } from "@nodemix/core/model/text";
 import { describeSource, describeSpan } from "@nodemix/core/model/usage";
-import type { ContainerAdvice } from "@nodemix/core/rightsize/result";
+import { type ContainerAdvice, isChanged } from "@nodemix/core/rightsize/result";
 import type { Fact } from "./advice-words.ts";
 import { renderCsv } from "./csv.ts";
 import { DATA_FORMATS, renderData } from "./data.ts";
@@ -72,7 +72,7 @@ export function changeOf({ containers, totals: { current, recommended } }: Right
   if (changed === 0)
     return `The requests of ${plural(containers.length, "measured container")} can stay as they are.`;
   const cpus = (millis: number): number => Number((millis / 1000).toFixed(2));
-  return `Resize ${changed} of ${plural(containers.length, "measured container")}: their requests go from ${cpus(current.cpuMillis)} to ${cpus(recommended.cpuMillis)} CPU, and from ${formatBytes(current.memoryBytes)} to ${formatBytes(recommended.memoryBytes)}.`;
+  return `Resize ${changed} of ${plural(containers.length, "measured container")}: requests go from ${cpus(current.cpuMillis)} to ${cpus(recommended.cpuMillis)} CPU, and from ${formatBytes(current.memoryBytes)} to ${formatBytes(recommended.memoryBytes)}.`;
 }
 
 export function sourcesOf({ sources, policy }: Rightsizing): string {
@@ -89,10 +89,6 @@ export function sourcesOf({ sources, policy }: Rightsizing): string {
       return `From ${describeSource(each)}${each.until ? `, as of ${each.until.slice(0, 10)}` : ""}: ${method}.`;
     });
   return sentences.join(" ");
-}
-
-export function isChanged({ current, recommended }: ContainerAdvice): boolean {
-  return COMPUTE.some((resource) => current[resource] !== recommended[resource]);
 }
 
 function amount(resource: ComputeResource, value: number | undefined): string {

@@ -2,12 +2,19 @@ export const MINUTE_MILLIS = 60_000;
 export const HOUR_MILLIS = 60 * MINUTE_MILLIS;
 export const DAY_MILLIS = 24 * HOUR_MILLIS;
 
-const UNIT_MILLIS: Record<string, number> = { ms: 1, s: 1000, m: MINUTE_MILLIS, h: HOUR_MILLIS };
+const UNIT_MILLIS: Record<string, number> = {
+  ms: 1,
+  s: 1000,
+  m: MINUTE_MILLIS,
+  h: HOUR_MILLIS,
+  d: DAY_MILLIS,
+  w: 7 * DAY_MILLIS,
+};
 
-/** Go's notation, in milliseconds. Undefined if the text is no duration. */
+/** Go's notation with Prometheus' days and weeks, in milliseconds. Undefined if the text is no duration. */
 export function parseDuration(text: string, bareUnit = "s"): number | undefined {
-  if (!/^(\d+(\.\d+)?|(\d+(\.\d+)?(ms|s|m|h))+)$/.test(text)) return undefined;
-  const parts = [...text.matchAll(/([\d.]+)(ms|s|m|h|)/g)];
+  if (!/^(\d+(\.\d+)?|(\d+(\.\d+)?(ms|[smhdw]))+)$/.test(text)) return undefined;
+  const parts = [...text.matchAll(/([\d.]+)(ms|[smhdw]|)/g)];
   return Math.ceil(
     parts.reduce((sum, [, amount, unit]) => sum + Number(amount) * UNIT_MILLIS[unit || bareUnit], 0),
   );

@@ -1,6 +1,8 @@
-import { sumOf } from "./collections.ts";
 import type { Compute } from "./container.ts";
 import { plural } from "./text.ts";
+import { DAY_MILLIS, HOUR_MILLIS, parseDuration } from "./time.ts";
+
+const LONGEST_SPAN_MILLIS = 3650 * DAY_MILLIS;
 
 /** The most trusted first. */
 export const USAGE_SOURCES = ["prometheus", "vpa", "metrics-server"] as const;
@@ -42,20 +44,17 @@ export function describeSource({ source, address }: Pick<Usage, "source" | "addr
   return address ? `${title} at ${address}` : title;
 }
 
-const SPAN_UNITS = { w: 604_800, d: 86_400, h: 3600, m: 60 };
-
-/** A length of history as Prometheus writes it, such as `14d` or `1d12h`, in seconds. */
+/** A length of history such as `14d`, in seconds. A bare number is days. */
 export function parseSpan(text: string): number | undefined {
-  if (!/^(0|(\d{1,4}[wdhm])+)$/.test(text)) return undefined;
-  const parts = [...text.matchAll(/(\d+)([wdhm])/g)];
-  return sumOf(parts, ([, count, unit]) => Number(count) * SPAN_UNITS[unit as keyof typeof SPAN_UNITS]);
+  const millis = parseDuration(text, "d");
+  return millis === undefined || millis > LONGEST_SPAN_MILLIS ? undefined : Math.round(millis / 1000);
 }
 
 /** Rounded, for people. */
 export function describeSpan(seconds: number): string {
-  const { d, h, m } = SPAN_UNITS;
-  if (seconds >= 2 * d) return plural(Math.round(seconds / d), "day");
-  return seconds >= 2 * h
-    ? plural(Math.round(seconds / h), "hour")
-    : plural(Math.round(seconds / m), "minute");
+  const millis = seconds * 1000;
+  if (millis >= 2 * DAY_MILLIS) return plural(Math.round(millis / DAY_MILLIS), "day");
+  return millis >= 2 * HOUR_MILLIS
+    ? plural(Math.round(millis / HOUR_MILLIS), "hour")
+    : plural(Math.round(seconds / 60), "minute");
 }

@@ -1,5 +1,5 @@
 /** The result of `rightsize`, and the shape of `-o json`. Scripts depend on these names: add, but never rename or remove. */
-import type { Compute, ComputeResource } from "../model/container.ts";
+import { COMPUTE, type Compute, type ComputeResource } from "../model/container.ts";
 import type { Warning } from "../model/snapshot.ts";
 import type { Usage, UsageSource } from "../model/usage.ts";
 import type { Policy } from "./options.ts";
@@ -37,6 +37,10 @@ export interface ContainerAdvice {
   /** False where patches and diffs leave it out. A note says why. */
   editable: boolean;
   notes: Note[];
+}
+
+export function isChanged({ current, recommended }: ContainerAdvice): boolean {
+  return COMPUTE.some((resource) => current[resource] !== recommended[resource]);
 }
 
 /** A utilisation target that moves with its request, so that the replica count stays. */

@@ -126,6 +126,11 @@ describe("sources", () => {
     expect(warnings[0].message).toContain("default/Deployment/new (app)");
   });
 
+  test("CPU that was not measured stays, with a warning", () => {
+    const result = run(web(), { peak: { memoryBytes: 200 * MIB }, cpuMillisAt: undefined });
+    expect([brief(result), result.warnings[0].code]).toEqual([[1000, 230], "unmeasured-cpu"]);
+  });
+
   test("no source, or an empty one, is an error that names it", () => {
     expect(() => rightsize(snapshotOf(web()))).toThrow("holds no usage");
     expect(() => rightsize(snapshotOf(web(), { ...recommended, status: {} }))).toThrow(
@@ -141,6 +146,7 @@ describe("patches", () => {
   test("keep a BestEffort pod so, unless told otherwise", () => {
     const bare = web({ containers: [{ name: "app" }] });
     expect([sized(bare), run(bare).patches]).toEqual([[100, 230, "no-request", "best-effort"], []]);
+    expect(run(bare).warnings).toMatchObject([{ code: "not-edited" }]);
     expect(run(bare, {}, { allowQosChange: true }).patches).toHaveLength(1);
   });
 

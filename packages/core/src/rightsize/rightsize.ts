@@ -10,7 +10,7 @@ import { type Workload, workloadId } from "../model/workload.ts";
 import { coupleWithAutoscaler } from "./autoscaled.ts";
 import { type Policy, policyOf, type RightsizeOptions } from "./options.ts";
 import { autoscalerOf, requestPatches, targetPatches } from "./patches.ts";
-import { type ContainerAdvice, NOTES, type Note, type Rightsizing } from "./result.ts";
+import { type ContainerAdvice, isChanged, NOTES, type Note, type Rightsizing } from "./result.ts";
 import { type Measured, type SizedContainer, sizeContainer, storedPercentile } from "./size.ts";
 
 type Findings = Pick<Rightsizing, "containers" | "unmeasured" | "autoscalers" | "patches">;
@@ -200,6 +200,10 @@ function warningsOf(
     unmeasured,
     `No usage is known of ${plural(unmeasured.length, "container")}, whose requests stay`,
   );
+  const withoutCpu = containers.filter(({ usage }) => usage.cpuMillis === undefined);
+  about("unmeasured-cpu", withoutCpu, "Their source has no CPU usage of these, so their CPU requests stay");
+  const byHand = containers.filter((each) => !each.editable && isChanged(each));
+  about("not-edited", byHand, "Patches and diffs leave these out, for the reasons in their notes");
   const sampled = containers.filter(({ usage }) => usage.source === "metrics-server");
   about(
     "single-sample",

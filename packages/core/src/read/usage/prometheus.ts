@@ -39,7 +39,7 @@ interface Series {
 const PARALLEL_NAMESPACES = 3;
 /** Prometheus looks back this far for a sample, so steps of this length find every series. */
 const LOOKBACK_SECONDS = 300;
-const SCRAPE_INTERVALS_SECONDS = [30, 60, 120, 300, 900, 3600];
+const SCRAPE_INTERVALS_SECONDS = [30, 60, 120, 300, 600, 900, 1800, 3600];
 const SHORTEST_STEP_SECONDS = 60;
 /** A pod that lived for less is mostly its start. It counts for peaks, and for percentiles only if all were so brief. */
 const BRIEF_SECONDS = 3600;
