@@ -1,5 +1,6 @@
 /** From flags to what `advise` is asked, and to its answer. */
 import type { Advice } from "@nodemix/core";
+import { sumOf } from "@nodemix/core/model/collections";
 import type { PoolFile } from "@nodemix/core/pools/text/source";
 import type { Interfaces } from "@oclif/core";
 import { catalogOf } from "./catalog.ts";
@@ -24,7 +25,10 @@ export const questionFlags = {
 };
 
 /** After `withProject`. */
-export type QuestionFlags = Interfaces.InferredFlags<typeof questionFlags>;
+export type QuestionFlags = Interfaces.InferredFlags<typeof questionFlags> & {
+  /** Makes `--explain` the default for a cluster of up to this many pods. */
+  explainsUpToPods?: number;
+};
 
 interface InputFiles {
   poolFiles: PoolFile[];
@@ -45,10 +49,13 @@ export async function readQuestion(
   );
   const snapshot = await withUsage(read, flags);
   const catalog = await catalogOf(flags, snapshot);
+  const options = optionsOf(flags);
+  if (sumOf(snapshot.workloads, ({ replicas }) => replicas) <= (flags.explainsUpToPods ?? -1))
+    options.explain ??= true;
   return {
     snapshot,
     catalog,
-    options: optionsOf(flags),
+    options,
     poolFiles,
     manifests: snapshot.usage ? manifests : [],
   };

@@ -8,6 +8,9 @@ import { REPORT_FORMATS, renderReport } from "../report/render.ts";
 import { adviseWithSteps, stepsFlags } from "../steps.ts";
 import { tradeoffsWith } from "../tradeoffs.ts";
 
+/** Above this, the further solves take minutes. */
+const EXPLAINS_UP_TO_PODS = 5000;
+
 export class Report extends Command {
   static override summary = "Write the advice as one document to send to the team";
   static override description =
@@ -29,7 +32,7 @@ export class Report extends Command {
     explain: Flags.boolean({
       helpGroup: "PLAN",
       allowNo: true,
-      summary: "Price each costly rule and opt-in, by solving again. Default: on",
+      summary: `Price each costly rule and opt-in, by solving again. Default: on, up to ${EXPLAINS_UP_TO_PODS} pods`,
     }),
     ...baselineFlags,
     ...stepsFlags,
@@ -48,7 +51,7 @@ export class Report extends Command {
   async run(): Promise<void> {
     const flags = await withProject((await this.parse(Report)).flags);
     const { output } = flags;
-    const asked = { ...flags, explain: output !== "csv" && flags.explain !== false };
+    const asked = output === "csv" ? flags : { ...flags, explainsUpToPods: EXPLAINS_UP_TO_PODS };
     const { advice, snapshot, catalog, options, poolFiles, manifests } = await adviseWithSteps(asked);
     printWarnings(advice.warnings);
     const { poolDiffOf } = await import("../report/data.ts");

@@ -5,6 +5,8 @@ const DAY_SECONDS = 86_400;
 const UNIT_SECONDS: Record<string, number> = { s: 1, m: 60, h: 3600, d: DAY_SECONDS };
 /** A count from here on is a Unix time in seconds, and from a thousand times this, in milliseconds. */
 const UNIX_SECONDS = 1e9;
+/** The years 2009 to 2064, in the days since 1900 that spreadsheets count. */
+const SERIAL_DATES = { from: 40_000, to: 60_000 };
 
 const DURATION = /^(\d+(\.\d+)?\s*[smhd]\s*)+$/i;
 const CLOCK = /^([01]?\d|2[0-4]):([0-5]\d)(?::([0-5]\d))?$/;
@@ -18,7 +20,7 @@ interface Time {
 
 /** Seconds from the earliest row, and that row's time as `Replay.start` gives it. */
 export function timesOf(rows: CsvRow[], column: string): { seconds: number[]; start: string | null } {
-  const times = rows.map((row) => timeOf(row, column));
+  const times = rows.map((row, at) => timeOf(row, column, at === 0));
   const [{ kind }] = times;
   const stranger = times.findIndex((time) => time.kind !== kind);
   if (stranger >= 0) throw rows[stranger].error(column, `is not a ${kind}, as the first row's is`);
@@ -37,7 +39,7 @@ export function timesOf(rows: CsvRow[], column: string): { seconds: number[]; st
   };
 }
 
-function timeOf(row: CsvRow, column: string): Time {
+function timeOf(row: CsvRow, column: string, isFirst: boolean): Time {
   const text = row.text(column) ?? "";
   const clock = CLOCK.exec(text);
   if (clock)
@@ -63,6 +65,11 @@ function timeOf(row: CsvRow, column: string): Time {
     );
   if (count >= UNIX_SECONDS)
     return { kind: "timestamp", seconds: count >= UNIX_SECONDS * 1000 ? count / 1000 : count };
+  if (isFirst && count >= SERIAL_DATES.from && count < SERIAL_DATES.to && /^(time|date)[a-z]*$/.test(column))
+    throw row.error(
+      column,
+      'looks like a spreadsheet\'s date. Save it as 2026-03-02 08:30, or name the column "minute"',
+    );
   const unit = /(?:^|[_(])(s|sec|second|h|hr|hour|d|day)s?\)?$/.exec(column)?.[1][0] ?? "m";
   return { kind: "count", seconds: count * UNIT_SECONDS[unit] };
 }

@@ -24,6 +24,7 @@ describe("a load curve", () => {
     ["percentages", "minute,load\n0,100%\n90,250 %", null],
     ["percentages by the column's name", "minute,load_percent\n0,100\n90,250", null],
     ["a spreadsheet's export", "Time series of March\r\nLoad;Minutes;\r\n1,0;0;\r\n;;\r\n2,5;90;\r\n", null],
+    ["a file with remarks", "minute,load,note\n0,1,\n90,2.5,sale", null],
     ["one row for each workload", "minute,workload,load\n0,web,1\n90,web,2.5", null],
   ])("is read from %s", (_, text, start) => {
     const points = [
@@ -45,6 +46,7 @@ describe("a load curve", () => {
     ["time,load\n01/02/2026,1\n02/02/2026,1", 'day.csv:2: time "01/02/2026" is not a time'],
     ["time,load\n2026-02-28,1\n2026-02-30,1", 'day.csv:3: time "2026-02-30" is not a time'],
     ["time,load\n08:00,1\n600,1", 'day.csv:3: time "600" is not a time of day'],
+    ["time,load\n46083.33,1\n46083.5,1", "looks like a spreadsheet's date"],
     ["time,load\n0,1\n86400,1", "spans 60 days"],
   ])("%j is refused: %s", (text, message) => {
     expect(() => parse(text)).toThrow(message);
@@ -77,7 +79,7 @@ describe("the load of a workload", () => {
   });
 
   test("holds through a gap, or runs in a line", () => {
-    const text = "minute,web-app\n0,1\n10,\n20,3";
+    const text = "minute,web-app\n0,1\n5,NaN\n10,\n20,3";
     expect(at(15, text)).toEqual({ "default/web-app": 1 });
     expect(at(15, text, { interpolate: true })).toEqual({ "default/web-app": 2.5 });
   });

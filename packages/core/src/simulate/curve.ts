@@ -36,7 +36,9 @@ export function parseLoadCurve(text: string, file: string): LoadCurve {
   );
 
   const { columns } = rows[0];
-  const loads = columns.filter((column) => ![timeColumn, WORKLOAD_COLUMN, ""].includes(column));
+  const loads = columns.filter(
+    (column) => ![timeColumn, WORKLOAD_COLUMN, ""].includes(column) && !isRemarks(column, rows),
+  );
   const isLong = columns.includes(WORKLOAD_COLUMN);
   if (loads.length === 0 || (isLong && loads.length > 1)) {
     throw new InputError(
@@ -59,6 +61,11 @@ export function parseLoadCurve(text: string, file: string): LoadCurve {
   };
 }
 
+function isRemarks(column: string, rows: CsvRow[]): boolean {
+  const texts = rows.flatMap((row) => row.text(column) ?? []);
+  return texts.length > 0 && texts.every((text) => /^\p{L}/u.test(text));
+}
+
 /** The first that is named like one. */
 function timeColumnOf(text: string, file: string): string {
   const lines = text.split(/\r\n|\r|\n/, MAX_TITLE_LINES);
@@ -75,14 +82,14 @@ interface TimedRow {
   atSeconds: number;
 }
 
-/** An empty cell is a gap in the record, and the value before it goes on. */
+/** An empty cell, or Prometheus' NaN, is a gap in the record, and the value before it goes on. */
 function seriesOf(name: string, rows: TimedRow[], column: string, timeColumn: string): LoadSeries {
   const hasSign = ({ row }: TimedRow): boolean => row.text(column)?.endsWith("%") === true;
   const isPercent = /percent|pct|%/.test(column) || rows.some(hasSign);
   const points = rows.flatMap(({ row, atSeconds }, at) => {
     if (rows[at - 1]?.atSeconds === atSeconds)
       throw row.error(timeColumn, `is also the time of ${rows[at - 1].row.place}. Keep one of the two rows`);
-    const value = row.number(column, "%");
+    const value = row.text(column) === "NaN" ? undefined : row.number(column, "%");
     return value === undefined ? [] : [{ atSeconds, value: isPercent ? value / 100 : value }];
   });
   if (points.length === 0) throw new InputError(`${rows[0].row.place}: ${name} has no load in any row.`);
