@@ -1,5 +1,6 @@
 /** A replay of a load curve for the terminal and for spreadsheets, and the words that its page shares. */
 import { maxOf, range } from "@nodemix/core/model/collections";
+import { plural } from "@nodemix/core/model/text";
 import type { Replay, Run, Sample } from "@nodemix/core/simulate/replay";
 import { factLines } from "./advice.ts";
 import { BASELINE_TITLES } from "./autoscalers.ts";
@@ -35,7 +36,14 @@ export function timeAt({ start }: Replay, minute: number): string {
   return isTimeOfDay ? stamp.slice(11, 16) : stamp.replace(".000", "");
 }
 
-export function replayHeadline({ runs: [before, after], saving, durationMinutes }: Replay): string {
+/** The cheaper pools may be cheap because pods wait for them, so it gives both. */
+export function replayHeadline(replay: Replay): string {
+  const [before, after] = replay.runs.map(({ pendingPodMinutes }) => Math.ceil(pendingPodMinutes));
+  const waiting = `Pods wait ${plural(after, "minute")} in all for nodes, against ${countText(before)}.`;
+  return before === after ? costSentence(replay) : `${costSentence(replay)} ${waiting}`;
+}
+
+function costSentence({ runs: [before, after], saving, durationMinutes }: Replay): string {
   const cost = after.totalCost === null ? "an unknown sum" : dollars(after.totalCost);
   const opening = `Over ${durationText(durationMinutes)} of this load, the recommended pools cost ${cost}`;
   if (!saving) return `${opening}.`;
