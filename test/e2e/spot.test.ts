@@ -41,6 +41,7 @@ describe.skipIf(skipsControlPlane())("spot run", () => {
   let args: string[];
   let cloud: ReturnType<typeof standIns>;
   let pool = 0;
+  const SHORT_LEASE = ["--lease-seconds", "4"];
 
   const run = (...more) => nodemix([...args, "--once", ...more], { env: { PATH: cloud.folder } });
   const start = (...more) => startNodemix([...args, "--apply", ...more], { env: { PATH: cloud.folder } });
@@ -99,7 +100,7 @@ describe.skipIf(skipsControlPlane())("spot run", () => {
     await rig.kubectl("apply", "-f", join(ROOT, "deploy/spot"));
     await rig.kubectl("scale", "-n", "nodemix", "deployment/nodemix-spot", "--replicas=0");
     const kubeconfig = await rig.kubeconfigForServiceAccount("nodemix", "nodemix-spot");
-    args = ["spot", "run", "--kubeconfig", kubeconfig, "--lease-seconds", "6"];
+    args = ["spot", "run", "--kubeconfig", kubeconfig];
   });
   beforeEach(async () => {
     pool++;
@@ -127,14 +128,14 @@ describe.skipIf(skipsControlPlane())("spot run", () => {
     await addNode("ageing", 90, { cpu: "64" });
     await addNode("young", 1200);
 
-    const first = start();
+    const first = start(...SHORT_LEASE);
     await says(first, "draining old");
     await first.stop("SIGKILL");
     expect(await marks()).toEqual(["ageing nodemix/expiring", "old cordoned", "old nodemix/expiring"]);
     expect([await homes("web"), orders()]).toEqual([["old", "old"], []]);
 
     await rig.api.patch(budget(1));
-    const second = start();
+    const second = start(...SHORT_LEASE);
     await until(
       "the order",
       async () =>
@@ -164,14 +165,24 @@ describe.skipIf(skipsControlPlane())("spot run", () => {
     expect(await rig.kubectl("describe", "node/old")).toMatch(/SpotDraining[\s\S]*SpotReplaced/);
   });
 
-  test("a drain that a budget blocks uncordons the node and says why, and so does a stop", async () => {
+  test("a drain that a budget blocks uncordons the node and says why; a run outlasts the loss of its Lease, and tidies up when stopped", async () => {
     await addNode("old", 10);
     await addGuardedPods();
     const { status, stdout } = await run("--apply", "--drain-timeout", "1s");
     expect(stdout).toMatch(/failed old: .*did not finish.*disruption budget web-\d needs 2 healthy pods/);
     expect([status, await marks(), await homes("web"), orders()]).toEqual([1, [], ["old", "old"], []]);
 
-    const running = start();
+    const running = start(...SHORT_LEASE);
+    await says(running, "draining old");
+    const lease = {
+      apiVersion: "coordination.k8s.io/v1",
+      kind: "Lease",
+      metadata: { name: "nodemix-spot", namespace: "kube-system" },
+    };
+    await rig.api.patch({ ...lease, spec: { holderIdentity: "another", leaseDurationSeconds: 600 } });
+    await says(running, "Lost the Lease");
+    running.stdout = "";
+    await rig.api.patch({ ...lease, spec: { holderIdentity: "" } });
     await says(running, "draining old");
     expect([await running.stop(), await marks()]).toEqual([0, []]);
   });
@@ -185,9 +196,10 @@ describe.skipIf(skipsControlPlane())("spot run", () => {
     expect([stdout.includes("draining"), await marks()]).toEqual([false, ["held cordoned"]]);
   });
 
-  test("uncordons a node whose successor never comes", async () => {
-    await addNode("last", 10);
-    const { status, stdout } = await run("--apply", "--successor-timeout", "1s");
+  test("replaces two at once if told to, and uncordons those whose successors never come", async () => {
+    await Promise.all([addNode("left", 10), addNode("right", 10)]);
+    const { status, stdout } = await run("--apply", "--successor-timeout", "1s", "--parallel", "2");
+    expect(stdout.lastIndexOf("draining")).toBeLessThan(stdout.indexOf("failed"));
     expect([status, stdout, await marks()]).toEqual([
       1,
       expect.stringContaining("No successor was Ready"),

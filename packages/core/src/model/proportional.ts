@@ -8,7 +8,7 @@ export interface ClusterSize {
 }
 
 /** Amounts are in thousandths of the resource's unit. 0 switches `max` or a `…PerStep` off. */
-export interface StepRule {
+interface StepRule {
   baseMillis: number;
   maxMillis: number;
   stepMillis: number;

@@ -12,7 +12,7 @@ import { isPassing, isRefusal, listObjects, objectPath, Refusal } from "./api.ts
 import { pause } from "./pause.ts";
 import type { ApiWriter } from "./writer.ts";
 
-export interface DrainOptions {
+interface DrainOptions {
   timeoutMillis: number;
   /** Also evict pods that no controller would bring back and, if true, pods that ask not to be evicted. */
   force?: boolean | "bare-pods";
@@ -21,7 +21,7 @@ export interface DrainOptions {
 }
 
 /** Pods go by `namespace/name`. */
-export type DrainResult = { evicted: string[] } & ({ drained: true } | { drained: false; reason: string });
+type DrainResult = { evicted: string[] } & ({ drained: true } | { drained: false; reason: string });
 
 const livePod = z.object({
   metadata: z.object({

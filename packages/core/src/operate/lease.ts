@@ -9,7 +9,7 @@ import { getObject, isPassing, objectPath } from "./api.ts";
 import { pause } from "./pause.ts";
 import type { ApiWriter } from "./writer.ts";
 
-export interface LeaseOptions {
+interface LeaseOptions {
   name: string;
   namespace: string;
   /** How long the Lease of a holder that was killed keeps the next one waiting. Default: 15. */
@@ -57,8 +57,7 @@ export async function withLease(
     // It runs out by itself otherwise.
     await claim.release().catch(() => {});
   }
-  if (lost.signal.aborted)
-    throw new ExternalError(`Lost the Lease ${options.namespace}/${options.name}. Start again to resume.`);
+  if (lost.signal.aborted) throw new ExternalError(`Lost the Lease ${options.namespace}/${options.name}.`);
 }
 
 class Claim {

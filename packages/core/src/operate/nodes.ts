@@ -40,7 +40,7 @@ export const liveNode = z.object({
 export type LiveNode = z.output<typeof liveNode>;
 
 /** A merge patch: an annotation that is null is removed. */
-export interface NodePatch {
+interface NodePatch {
   annotations?: Record<string, string | null>;
   spec?: { unschedulable?: true | null; taints?: LiveNode["spec"]["taints"] };
 }

@@ -12,7 +12,7 @@ import { type ProportionalSizes, proportionalSizes } from "./proportional.ts";
 import { type ReadRules, type RuleSource, readRules, type Target } from "./request.ts";
 import { patchFor, targetPath } from "./target.ts";
 
-export interface ResizeOptions extends RuleSource {
+interface ResizeOptions extends RuleSource {
   connection: Connection;
   target?: Target;
   /** Default: that of the context or the pod. */

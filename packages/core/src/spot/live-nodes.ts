@@ -11,7 +11,7 @@ import { snapshotOf } from "../read/snapshot.ts";
 
 export const NODE_CLAIMS = "karpenter.sh/v1/nodeclaims";
 
-export interface LiveNodes {
+interface LiveNodes {
   nodes: Node[];
   /** The same nodes as the API server has them, by name. */
   objects: Map<string, LiveNode>;

@@ -25,7 +25,7 @@ export interface Means {
 }
 
 /** Finding one changes nothing, and fails with an `ExternalError` where ordering would. */
-export interface Replacer {
+interface Replacer {
   description: string;
   order: () => Promise<unknown>;
 }

@@ -18,7 +18,7 @@ import { isOurCordon, setMarks } from "./marks.ts";
 import { replace, resume, type Workshop } from "./replacement.ts";
 import type { SpotStep, Tell } from "./steps.ts";
 
-export interface RunOptions extends SpotOptions {
+interface RunOptions extends SpotOptions {
   connection: Connection;
   /** Of the cluster that holds Cluster API's Machines, if that is another. */
   management?: Connection;
@@ -51,7 +51,9 @@ export async function runSpot(options: RunOptions): Promise<boolean> {
   const onWait = (holder: string): void => runner.tell("waiting", `${holder} holds the Lease.`);
   const lease = { ...options.lease, name: LEASE_NAME, signal: options.signal, onWait };
   const journal = new Journal(cluster, leasePath(lease));
-  await withLease(cluster, lease, async (signal) => {
+  let hasHeld = false;
+  const work = async (signal: AbortSignal): Promise<void> => {
+    hasHeld = true;
     const { drainTimeoutMillis, successorTimeoutMillis, force = false, replaceCommand: command } = options;
     const shop = {
       cluster,
@@ -70,7 +72,17 @@ export async function runSpot(options: RunOptions): Promise<boolean> {
       // After a lost Lease the marks are the next holder's.
       if (!signal.aborted || options.signal.aborted) await runner.tidyUp(shop);
     }
-  });
+  };
+  do {
+    try {
+      await withLease(cluster, lease, work);
+    } catch (error) {
+      // An API server that was away has cost us the Lease, and perhaps in mid-drain.
+      if (!hasHeld || options.once || options.signal.aborted || !isPassing(error)) throw error;
+      runner.tell("warning", `${messageOf(error)} Trying again.`);
+      await pause(RETRY_MILLIS, options.signal);
+    }
+  } while (!options.once && !options.signal.aborted);
   return !runner.hasFailed;
 }
 
