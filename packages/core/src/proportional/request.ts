@@ -1,5 +1,5 @@
 /** The rules and the target, from the flags that name them. */
-import { InputError } from "../model/errors.ts";
+import { InputError, messageOf } from "../model/errors.ts";
 import type { VerticalRules } from "../model/proportional.ts";
 import type { Warning } from "../model/snapshot.ts";
 import { parseTarget, parseVerticalRules } from "../read/proportional/config.ts";
@@ -19,8 +19,17 @@ export interface ReadRules {
 export async function readRules({ defaultConfig, configFile }: RuleSource): Promise<ReadRules> {
   if (!defaultConfig && !configFile) throw new InputError("Pass --default-config or --config-file, or both.");
   const warnings: Warning[] = [];
-  const parse = (text: string, source: string): VerticalRules =>
-    parseVerticalRules(text, source, (message) => warnings.push({ code: "unknown-setting", message }));
+  const parse = (text: string, source: string): VerticalRules => {
+    try {
+      return parseVerticalRules(text, source, (message) =>
+        warnings.push({ code: "unknown-setting", message }),
+      );
+    } catch (error) {
+      throw error instanceof InputError && error.cause
+        ? new InputError(`${error.message} ${messageOf(error.cause)}.`)
+        : error;
+    }
+  };
   const rules = {
     ...(defaultConfig && parse(defaultConfig, "--default-config")),
     ...(configFile && parse(await readTextFile(configFile), configFile)),

@@ -100,11 +100,11 @@ export function parseJson(text: string, source: string): unknown {
   try {
     return JSON.parse(text);
   } catch (error) {
-    // The parser's own message may quote the text, which must not reach a snapshot.
+    // The parser's own message may quote the text, which must not reach a snapshot, so it is only the cause.
     const position = /at position (\d+)/.exec(messageOf(error))?.[1];
     const lines = text.slice(0, Number(position)).split("\n");
     const place = position ? ` at line ${lines.length}, column ${lines[lines.length - 1].length + 1}` : "";
-    throw new InputError(`${source}: not valid JSON${place}.`);
+    throw new InputError(`${source}: not valid JSON${place}.`, { cause: place ? undefined : error });
   }
 }
 
