@@ -13,6 +13,7 @@ const LAYERS = [
     "check",
     "compare",
     "migrate",
+    "watch",
     "proportional",
     "rightsize",
     "simulate",

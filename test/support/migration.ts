@@ -37,7 +37,7 @@ export async function migrationOf(
   const advice = await advise(snapshot, catalog, { baselines: [], rollouts: 0, ...options });
   return {
     advice,
-    ...planMigration(snapshot, catalog, advice, { maxChanges, context, nodeFee: options.nodeFee }),
+    ...planMigration(snapshot, catalog, advice, { ...options, maxChanges, context }),
   };
 }
 

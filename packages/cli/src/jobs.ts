@@ -16,6 +16,7 @@ import { advise } from "@nodemix/core/advise/advise";
 import type { LoadCurve } from "@nodemix/core/simulate/curve";
 import type { SimulateOptions } from "@nodemix/core/simulate/simulate";
 import type { simulateSpot } from "@nodemix/core/spot/simulate/simulate";
+import type { RevisionRequest } from "@nodemix/core/watch/revise";
 
 export interface Question {
   snapshot: Snapshot;
@@ -38,6 +39,12 @@ export const JOBS = {
   ) => {
     const { batch } = await import("@nodemix/core/batch/batch");
     return batch(input.jobs, input.catalog, input.options, hooks);
+  },
+  revise: async (request: RevisionRequest, { isOutOfTime }: JobHooks<never>) =>
+    (await import("@nodemix/core/watch/revise")).revise(request, isOutOfTime),
+  drainObstacle: async (input: Omit<Question, "options"> & { nodes: string[] }) => {
+    const { drainObstacle } = await import("@nodemix/core/migrate/drain-check");
+    return drainObstacle(input.snapshot, input.catalog, input.nodes);
   },
   migrate: async (input: Omit<Question, "options"> & { advice: Advice; options: MigrationOptions }) => {
     const { planMigration } = await import("@nodemix/core/migrate/migrate");

@@ -19,7 +19,7 @@ export async function adviseWithSteps(
   const answer = await adviseWith({ ...flags, "max-changes": undefined });
   const { snapshot, catalog, advice } = answer;
   const { kubeconfig, context, "max-changes": maxChanges } = flags;
-  const options = { maxChanges, nodeFee: answer.options.nodeFee, kubeconfig, context };
+  const options = { ...answer.options, maxChanges, kubeconfig, context };
   const progress = new Progress();
   progress.show("Rehearsing the stages…");
   const migration = await solve("migrate", { snapshot, catalog, advice, options }).finally(() =>

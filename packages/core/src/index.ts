@@ -38,3 +38,4 @@ export { type SpotSimulation, simulateSpot } from "./spot/simulate/simulate.ts";
 export { tradeoffs } from "./tradeoffs/cluster.ts";
 export type { Tradeoffs } from "./tradeoffs/result.ts";
 export { type TotalsTradeoffOptions, totalsTradeoffs } from "./tradeoffs/totals.ts";
+export type { WatchedAdvice } from "./watch/advisor.ts";

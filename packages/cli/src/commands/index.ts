@@ -16,6 +16,7 @@ import { SpotRun } from "./spot/run.ts";
 import { SpotSchedule } from "./spot/schedule.ts";
 import { SpotSimulate } from "./spot/simulate.ts";
 import { TradeoffsCommand } from "./tradeoffs.ts";
+import { Watch } from "./watch.ts";
 
 export const COMMANDS = {
   advise: Advise,
@@ -36,4 +37,5 @@ export const COMMANDS = {
   "spot:schedule": SpotSchedule,
   "spot:simulate": SpotSimulate,
   tradeoffs: TradeoffsCommand,
+  watch: Watch,
 };

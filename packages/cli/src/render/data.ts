@@ -5,8 +5,13 @@ export async function renderData(data: object, format: (typeof DATA_FORMATS)[num
     const { dump } = await import("js-yaml");
     return dump(data, { noRefs: true, lineWidth: -1, skipInvalid: true });
   }
+  return renderJson(data, 2);
+}
+
+/** On one line, unless indented. */
+export function renderJson(data: object, indent = 0): string {
   // JSON.stringify leaves these control characters as they are, and a terminal would act on them.
-  const json = JSON.stringify(data, null, 2).replace(
+  const json = JSON.stringify(data, null, indent).replace(
     /[\u007f-\u009f]/g,
     (character) => `\\u00${character.charCodeAt(0).toString(16)}`,
   );

@@ -54,10 +54,11 @@ export function migrationHeadline({
   return `Migration: ${plural(stages.length, "stage")}${budget}${money}.${blocked}${proof}`;
 }
 
-function byType(nodes: { instanceType: string; count?: number }[]): string {
+/** "2 m5.large, 1 c5.large" */
+export function byType(nodes: { instanceType: string; count?: number }[], shown = 2): string {
   const types = groupBy(nodes, ({ instanceType }) => instanceType);
   const counted = Array.from(types, ([type, some]) => `${sumOf(some, ({ count = 1 }) => count)} ${type}`);
-  return listOf(counted, 2) || "-";
+  return listOf(counted, shown) || "-";
 }
 
 export function blockerText({ message, nodes, hourlyCost }: Blocker): string {

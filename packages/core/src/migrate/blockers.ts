@@ -1,11 +1,12 @@
 /** What keeps a node from being drained. */
 import { coveredBy, frozenByBudgets } from "../autoscalers/eviction.ts";
 import { getOrCreate } from "../model/collections.ts";
-import { describeSelector } from "../model/labels.ts";
+import { describeSelector, labelOf } from "../model/labels.ts";
 import { type Node, STAGE_LABEL } from "../model/node.ts";
 import type { DisruptionBudget } from "../model/snapshot.ts";
 import type { Workload } from "../model/workload.ts";
-import type { Blocker } from "./migration.ts";
+import { groupNameOf, ownerOf } from "./commands/owners.ts";
+import type { Blocker, OwnerName } from "./migration.ts";
 import type { Failure } from "./rehearsal.ts";
 import type { Start } from "./start.ts";
 
@@ -13,10 +14,22 @@ export type Cause = Pick<Blocker, "code" | "subject" | "message">;
 /** By node. */
 export type Causes = Map<number, Cause[]>;
 
+/** What limits a controller that carries out the stages. */
+export interface Reach {
+  /** It can add and remove only their nodes. */
+  owners?: OwnerName[];
+  /** Why each of these nodes could not be drained a while ago. */
+  failedDrains?: Record<string, string>;
+}
+
 const SAFE_TO_EVICT = "cluster-autoscaler.kubernetes.io/safe-to-evict";
 
 /** The nodes that must not be drained, however much room there is. */
-export function undrainable({ roster, workers, today }: Start, budgets: DisruptionBudget[]): Causes {
+export function undrainable(
+  { roster, workers, today }: Start,
+  budgets: DisruptionBudget[],
+  reach: Reach = {},
+): Causes {
   const byWorkload = roster.regular.map((w) => ownCauses(roster.workloads[w]));
   for (const [w, budget] of frozenByBudgets(roster, budgets)) byWorkload[w].push(frozen(budget));
   const covering = new Map<number, DisruptionBudget[]>();
@@ -27,7 +40,11 @@ export function undrainable({ roster, workers, today }: Start, budgets: Disrupti
 
   const all = today.map(({ pods }, n): [number, Cause[]] => [
     n,
-    [...nodeCauses(workers[n]), ...[...pods.keys()].flatMap((w) => byWorkload[w])],
+    [
+      ...nodeCauses(workers[n]),
+      ...outOfReach(workers[n], reach),
+      ...[...pods.keys()].flatMap((w) => byWorkload[w]),
+    ],
   ]);
   return new Map(all.filter(([, causes]) => causes.length > 0));
 }
@@ -85,6 +102,16 @@ function nodeCauses({ name, labels, scaleDownDisabled, doNotDisrupt }: Node): Ca
       message: `The node ${name} is annotated ${annotation}. Remove that.`,
     },
   ];
+}
+
+function outOfReach(node: Node, { owners, failedDrains = {} }: Reach): Cause[] {
+  const [pool, failure] = [groupNameOf(node), labelOf(failedDrains, node.name)];
+  if (owners?.includes(ownerOf(node)) === false) {
+    const message = `The pool ${pool} is no Kubernetes object that --apply can change. advise --steps has the commands for it.`;
+    return [{ code: "other-owner", subject: pool, message }];
+  }
+  const message = `The last drain of ${node.name} failed: ${failure}.`;
+  return failure === undefined ? [] : [{ code: "failed-drain", subject: node.name, message }];
 }
 
 /** `renamedPool` is the pool that the workload selects by name, if its successor has another. */

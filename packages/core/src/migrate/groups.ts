@@ -11,6 +11,7 @@ import { ownLabels } from "../pools/plan.ts";
 import { describeTaint } from "../scheduling/rules/taints.ts";
 import type { Group } from "./commands/owner.ts";
 import { groupNameOf, OWNERS, ownerOf, usualOwner } from "./commands/owners.ts";
+import type { OwnerName } from "./migration.ts";
 import type { Start } from "./start.ts";
 
 /** Nodes of one kind are one object. */
@@ -33,6 +34,8 @@ export class Groups {
     private readonly start: Start,
     private readonly advice: Advice,
     private readonly catalog: Catalog,
+    /** Where only some can add nodes. */
+    private readonly owners?: OwnerName[],
   ) {
     const { workers } = start;
     this.today = groupBy(range(workers.length), (n) => groupNameOf(workers[n]));
@@ -67,6 +70,10 @@ export class Groups {
     return groupNameOf(this.start.workers[n]);
   }
 
+  isInReach(owner: OwnerName): boolean {
+    return this.owners?.includes(owner) !== false;
+  }
+
   newNode(pool: Pool, zone: string | null): NewNode {
     return getOrCreate(this.#newNodes, `${pool.name} ${zone}`, () => {
       const group = this.#groupFor(pool, zone);
@@ -94,7 +101,7 @@ export class Groups {
     const isSameType = (n: number): boolean =>
       today[n].node.instanceType === pool.instanceType && today[n].node.capacityType === pool.capacityType;
     const isInZone = (n: number): boolean => (zoneOf(workers[n]) ?? null) === zone;
-    const models = [...(this.#models.get(pool) ?? [])];
+    const models = [...(this.#models.get(pool) ?? [])].filter((n) => this.isInReach(ownerOf(workers[n])));
     const closest = minBy(models, (n) => -2 * Number(isSameType(n)) - Number(isInZone(n)));
     const like = closest === undefined ? undefined : workers[closest];
     const owner = like && !like.declared ? ownerOf(like) : usualOwner(catalog.provider);
@@ -110,10 +117,11 @@ export class Groups {
       );
       const suits = (name: string): boolean =>
         (this.today.get(name) ?? []).every((n) => isSameType(n) && (!hasOneZone || isInZone(n)));
+      const sameOwner = models.filter((n) => workers[n].declared || ownerOf(workers[n]) === owner);
       const existing =
         takesAnyType && like
           ? groupNameOf(like)
-          : unique(models.map((n) => groupNameOf(workers[n]))).find(suits);
+          : unique(sameOwner.map((n) => groupNameOf(workers[n]))).find(suits);
       const plain = slugOf(`${pool.name} ${hasOneZone ? zone.split("-").at(-1) : ""}`, names.separator);
       const isUsable = /^[a-z]/.test(plain) && plain.length <= names.maxLength && !this.#taken.has(plain);
       const name =

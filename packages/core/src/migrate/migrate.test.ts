@@ -17,6 +17,13 @@ import {
   snapshotOf,
   spread,
 } from "../../../../test/support/objects.ts";
+import {
+  COMMON_OBJECTS,
+  NODE_CATALOG,
+  placeable,
+  randomCluster,
+  seeds,
+} from "../../../../test/support/random-cluster.ts";
 import { advise } from "../advise/advise.ts";
 import { planMigration } from "./migrate.ts";
 
@@ -47,6 +54,13 @@ describe("stages", () => {
     expect(stages).toHaveLength(3);
     for (const stage of stages)
       expect(stage).toMatchObject({ overlapHourlyCost: 0.21, hourlySaving: 0.61, podsMoved: 4 });
+  });
+
+  test("leaving a paid commitment is no saving, and discounts count", async () => {
+    const billing = { reserved: [{ type: "old", count: 1, hourly: 0.3 }], discount: [{ percent: 50 }] };
+    const { advice, stages, hourlySaving } = await migrationOf(running(oldNodes(6), web()), billing);
+    expect(drainedIn(stages)).toHaveLength(5);
+    expect([hourlySaving, stages.at(-1).hourlyCost]).toEqual([0.8, advice.plan.hourlyCost]);
   });
 
   test("the first steers pods away from the nodes of the later ones", async () => {
@@ -105,6 +119,32 @@ describe("stages", () => {
     await expect(migrationOf(running(oldNodes(6), web()), { maxChanges: 0 })).rejects.toThrow("at least 1");
   });
 });
+
+test.each(seeds("1-4"))(
+  "on random cluster %i, each of today's nodes is in the plan, drained once, or blocked",
+  async (seed) => {
+    const cluster = randomCluster(seed);
+    const objects = [
+      COMMON_OBJECTS,
+      cluster.daemonSets,
+      cluster.storage,
+      cluster.nodes,
+      placeable(cluster),
+    ].flat();
+    const maxChanges = 1 + (seed % 3);
+    const { advice, stages, blockers, orders } = await migrationOf(objects, {
+      catalog: NODE_CATALOG,
+      maxChanges,
+    });
+    for (const stage of stages) expect(addedIn([stage]) + stage.drain.length).toBeLessThanOrEqual(maxChanges);
+    const drained = drainedIn(stages);
+    expect(new Set(drained).size).toBe(drained.length);
+    expect(blockers.flatMap(({ nodes }) => nodes).filter((name) => drained.includes(name))).toEqual([]);
+    if (blockers.length === 0)
+      expect(cluster.nodes.length + addedIn(stages) - drained.length).toBe(advice.plan.nodes.length);
+    expect(orders?.held ?? 100).toBeGreaterThanOrEqual(98);
+  },
+);
 
 describe("blockers", () => {
   const nodes = oldNodes(6);

@@ -1,25 +1,30 @@
 /** The job behind `advise --steps`: from a snapshot and its advice to stages. The same input gives the same result. */
 import type { Advice } from "../advise/advice.ts";
+import type { Billing } from "../advise/billing/billing.ts";
+import { withOwnPrices } from "../advise/billing/prices.ts";
+import { Tariff } from "../advise/billing/tariff.ts";
 import type { Catalog } from "../model/catalog.ts";
-import { getOrCreate, groupBy, sortBy, sumOf, unique } from "../model/collections.ts";
+import { getOrCreate, groupBy, sortBy, unique } from "../model/collections.ts";
 import { InputError } from "../model/errors.ts";
-import { zoneOf } from "../model/node.ts";
-import { hourlyCostOf, knownHourlyCostOf, type PricedNode, roundMoney } from "../model/priced-node.ts";
+import { archOf, zoneOf } from "../model/node.ts";
+import { roundMoney } from "../model/priced-node.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { plural } from "../model/text.ts";
-import { boundToVolume, type Cause, type Causes, undrainable } from "./blockers.ts";
+import { withRightsizing } from "../rightsize/apply.ts";
+import { boundToVolume, type Cause, type Causes, type Reach, undrainable } from "./blockers.ts";
 import { groupNameOf, ownerOf } from "./commands/owners.ts";
 import { Script, type ScriptOptions } from "./commands/script.ts";
 import { Groups, type NewNode } from "./groups.ts";
+import { Ledger } from "./ledger.ts";
 import type { Addition, Blocker, Migration, Removal, Stage } from "./migration.ts";
 import { findWay, type Journey, type Way } from "./route.ts";
 import type { Replay } from "./staging.ts";
 import { type Start, startOf } from "./start.ts";
 
-export interface MigrationOptions extends ScriptOptions {
+/** The billing options must be those that the advice was made with. */
+export interface MigrationOptions extends ScriptOptions, Billing {
   /** For each stage. The advice must be that without a budget. */
   maxChanges?: number;
-  nodeFee?: number;
 }
 
 export function planMigration(
@@ -28,7 +33,18 @@ export function planMigration(
   advice: Advice,
   options: MigrationOptions = {},
 ): Migration {
-  const { maxChanges, nodeFee = 0 } = options;
+  const pods = advice.rightsizing ? withRightsizing(snapshot, advice.rightsizing) : snapshot;
+  return planWithin(pods, catalog, advice, options, {});
+}
+
+export function planWithin(
+  snapshot: Snapshot,
+  listPrices: Catalog,
+  advice: Advice,
+  options: MigrationOptions,
+  reach: Reach,
+): Migration {
+  const { maxChanges } = options;
   if (maxChanges !== undefined && maxChanges < 1)
     throw new InputError("With --steps, --max-changes is the budget of each stage. Give it at least 1.");
   const nothing: Migration = {
@@ -50,20 +66,22 @@ export function planMigration(
   }
   if (advice.plan.keepsToday) return nothing;
 
-  const start = pricedAs(advice, startOf(snapshot, catalog));
-  const groups = new Groups(start, advice, catalog);
+  const catalog = withOwnPrices(listPrices, options);
+  const start = startOf(snapshot, catalog);
+  const ledger = new Ledger(start, new Tariff(catalog, options));
+  const groups = new Groups(start, advice, catalog, reach.owners);
   const journey: Journey = {
     start,
     advice,
     groups,
-    undrainable: undrainable(start, snapshot.disruptionBudgets),
+    undrainable: undrainable(start, snapshot.disruptionBudgets, reach),
     maxChanges,
-    costOf: ({ hourlyPrice }) => (hourlyPrice ?? 0) + nodeFee,
+    ledger,
   };
   const way = findWay(journey);
   const script = new Script(start, groups, catalog, options);
-  const stages = stagesOf(start, way, script, nodeFee);
-  const before = hourlyCostOf(nodesOf(start, start.today.keys()), nodeFee);
+  const stages = stagesOf(start, way, script, ledger);
+  const before = ledger.before.total;
   const after = stages.length > 0 ? stages[stages.length - 1].hourlyCost : before;
   const blocked = way.blocked.size > 0 ? difference(after, advice.plan.hourlyCost) : 0;
   const { tried, held, placedPods } = way.replay;
@@ -72,28 +90,13 @@ export function planMigration(
     stages,
     hourlySaving: difference(before, after),
     blockedHourlySaving: blocked && Math.max(0, blocked),
-    blockers: blockersOf(start, new Map([...keptForVolumes(start, advice), ...way.blocked]), nodeFee),
+    blockers: blockersOf(start, new Map([...keptForVolumes(start, advice), ...way.blocked]), ledger),
     waitingPods: placedPods,
     orders: stages.some(({ drain }) => drain.length > 0) ? { tried, held } : null,
     variables: script.variables,
-    notes: [...notesOf(start, advice, way), ...script.notes],
+    notes: [...notesOf(start, advice, way, options), ...script.notes],
   };
 }
-
-/** The advice has the last word on prices. */
-function pricedAs({ current }: Advice, start: Start): Start {
-  const keyOf = ({ instanceType, capacityType }: Pick<PricedNode, "instanceType" | "capacityType">): string =>
-    `${instanceType} ${capacityType}`;
-  const prices = new Map(current?.pools.map((pool) => [keyOf(pool), pool.hourlyPrice]));
-  const today = start.today.map(({ node, pods }) => ({
-    node: { ...node, hourlyPrice: prices.get(keyOf(node)) ?? null },
-    pods,
-  }));
-  return { ...start, today };
-}
-
-const nodesOf = ({ today }: Start, numbers: Iterable<number>): PricedNode[] =>
-  Array.from(numbers, (n) => today[n].node);
 
 function difference(a: number | null, b: number | null): number | null {
   return a === null || b === null ? null : roundMoney(a - b);
@@ -103,27 +106,21 @@ function stagesOf(
   start: Start,
   { steps, replay }: Way & { replay: Replay },
   script: Script,
-  nodeFee: number,
+  ledger: Ledger,
 ): Stage[] {
-  const all = nodesOf(start, start.today.keys());
-  const countUnpriced = (nodes: PricedNode[]): number =>
-    sumOf(nodes, ({ hourlyPrice }) => Number(hourlyPrice === null));
-  let [knownCost, unpriced] = [knownHourlyCostOf(all, nodeFee), countUnpriced(all)];
+  const bills = ledger.along(steps);
   return steps.map((step, index) => {
     const avoid = index === 0 ? steps.slice(1).flatMap(({ drain }) => drain) : [];
-    const removed = nodesOf(start, step.drain);
-    const overlapHourlyCost = knownHourlyCostOf(step.add, nodeFee);
-    knownCost += overlapHourlyCost - knownHourlyCostOf(removed, nodeFee);
-    unpriced -= countUnpriced(removed);
+    const [before, { during, after }] = [bills[index - 1]?.after ?? ledger.before, bills[index]];
     return {
       number: index + 1,
       add: Array.from(groupBy(step.add, (node) => node).values(), additionOf),
       avoid: avoid.map((n) => start.workers[n].name),
       drain: step.drain.map((n) => removalOf(start, n)),
       podsMoved: Math.round(replay.evictions[index]),
-      hourlySaving: difference(hourlyCostOf(removed, nodeFee), overlapHourlyCost),
-      overlapHourlyCost,
-      hourlyCost: unpriced > 0 ? null : roundMoney(knownCost),
+      hourlySaving: ledger.priceOf(step.drain) === null ? null : roundMoney(before.known - after.known),
+      overlapHourlyCost: roundMoney(during.known - before.known),
+      hourlyCost: after.total,
       ...script.next({ ...step, avoid, isLast: index === steps.length - 1 }),
     };
   });
@@ -137,6 +134,7 @@ function additionOf(alike: NewNode[]): Addition {
     group: group.name,
     instanceType,
     capacityType,
+    arch: archOf(alike[0]),
     zone: zoneOf(alike[0]) ?? null,
     count: alike.length,
     like: group.like?.name ?? null,
@@ -169,7 +167,7 @@ function keptForVolumes({ roster, today }: Start, { plan, warnings }: Advice): C
   return new Map(all.filter(([, causes]) => causes.length > 0));
 }
 
-function blockersOf(start: Start, blocked: Causes, nodeFee: number): Blocker[] {
+function blockersOf(start: Start, blocked: Causes, ledger: Ledger): Blocker[] {
   const byMessage = new Map<string, { cause: Cause; nodes: number[] }>();
   for (const [n, causes] of sortBy(blocked, ([each]) => each))
     for (const cause of causes)
@@ -177,15 +175,22 @@ function blockersOf(start: Start, blocked: Causes, nodeFee: number): Blocker[] {
   const blockers = Array.from(byMessage.values(), ({ cause, nodes }) => ({
     ...cause,
     nodes: unique(nodes).map((n) => start.workers[n].name),
-    hourlyCost: hourlyCostOf(nodesOf(start, unique(nodes)), nodeFee),
+    hourlyCost: ledger.priceOf(unique(nodes)),
   }));
   return sortBy(blockers, ({ hourlyCost }) => -(hourlyCost ?? 0));
 }
 
-function notesOf({ workers, assumedPods }: Start, { plan }: Advice, way: Way & { replay: Replay }): string[] {
+function notesOf(
+  { workers, assumedPods }: Start,
+  { plan, rightsizing, spot }: Advice,
+  way: Way & { replay: Replay },
+  { quota = [] }: Billing,
+): string[] {
   const { held, tried } = way.replay;
   const drains = way.steps.some(({ drain }) => drain.length > 0);
   return [
+    rightsizing &&
+      "The stages count on the new requests. Apply those first (rightsize -o patches), and since that moves pods, ask for the stages again.",
     workers.some(({ declared }) => declared) &&
       "Today's nodes come from pool files, so their names are stand-ins. Read the live cluster for the real ones.",
     assumedPods > 0 &&
@@ -193,8 +198,13 @@ function notesOf({ workers, assumedPods }: Start, { plan }: Advice, way: Way & {
       `The input names no node for ${plural(assumedPods, "pod")}, so the scheduler model chose one. Read the live cluster before you drain.`,
     held < tried &&
       `In ${tried - held} of ${tried} runs of the scheduler model some pod found no place. Check for Pending pods after each drain.`,
+    drains &&
+      quota.length > 0 &&
+      "Only the plan is held to your quotas. While old and new nodes both run, a stage may need more.",
     way.isCutShort && "The rest of the plan is left out: beside the blocked nodes it would raise the cost.",
-    plan.patches.length > 0 &&
-      "The stages do not count on the plan's workload patches. Apply those last, when the nodes that they select exist.",
+    Boolean(spot?.guardedWorkloads) &&
+      "Apply the patches that keep pods off spot nodes (-o wide) before the first stage.",
+    plan.steering &&
+      "The stages do not count on the steering patches. Apply those last, when the nodes that they select exist.",
   ].filter((note) => typeof note === "string");
 }

@@ -33,7 +33,7 @@ export interface Stage {
   podsMoved: number;
   /** Against the stage before. Negative where it adds more than it removes. */
   hourlySaving: number | null;
-  /** The price of the added nodes, which is paid on top until the drained ones are gone. */
+  /** What the added nodes add to the bill, until the drained ones are gone. */
   overlapHourlyCost: number;
   /** Of the cluster, after the stage. */
   hourlyCost: number | null;
@@ -53,6 +53,7 @@ export interface Addition {
   group: string;
   instanceType: string;
   capacityType: CapacityType;
+  arch: string;
   zone: string | null;
   count: number;
   /** One of today's nodes, whose labels and taints these take over. */
@@ -76,13 +77,15 @@ export interface Blocker {
     | "zonal-volume"
     | "pool-selector"
     | "placement-rule"
-    | "no-room";
+    | "no-room"
+    | "other-owner"
+    | "failed-drain";
   /** A workload's id, a budget's `namespace/name`, or a node. */
   subject: string;
   /** The cause, and what lifts it. */
   message: string;
   /** Those that stay because of it. A node may have several blockers. */
   nodes: string[];
-  /** Of those nodes. */
+  /** Of those nodes, before any commitment. */
   hourlyCost: number | null;
 }

@@ -1,6 +1,6 @@
 /** One run of a migration in the scheduler model, in which each stage can be tried and taken back. */
 import { getOrCreate } from "../model/collections.ts";
-import { LEAVING_TAINT, type NodeSpec, type Taint } from "../model/node.ts";
+import { CORDON_TAINT, LEAVING_TAINT, type NodeSpec, type Taint } from "../model/node.ts";
 import { type Random, seededRandom } from "../model/random.ts";
 import { shuffledPods } from "../scheduling/arrivals.ts";
 import { refusal } from "../scheduling/checker.ts";
@@ -24,7 +24,6 @@ export interface Failure {
   cures: NodeSpec[];
 }
 
-const CORDON: Taint = { key: "node.kubernetes.io/unschedulable", effect: "NoSchedule" };
 const tainted = (node: NodeSpec, taint: Taint): NodeSpec => ({ ...node, taints: [...node.taints, taint] });
 
 /** The nodes before the first stage. Runs share them, and with them the node rules' verdicts. */
@@ -118,7 +117,7 @@ export class Rehearsal {
     };
     const [node, admission] = [cluster.nodes[n], cluster.admissions[n]];
     become(
-      tainted(node, CORDON),
+      tainted(node, CORDON_TAINT),
       admission.map(() => false),
     );
     this.#undo.push(() => become(node, admission));

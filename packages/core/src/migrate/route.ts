@@ -2,10 +2,10 @@
 import type { Advice } from "../advise/advice.ts";
 import { minBy, sumOf } from "../model/collections.ts";
 import { POOL_KEYS } from "../model/node.ts";
-import type { PricedNode } from "../model/priced-node.ts";
 import { isCheaper } from "../optimize/problem.ts";
 import { type Cause, type Causes, causeOf } from "./blockers.ts";
 import type { Groups } from "./groups.ts";
+import type { Ledger } from "./ledger.ts";
 import type { Failure } from "./rehearsal.ts";
 import { type Replay, replay, routeTo, type Step } from "./staging.ts";
 import type { Start } from "./start.ts";
@@ -17,7 +17,7 @@ export interface Journey {
   groups: Groups;
   undrainable: Causes;
   maxChanges: number | undefined;
-  costOf: (node: PricedNode) => number;
+  ledger: Ledger;
 }
 
 export interface Way {
@@ -32,7 +32,7 @@ export interface Way {
 const LEADS = [0, 0.25, 1];
 const PROMISED_SHARE = 0.98;
 /** In nodes examined, for the runs of one staging. The replay gets twice as much. */
-const WORK = 1e8;
+const WORK = 3e7;
 const MAX_RUNS = 50;
 const NODES_SCORED = 500;
 
@@ -55,9 +55,9 @@ export function findWay(journey: Journey): Way & { replay: Replay } {
 }
 
 function cheapestWay(journey: Journey, leads: number[], runs: number): Way {
-  const { start, advice, groups, maxChanges } = journey;
+  const { start, advice, groups, maxChanges, ledger } = journey;
   const ways: Way[] = [];
-  const costOf = ({ steps }: Way): number => sumOf(steps, (step) => priceOfStep(journey, step));
+  const costOf = ({ steps }: Way): number => (ledger.along(steps).at(-1)?.after ?? ledger.before).known;
   let causes = journey.undrainable;
   // In the second round, the nodes that got stuck stay from the start, and take the place of planned ones.
   for (let round = 0; round < 2; round++) {
@@ -77,20 +77,13 @@ function cheapestWay(journey: Journey, leads: number[], runs: number): Way {
   return minBy(ways, costOf) as Way;
 }
 
-function priceOfStep({ start, costOf }: Journey, { add, drain }: Step): number {
-  return sumOf(add, costOf) - sumOf(drain, (n) => costOf(start.today[n].node));
-}
-
 /** Where the point is to save and some nodes must stay, the migration ends at its cheapest moment. */
 function worthwhile(journey: Journey, steps: Step[], blocked: Causes): Way {
   const isForSaving = (journey.advice.saving?.hourly ?? 0) > 0 && journey.start.waiting.size === 0;
   if (blocked.size === 0 || !isForSaving) return { steps, blocked, isCutShort: false };
-  const before = sumOf(journey.start.today, ({ node }) => journey.costOf(node));
-  let [cost, least, length] = [before, before, 0];
-  for (const [index, step] of steps.entries()) {
-    cost += priceOfStep(journey, step);
-    if (isCheaper(cost, least)) [least, length] = [cost, index + 1];
-  }
+  let [least, length] = [journey.ledger.before.known, 0];
+  for (const [index, { after }] of journey.ledger.along(steps).entries())
+    if (isCheaper(after.known, least)) [least, length] = [after.known, index + 1];
   return { steps: steps.slice(0, length), blocked, isCutShort: length < steps.length };
 }
 

@@ -1,7 +1,7 @@
 /** The difference between today's nodes and the plan's: which stay, which leave, and which are new. */
 import type { Plan, Pool } from "../advise/advice.ts";
 import { getOrCreate, groupBy, increment, maxOf, sortBy, sumOf } from "../model/collections.ts";
-import { LEAVING_TAINT, zoneOf } from "../model/node.ts";
+import { isLeaving, zoneOf } from "../model/node.ts";
 import { addResources, noResources, type Resources } from "../model/resources.ts";
 import type { Groups, NewNode } from "./groups.ts";
 import type { Start } from "./start.ts";
@@ -41,9 +41,7 @@ export function targetOf(start: Start, plan: Plan, groups: Groups, mustStay: (n:
   });
   const zones = new ZoneCounts(plan);
   const hardestFirst = byDifficulty(start);
-  const isTainted = (n: number): boolean =>
-    start.workers[n].taints.some(({ key }) => key === LEAVING_TAINT.key);
-  const candidates = sortBy(hardestFirst, (n) => (mustStay(n) ? 0 : isTainted(n) ? 2 : 1));
+  const candidates = sortBy(hardestFirst, (n) => (mustStay(n) ? 0 : isLeaving(start.workers[n]) ? 2 : 1));
 
   /** A node of a type that the plan keeps stands in for a planned one. */
   const slots = groupBy(planned, ({ pool }) => pool);
@@ -87,10 +85,11 @@ export function targetOf(start: Start, plan: Plan, groups: Groups, mustStay: (n:
   }
   const reserve: NewNode[] = [];
   for (const { pool, zone } of interleaved([...slots.values()].flat())) {
-    const family = groups.familyOfPool(pool);
+    const [family, node] = [groups.familyOfPool(pool), groups.newNode(pool, zone)];
+    if (!groups.isInReach(node.group.owner)) continue;
     const left = addResources(spareRoom.get(placeOf(family, zone)) ?? noResources(), pool.allocatable, -1);
     const isReplaced = left.cpuMillis >= 0 && left.memoryBytes >= 0 && zones.canSpare(zone);
-    (isReplaced ? reserve : familyOf(family).add).push(groups.newNode(pool, zone));
+    (isReplaced ? reserve : familyOf(family).add).push(node);
     if (!isReplaced) continue;
     spareRoom.set(placeOf(family, zone), left);
     zones.move(zone, undefined);

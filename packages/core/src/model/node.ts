@@ -137,6 +137,7 @@ export function isWorker({ labels, taints }: NodeSpec): boolean {
   );
 }
 
+export const CORDON_TAINT: Taint = { key: "node.kubernetes.io/unschedulable", effect: "NoSchedule" };
 /** On the nodes that a migration has yet to drain. */
 export const LEAVING_TAINT: Taint = { key: "nodemix/leaving", effect: "PreferNoSchedule" };
 /** On the NodeClaims that a migration adds, and so on their nodes, until it ends. */
@@ -148,6 +149,9 @@ const TRANSIENT_TAINT =
 
 /** `spot run` steers pods away from a node with this. */
 export const EXPIRING_TAINT = "nodemix/expiring";
+export function isLeaving({ taints }: Pick<NodeSpec, "taints">): boolean {
+  return taints.some(({ key }) => key === LEAVING_TAINT.key);
+}
 
 export function lastingTaints({ taints }: NodeSpec): Taint[] {
   return taints.filter(({ key }) => !TRANSIENT_TAINT.test(key) && key !== EXPIRING_TAINT);

@@ -1,6 +1,7 @@
 /** Empties a cordoned node through the Eviction API, which honours disruption budgets and grace periods. */
 import { z } from "zod";
 import { messageOf } from "../model/errors.ts";
+import { CORDON_TAINT } from "../model/node.ts";
 import { listOf } from "../model/text.ts";
 import type { ApiClient } from "../read/cluster/client.ts";
 import { urlPath } from "../read/cluster/cluster.ts";
@@ -35,8 +36,6 @@ const livePod = z.object({
   spec: section({ tolerations: list(toleration) }),
 });
 type LivePod = z.output<typeof livePod>;
-
-const CORDON_TAINT = { key: "node.kubernetes.io/unschedulable", effect: "NoSchedule" } as const;
 
 /** It leaves the node cordoned either way, and is safe to call again. */
 export async function drain(writer: ApiWriter, node: string, options: DrainOptions): Promise<DrainResult> {

@@ -34,6 +34,11 @@ export class AlikePods {
       },
     };
   }
+
+  keepOnly(pods: Iterable<Pod>): void {
+    const used = new Set(Array.from(pods, ({ spec }) => spec));
+    for (const [key, { spec }] of this.#parsed) if (!used.has(spec)) this.#parsed.delete(key);
+  }
 }
 
 /** Keeps the place of every value, so that an error's path still leads to its line. */

@@ -114,8 +114,29 @@ export class Inventory {
     return undefined;
   }
 
-  clear(kind: Kind): void {
-    this.#entries.delete(kind);
+  clear(kind: Kind | "ConfigMap"): void {
+    if (isKind(kind)) this.#entries.delete(kind);
+    this.proportional.forget((id) => id.split("/")[1] === kind);
+    this.#forgetAutoscalerObjects((object) => object.kind === kind);
+  }
+
+  remove(kind: Kind, name: string, namespace = CLUSTER_SCOPE): void {
+    this.#entries.get(kind)?.delete(`${namespace}/${name}`);
+    this.proportional.forget((id) => id === workloadId(namespace, kind, name));
+    const isIt = (metadata: unknown): boolean =>
+      valueAt(metadata, "name") === name && valueAt(metadata, "namespace") === namespace;
+    this.#forgetAutoscalerObjects((object) => object.kind === kind && isIt(object.metadata));
+  }
+
+  /** For an inventory that lives on: drops what is left of removed pods and of earlier snapshots. */
+  tidy(): void {
+    this.#alikePods.keepOnly((this.#entries.get("Pod")?.values() ?? []) as Iterable<Entry<"Pod">>);
+    this.unreadable.length = 0;
+  }
+
+  #forgetAutoscalerObjects(isGone: (object: Record<string, unknown>) => boolean): void {
+    const kept = this.autoscalerObjects.filter((object) => !isGone(object));
+    this.autoscalerObjects.splice(0, this.autoscalerObjects.length, ...kept);
   }
 
   #addObject(object: Record<string, unknown>, kind: string, path: Path): void {

@@ -3,7 +3,7 @@ import type { Catalog } from "../../model/catalog.ts";
 import { priceOf } from "../../model/catalog.ts";
 import { increment } from "../../model/collections.ts";
 import { HOSTNAME, NODE_NAME, OS, wellKnownLabel } from "../../model/labels.ts";
-import { capacityTypeOf, instanceTypeOf, type Node, poolOf } from "../../model/node.ts";
+import { CORDON_TAINT, capacityTypeOf, instanceTypeOf, type Node, poolOf } from "../../model/node.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
 import type { Placed } from "../../scheduling/cluster.ts";
 import type { Scope } from "../scope.ts";
@@ -51,9 +51,7 @@ function pricedNode(node: Node, hourlyPrice: number | null): PricedNode {
     capacityType: capacityTypeOf(node),
     hourlyPrice,
     labels: { [HOSTNAME]: name, ...node.labels, [NODE_NAME]: name },
-    taints: isCordoned
-      ? [...taints, { key: "node.kubernetes.io/unschedulable", effect: "NoSchedule" }]
-      : taints,
+    taints: isCordoned ? [...taints, CORDON_TAINT] : taints,
     allocatable,
     capacity,
     scaleDownDisabled,

@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import type { Catalog } from "../../model/catalog.ts";
 import { groupBy, increment, isDefined, sortBy, unique } from "../../model/collections.ts";
 import { HOSTNAME, INSTANCE_TYPE } from "../../model/labels.ts";
-import { instanceTypeOf, LEAVING_TAINT, type Node, regionOf, zoneOf } from "../../model/node.ts";
+import { instanceTypeOf, isLeaving, LEAVING_TAINT, type Node, regionOf, zoneOf } from "../../model/node.ts";
 import { describeTaint } from "../../scheduling/rules/taints.ts";
 import type { Groups, NewNode } from "../groups.ts";
 import type { Migration, OwnerName, Stage } from "../migration.ts";
@@ -130,9 +130,7 @@ export class Script {
     const { kubectl } = this.#shell;
     const taint = describeTaint(LEAVING_TAINT);
     const leaving = new Set([...avoided, ...drained]);
-    const staying = this.start.workers.filter(
-      (node) => !leaving.has(node) && node.taints.some(({ key }) => key === LEAVING_TAINT.key),
-    );
+    const staying = this.start.workers.filter((node) => !leaving.has(node) && isLeaving(node));
     const change = (nodes: Node[], to: string): Syntax[] =>
       nodes.length > 0
         ? [sh`${kubectl} taint --overwrite nodes -- ${nodes.map(({ name }) => name)} ${to}`]

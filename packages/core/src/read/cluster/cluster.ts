@@ -18,7 +18,7 @@ export interface ClusterOptions extends Omit<ClientOptions, "env"> {
   onProgress?: (resource: string, count: number) => void;
 }
 
-interface Resource {
+export interface Resource {
   kind: Kind;
   /** Group, version and plural. */
   path: string;
@@ -55,12 +55,27 @@ const RESOURCES: Resource[] = [
   { kind: "CSINode", path: "storage.k8s.io/v1/csinodes", role: "detail", clusterScoped: true },
 ];
 
+/** A list that was read to its end. A watch goes on from there. */
+export interface Listing {
+  resource: Resource;
+  namespace: string | undefined;
+  /** With the query that selects the objects. */
+  path: string;
+  resourceVersion: string;
+}
+
+type ListOptions = ClusterOptions & { onListed?: (listing: Listing) => void };
+
 const PAGE_SIZE = 500;
 const MAX_RESTARTS = 3;
 
 export async function readCluster(options: ClusterOptions = {}): Promise<Snapshot> {
   const env = options.env ?? process.env;
   const client = new ApiClient(await findTarget(options, env), { ...options, env });
+  return snapshotOf(await readInventory(client, options));
+}
+
+export async function readInventory(client: ApiClient, options: ListOptions): Promise<Inventory> {
   const inventory = new Inventory();
   const list = (resource: Resource, namespace: string | undefined): Promise<boolean> =>
     listInto(inventory, client, resource, { ...options, namespace });
@@ -88,15 +103,15 @@ export async function readCluster(options: ClusterOptions = {}): Promise<Snapsho
   if (options.labelSelector)
     inventory.partial.push(`only workloads that match "${options.labelSelector}" were read`);
   noteForbidden(inventory, forbidden);
-  return snapshotOf(inventory);
+  return inventory;
 }
 
 /** False if the list is forbidden. */
-async function listInto(
+export async function listInto(
   inventory: Inventory,
   client: ApiClient,
   resource: Resource,
-  options: ClusterOptions,
+  options: ListOptions,
 ): Promise<boolean> {
   const plural = pluralOf(resource);
   const query = new URLSearchParams({ limit: String(PAGE_SIZE) });
@@ -132,8 +147,14 @@ async function listInto(
     options.onProgress?.(plural, count);
 
     const token = valueAt(body, "metadata", "continue");
-    if (!token) return true;
-    query.set("continue", String(token));
+    if (token) {
+      query.set("continue", String(token));
+      continue;
+    }
+    for (const name of ["limit", "continue"]) query.delete(name);
+    const resourceVersion = String(valueAt(body, "metadata", "resourceVersion"));
+    options.onListed?.({ resource, namespace: options.namespace, path: `${path}?${query}`, resourceVersion });
+    return true;
   }
 }
 
@@ -146,20 +167,24 @@ function addItems(inventory: Inventory, items: unknown, kind: Kind, client: ApiC
 }
 
 /** They are optional: where they are absent or forbidden, the autoscaler's defaults stand in. */
-async function readAutoscalerConfigMaps(
+export async function readAutoscalerConfigMaps(
   inventory: Inventory,
   client: ApiClient,
   onlyNamespace: string | undefined,
 ): Promise<void> {
-  const namespace = String(valueAt(inventory.autoscalerObjects[0], "metadata", "namespace") ?? "kube-system");
+  const deployment = inventory.autoscalerObjects.find(({ kind }) => kind === "Deployment");
+  const namespace = String(valueAt(deployment, "metadata", "namespace") ?? "kube-system");
   if (onlyNamespace !== undefined && onlyNamespace !== namespace) return;
+  const found: unknown[] = [];
   for (const name of [STATUS_CONFIG_MAP, PRIORITY_CONFIG_MAP]) {
     const { status, body } = await client.get(`${urlPath("v1/configmaps", namespace)}/${name}`);
-    if (status === 200) inventory.add(body, [], "ConfigMap");
+    if (status === 200) found.push(body);
   }
+  inventory.clear("ConfigMap");
+  for (const configMap of found) inventory.add(configMap, [], "ConfigMap");
 }
 
-async function readProportionalConfigMaps(inventory: Inventory, client: ApiClient): Promise<void> {
+export async function readProportionalConfigMaps(inventory: Inventory, client: ApiClient): Promise<void> {
   for (const { namespace, name } of inventory.proportional.wantedConfigMaps()) {
     const { status, body } = await client.get(
       `${urlPath("v1/configmaps", namespace)}/${encodeURIComponent(name)}`,
@@ -179,7 +204,7 @@ function noteForbidden(inventory: Inventory, forbidden: Resource[]): void {
   }
 }
 
-function pluralOf({ path }: Pick<Resource, "path">): string {
+export function pluralOf({ path }: Pick<Resource, "path">): string {
   return path.slice(path.lastIndexOf("/") + 1);
 }
 

@@ -72,6 +72,11 @@ export class ProportionalFinder {
     }
   }
 
+  /** For objects that were deleted from a live cluster. */
+  forget(isGone: (id: string) => boolean): void {
+    for (const [key, { id }] of this.#found) if (isGone(id)) this.#found.delete(key);
+  }
+
   /** What a reader of a live cluster has to fetch, and pass to `see` or `withhold`. */
   wantedConfigMaps(): { namespace: string; name: string }[] {
     return [...this.#found.values()].flatMap(({ configMap, isIdle }) => (isIdle ? [] : (configMap ?? [])));

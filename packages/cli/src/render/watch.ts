@@ -1,0 +1,43 @@
+import type { WatchedAdvice } from "@nodemix/core";
+import { sumOf } from "@nodemix/core/model/collections";
+import { plural } from "@nodemix/core/model/text";
+import { byType } from "./migration.ts";
+import { monthly, percent, printable, styled } from "./text.ts";
+
+const LEADS: Record<WatchedAdvice["watch"]["plan"], string> = {
+  first: "Plan",
+  kept: "Same plan",
+  outgrown: "New plan, as the last no longer fits",
+  undercut: "New plan, as it has stayed cheaper",
+};
+
+const toSeconds = (time: string): string => time.replace(/\.\d+/, "");
+
+/** One advice on one line, for a log. */
+export function watchLine({
+  watch,
+  demand,
+  current,
+  plan,
+  saving,
+  unschedulable,
+  migration,
+}: WatchedAdvice): string {
+  const nodes = sumOf(current?.pools ?? [], ({ count }) => count);
+  const today = current ? ` on ${plural(nodes, "node")} for ${monthly(current.hourlyCost)} a month` : "";
+  const change =
+    saving && saving.hourly !== 0
+      ? `, ${monthly(Math.abs(saving.hourly))} (${percent(Math.abs(saving.share))}) ${saving.hourly > 0 ? "less" : "more"}`
+      : "";
+  const leftOut = sumOf(unschedulable, ({ pods }) => pods);
+  const sentences = [
+    `${plural(demand.pods, "pod")}${today}.`,
+    `${LEADS[watch.plan]}: ${plan.keepsToday ? "today's nodes" : `${byType(plan.pools, 4)} for ${monthly(plan.hourlyCost)}${change}`}.`,
+    leftOut > 0 && `No node can hold ${plural(leftOut, "pod")}.`,
+    migration?.stages.length && `${plural(migration.stages.length, "stage")} to go.`,
+    migration?.blockers.length && `Blocked: ${migration.blockers[0].message}`,
+    watch.rival &&
+      `A plan for ${monthly(watch.rival.hourlyCost)} takes over at ${toSeconds(watch.rival.dueAt)} if it stays cheaper.`,
+  ];
+  return `${styled("dim", toSeconds(watch.time))} ${printable(sentences.filter(Boolean).join(" "))}`;
+}

@@ -1,0 +1,101 @@
+/** Starts the controller of `watch` from its flags, with a worker for each solve, so that none leaves memory behind. */
+import type { Catalog, Snapshot, WatchedAdvice } from "@nodemix/core";
+import { locationOf } from "@nodemix/core/catalog/places";
+import { InputError } from "@nodemix/core/model/errors";
+import { DAY_MILLIS, MINUTE_MILLIS } from "@nodemix/core/model/time";
+import { runController } from "@nodemix/core/watch/watch";
+import { catalogOf } from "./catalog.ts";
+import type { WatchFlags } from "./commands/watch.ts";
+import type { InputOf, JobName, ResultOf } from "./jobs.ts";
+import { optionsOf } from "./plan-flags.ts";
+import { renderJson } from "./render/data.ts";
+import { printable, printWarnings } from "./render/text.ts";
+import { watchLine } from "./render/watch.ts";
+import { connectionOf, stopSignal } from "./running.ts";
+import { Solver } from "./solver.ts";
+
+const SHORTEST_INTERVAL_MILLIS = 100;
+/** One node in, and one out. */
+const APPLIED_CHANGES = 2;
+
+export async function runWatch(flags: WatchFlags): Promise<void> {
+  const { kubeconfig, context, listen, apply } = flags;
+  if (apply && flags.fit !== undefined && flags.fit !== "scheduler")
+    throw new InputError("--apply only carries out plans that hold on the stock scheduler. Leave out --fit.");
+  const signal = stopSignal();
+  const hasSteps = flags.steps || apply;
+  const options = optionsOf(hasSteps ? { ...flags, "max-changes": undefined } : flags);
+  const maxChanges = flags["max-changes"] ?? (apply ? APPLIED_CHANGES : undefined);
+  const management = flags["management-kubeconfig"];
+
+  await runController({
+    connection: connectionOf(flags),
+    namespace: flags.namespace || undefined,
+    labelSelector: flags.selector,
+    options,
+    steps: hasSteps ? { ...options, maxChanges, kubeconfig, context } : undefined,
+    threshold: flags.threshold / 100,
+    holdMillis: flags.hold ?? 5 * MINUTE_MILLIS,
+    intervalMillis: Math.max(SHORTEST_INTERVAL_MILLIS, flags.interval ?? 5000),
+    listen: listen === "none" ? undefined : { host: "127.0.0.1", port: 9464, ...listen, mayMove: !listen },
+    apply: apply
+      ? {
+          timeoutMillis: flags["step-timeout"] ?? 15 * MINUTE_MILLIS,
+          stateNamespace: flags["state-namespace"],
+          management: management === undefined ? undefined : { kubeconfig: management },
+          drainObstacle: (snapshot, catalog, nodes) =>
+            solveUnless(signal, "drainObstacle", { snapshot, catalog, nodes }),
+        }
+      : undefined,
+    signal,
+    catalogFor: catalogLoader(flags),
+    revise: (request) => solveUnless(signal, "revise", request, flags["time-limit"]),
+    onAdvice: printer(flags.output),
+    log: (message) => process.stderr.write(`${new Date().toISOString()} ${printable(message)}\n`),
+  });
+}
+
+/** A stop does not wait for the solve. */
+function solveUnless<Name extends JobName>(
+  signal: AbortSignal,
+  name: Name,
+  input: InputOf<Name>,
+  timeLimitSeconds?: number,
+): Promise<ResultOf<Name>> {
+  signal.throwIfAborted();
+  const solver = new Solver();
+  let stop = (): void => {};
+  return new Promise<ResultOf<Name>>((resolve, reject) => {
+    stop = () => reject(signal.reason);
+    signal.addEventListener("abort", stop);
+    solver.run(name, input, timeLimitSeconds).then(resolve, reject);
+  }).finally(() => {
+    signal.removeEventListener("abort", stop);
+    solver.close();
+  });
+}
+
+/** Prices are loaded again each day, and when the nodes turn out to be elsewhere. */
+function catalogLoader(flags: WatchFlags): (snapshot: Snapshot) => Promise<Catalog> {
+  let loaded: { key: string; catalog: Catalog } | undefined;
+  return async (snapshot) => {
+    const { provider, region } = locationOf(snapshot.nodes);
+    const key = `${provider} ${region} ${Math.floor(performance.now() / DAY_MILLIS)}`;
+    if (loaded?.key !== key)
+      loaded = {
+        key,
+        catalog: await catalogOf(flags, snapshot),
+      };
+    return loaded.catalog;
+  };
+}
+
+/** A warning is printed when its kind first appears, and not with every line. */
+function printer(output: WatchFlags["output"]): (advice: WatchedAdvice) => void {
+  let known = new Set<string>();
+  return (advice) => {
+    printWarnings(advice.warnings.filter(({ code }) => !known.has(code)));
+    known = new Set(advice.warnings.map(({ code }) => code));
+    process.stdout.write(output === "json" ? renderJson(advice) : `${watchLine(advice)}\n`);
+  };
+}

@@ -1,0 +1,50 @@
+/** What the cluster is billed at each point of a migration. */
+import type { Tariff } from "../advise/billing/tariff.ts";
+import { sumOf } from "../model/collections.ts";
+import { type PricedNode, roundMoney } from "../model/priced-node.ts";
+import type { Step } from "./staging.ts";
+import type { Start } from "./start.ts";
+
+export interface Bill {
+  /** Nodes of unknown price count with their fees alone. */
+  known: number;
+  /** Null if any price is unknown. */
+  total: number | null;
+}
+
+export class Ledger {
+  readonly before: Bill;
+
+  constructor(
+    private readonly start: Start,
+    private readonly tariff: Tariff,
+  ) {
+    this.before = this.#billFor(start.today.map(({ node }) => node));
+  }
+
+  /** For each step, while its old and new nodes both run, and after it. */
+  along(steps: Step[]): { during: Bill; after: Bill }[] {
+    const old = new Map(this.start.today.map(({ node }, n) => [n, node]));
+    const added: PricedNode[] = [];
+    const now = (): Bill => this.#billFor([...old.values(), ...added]);
+    return steps.map(({ add, drain }) => {
+      added.push(...add);
+      const during = now();
+      for (const n of drain) old.delete(n);
+      return { during, after: now() };
+    });
+  }
+
+  /** Of some of today's nodes, at their own prices and before any commitment. */
+  priceOf(numbers: number[]): number | null {
+    const nodes = numbers.map((n) => this.start.today[n].node);
+    return nodes.some(isUnpriced) ? null : roundMoney(sumOf(nodes, (node) => this.tariff.costOf(node)));
+  }
+
+  #billFor(nodes: PricedNode[]): Bill {
+    const known = this.tariff.totalOf(nodes);
+    return { known, total: nodes.some(isUnpriced) ? null : known };
+  }
+}
+
+const isUnpriced = ({ hourlyPrice }: PricedNode): boolean => hourlyPrice === null;

@@ -1,0 +1,270 @@
+/** `watch --apply`: under the Lease, one stage at a time, each planned anew on the cluster as it is by then. */
+import type { OwnerName } from "../../migrate/migration.ts";
+import { ExternalError, InputError, messageOf } from "../../model/errors.ts";
+import { isLeaving, LEAVING_TAINT } from "../../model/node.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
+import { listOf, plural } from "../../model/text.ts";
+import { type Connection, isPassing, Refusal } from "../../operate/api.ts";
+import { type ClusterEvent, recordEvent } from "../../operate/events.ts";
+import { withLease } from "../../operate/lease.ts";
+import { updateNode } from "../../operate/nodes.ts";
+import { pause } from "../../operate/pause.ts";
+import { type ApiWriter, connectToWrite } from "../../operate/writer.ts";
+import type { ClusterWatch } from "../../read/cluster/watch.ts";
+import type { Advisor, AdvisorOptions } from "../advisor.ts";
+import { ClusterApiPools } from "./cluster-api.ts";
+import { KarpenterPools } from "./karpenter.ts";
+import { orderOf } from "./order.ts";
+import { Obstacle } from "./pools.ts";
+import { type StageContext, StageRun } from "./stage-run.ts";
+import { COMPONENT, type Order, type State, StateStore } from "./state.ts";
+
+export const APPLIED_OWNERS: OwnerName[] = ["karpenter", "cluster-api"];
+
+export interface ApplyOptions extends Pick<StageContext, "timeoutMillis" | "drainObstacle"> {
+  /** Of the Lease and the ConfigMap. Default: that of the context or the pod. */
+  stateNamespace?: string;
+  /** Where Cluster API's objects are, if that is another cluster. */
+  management?: Connection;
+}
+
+interface Setting extends ApplyOptions, Pick<AdvisorOptions, "catalogFor"> {
+  connection: Connection;
+  cluster: ClusterWatch;
+  advisor: Advisor;
+  intervalMillis: number;
+  signal: AbortSignal;
+  log(message: string): void;
+}
+
+export interface Progress {
+  holdsLease: boolean;
+  stagesDone: number;
+  stagesFailed: number;
+}
+
+/** After a stage was given up, at the least. The saving must also outlast the hold time again. */
+const REST_MILLIS = 60_000;
+
+export class Applier {
+  readonly progress: Progress = { holdsLease: false, stagesDone: 0, stagesFailed: 0 };
+  readonly #store: StateStore;
+  #state: State | undefined;
+  #lastRemark = "";
+
+  private constructor(
+    private readonly setting: Setting,
+    private readonly writer: ApiWriter,
+    private readonly management: ApiWriter,
+  ) {
+    this.#store = new StateStore(writer, setting.stateNamespace ?? writer.target.namespace);
+  }
+
+  static async connect(setting: Setting): Promise<Applier> {
+    const [reason] = setting.cluster.snapshot()?.partial.filter((each) => each.includes("(403)")) ?? [];
+    const ignored = setting.cluster.snapshot()?.warnings.find(({ code }) => code === "forbidden");
+    if (reason || ignored)
+      throw new InputError(
+        `--apply needs the whole cluster in view, but ${reason ?? `listing ${ignored?.subjects?.join(", ")} is forbidden (403)`}.`,
+      );
+    const writer = await connectToWrite(setting.connection);
+    return new Applier(
+      setting,
+      writer,
+      setting.management ? await connectToWrite(setting.management) : writer,
+    );
+  }
+
+  async run(): Promise<void> {
+    const { signal, log, intervalMillis } = this.setting;
+    const { namespace } = this.#store;
+    const onWait = (holder: string): void =>
+      log(`${holder} holds the Lease ${namespace}/${COMPONENT}. Standing by.`);
+    for (; !signal.aborted; await pause(intervalMillis, signal)) {
+      try {
+        await withLease(this.writer, { name: COMPONENT, namespace, signal, onWait }, (held) =>
+          this.#lead(held),
+        );
+      } catch (error) {
+        if (!isPassing(error)) throw error;
+        this.#remark(`${messageOf(error)} Asking for the Lease again.`);
+      }
+    }
+  }
+
+  async #lead(signal: AbortSignal): Promise<void> {
+    const { advisor, intervalMillis, log } = this.setting;
+    this.#state = await this.#store.load();
+    this.progress.holdsLease = true;
+    log(`Holding the Lease ${this.#store.namespace}/${COMPONENT}.`);
+    try {
+      if (this.#state) {
+        await advisor.adopt(this.#state.plan);
+        await this.#tellOfStage("MigrationResumed", "Going on with the migration that was interrupted.");
+      }
+      for (; !signal.aborted; await pause(intervalMillis, signal)) {
+        // Every step is safe to repeat, and a solve that fails is reported by the observer.
+        await this.#step(signal).catch((error: unknown) => {
+          if (!signal.aborted) this.#remark(`${messageOf(error)} Trying again.`);
+        });
+      }
+    } finally {
+      this.progress.holdsLease = false;
+    }
+  }
+
+  async #step(signal: AbortSignal): Promise<void> {
+    if (!this.#state?.stage) await this.#planStage(signal);
+    const snapshot = this.setting.cluster.snapshot();
+    if (this.#state?.stage && snapshot)
+      await this.#carryOut(this.#state, this.#state.stage, snapshot, signal);
+  }
+
+  /** A migration that has begun goes on to its end, even though what is left to save falls below the threshold. */
+  async #planStage(signal: AbortSignal): Promise<void> {
+    const { advisor, cluster } = this.setting;
+    if (!this.#state && !advisor.isTimeToMove) return;
+    let snapshot: Snapshot | undefined;
+    const revision = await advisor.update(() => {
+      snapshot = cluster.snapshot();
+      return snapshot;
+    });
+    signal.throwIfAborted();
+    if (!revision || !snapshot || snapshot.partial.length > 0 || !(this.#state || advisor.isTimeToMove))
+      return;
+
+    const { plan, migration } = revision.advice;
+    const stages = migration?.stages ?? [];
+    const doubt =
+      plan.patches.length > 0
+        ? "needs patches to workloads"
+        : plan.fit === "packed" && plan.timedOut && "is unfinished";
+    if (doubt) this.#remark(`The plan ${doubt}, so it is not applied.`);
+    if (doubt || stages.length === 0) return this.#state && this.#finish(this.#state, snapshot);
+
+    const [stage] = stages;
+    await this.#save({
+      version: 1,
+      plan: revision.held,
+      stage: orderOf(stage, snapshot),
+      retired: this.#state?.retired ?? [],
+    });
+    const added = stage.add.map(({ count, instanceType }) => `${count} ${instanceType}`);
+    const removed = stage.drain.map(({ node }) => node);
+    await this.#tellOfStage(
+      "StageStarted",
+      `Adding ${listOf(added) || "no node"}, then removing ${listOf(removed) || "none"}. ${plural(stages.length - 1, "more stage")} to go.`,
+    );
+    await this.#steerAwayFrom(new Set(stage.avoid), snapshot);
+  }
+
+  async #carryOut(state: State, order: Order, snapshot: Snapshot, signal: AbortSignal): Promise<void> {
+    const { setting, writer, management } = this;
+    const catalog = await setting.catalogFor(snapshot);
+    const run = new StageRun(order, {
+      ...setting,
+      writer,
+      catalog,
+      signal,
+      pools: {
+        karpenter: new KarpenterPools(writer, catalog, snapshot.nodes),
+        "cluster-api": new ClusterApiPools(management, catalog.provider),
+      },
+      pollMillis: Math.min(1000, setting.intervalMillis),
+      look: () => setting.cluster.snapshot(),
+      enter: async (phase) => {
+        signal.throwIfAborted();
+        await this.#store.save({ ...state, stage: { ...order, phase } });
+        order.phase = phase;
+      },
+      tell: (event, owner) => this.#tell(event, owner === "cluster-api" ? management : writer),
+    });
+    try {
+      await run.run();
+    } catch (error) {
+      // Whoever stops us should not be left with cordoned nodes. The next holder of the Lease cordons them again.
+      if (setting.signal.aborted) return run.uncordon();
+      const isFinal = error instanceof Obstacle || (error instanceof Refusal && !isPassing(error));
+      if (signal.aborted || !isFinal) throw error;
+      return this.#giveUp(state, run, error, signal);
+    }
+    const isNew = ({ owner, group, instanceType }: Order["drain"][number], index: number): boolean =>
+      owner === "karpenter" &&
+      ![...state.retired, ...order.drain.slice(0, index)].some(
+        (each) => each.group === group && each.instanceType === instanceType,
+      );
+    const retired = order.drain.filter(isNew).map(({ group, instanceType }) => ({ group, instanceType }));
+    await this.#save({ ...state, stage: null, retired: [...state.retired, ...retired] });
+    this.progress.stagesDone++;
+    await this.#tellOfStage("StageFinished", "Every pod that moved has a node.");
+  }
+
+  async #giveUp(state: State, run: StageRun, error: Error, signal: AbortSignal): Promise<void> {
+    const { advisor, cluster } = this.setting;
+    const reason = error.message.replace(/\.$/, "");
+    await this.#tellOfStage("StageFailed", `Giving up the stage: ${reason}.`, true);
+    await run.giveUp();
+    const snapshot = cluster.snapshot();
+    if (!snapshot) throw new ExternalError("The cluster is out of view.");
+    await this.#tidy({ ...state, retired: [] }, snapshot);
+    this.progress.stagesFailed++;
+    advisor.reconsider(error instanceof Obstacle && error.node ? { node: error.node, reason } : undefined);
+    await pause(REST_MILLIS, signal);
+  }
+
+  async #finish(state: State, snapshot: Snapshot): Promise<void> {
+    await this.#tidy(state, snapshot);
+    await this.#tellOfStage("MigrationFinished", "No stage is left.");
+  }
+
+  async #tidy({ retired }: State, snapshot: Snapshot): Promise<void> {
+    await this.#steerAwayFrom(new Set(), snapshot);
+    await new KarpenterPools(this.writer, await this.setting.catalogFor(snapshot), snapshot.nodes).finish(
+      retired,
+    );
+    await this.#save(undefined);
+  }
+
+  /** Leaves the taint on these nodes and no others. */
+  async #steerAwayFrom(avoided: Set<string>, { nodes }: Snapshot): Promise<void> {
+    for (const { name, taints } of nodes) {
+      if (isLeaving({ taints }) === avoided.has(name)) continue;
+      await updateNode(this.writer, name, ({ spec }) => ({
+        spec: {
+          taints: [
+            ...spec.taints.filter(({ key }) => key !== LEAVING_TAINT.key),
+            ...(avoided.has(name) ? [{ ...LEAVING_TAINT }] : []),
+          ],
+        },
+      }));
+    }
+  }
+
+  async #save(state: State | undefined): Promise<void> {
+    await this.#store.save(state);
+    this.#state = state;
+  }
+
+  #tellOfStage(reason: string, message: string, isWarning = false): Promise<void> {
+    const about = { apiVersion: "v1", kind: "ConfigMap", name: COMPONENT, namespace: this.#store.namespace };
+    return this.#tell({ about, reason, message, isWarning }, this.writer);
+  }
+
+  async #tell(event: ClusterEvent, writer: ApiWriter): Promise<void> {
+    const { about, reason, message } = event;
+    this.#lastRemark = "";
+    this.setting.log(
+      about.kind === "ConfigMap"
+        ? `${reason}: ${message}`
+        : `${reason} ${about.kind}/${about.name}: ${message}`,
+    );
+    const failure = await recordEvent(writer, COMPONENT, event);
+    if (failure) this.setting.log(`The Event was not recorded: ${failure}`);
+  }
+
+  /** Says the same thing only once in a row. */
+  #remark(message: string): void {
+    if (message !== this.#lastRemark) this.setting.log(message);
+    this.#lastRemark = message;
+  }
+}

@@ -1,0 +1,233 @@
+/** Cluster API: new nodes are replicas of a MachineDeployment of their type, and old ones are marked before it shrinks. */
+import { z } from "zod";
+import {
+  DELETE_MACHINE,
+  DEPLOYMENT_NAME,
+  TOPOLOGY_PREFIX,
+  TYPE_FIELDS,
+} from "../../migrate/commands/objects.ts";
+import { sortBy } from "../../model/collections.ts";
+import { filterLabels } from "../../model/labels.ts";
+import { getObject, listObjects, objectPath } from "../../operate/api.ts";
+import type { ApiWriter } from "../../operate/writer.ts";
+import { writtenZone } from "../../pools/traits.ts";
+import { urlPath } from "../../read/cluster/cluster.ts";
+import { labels, optional, section, text } from "../../read/fields.ts";
+import { valueAt } from "../../read/objects.ts";
+import {
+  type Change,
+  createOnce,
+  hasTaken,
+  Obstacle,
+  objectMeta,
+  type Pools,
+  preferredVersion,
+  Replicas,
+  referenceTo,
+  required,
+  type Step,
+  unless,
+} from "./pools.ts";
+import type { NewNodes, OldNode } from "./state.ts";
+
+const SIZE_ANNOTATION = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-";
+
+const machineDeployment = z.object({
+  apiVersion: text,
+  kind: text,
+  metadata: objectMeta,
+  spec: z.looseObject({
+    replicas: optional(z.int()),
+    template: z.looseObject({
+      metadata: section({ labels, annotations: labels }),
+      spec: z.looseObject({
+        failureDomain: optional(text),
+        // v1beta1 names the version, and v1beta2 only the group.
+        infrastructureRef: z.looseObject({
+          kind: text,
+          name: text,
+          apiVersion: optional(text),
+          apiGroup: optional(text),
+        }),
+      }),
+    }),
+  }),
+  status: section({
+    replicas: optional(z.int()),
+    updatedReplicas: optional(z.int()),
+    upToDateReplicas: optional(z.int()),
+  }),
+});
+const machineTemplate = z.object({
+  apiVersion: text,
+  kind: text,
+  spec: z.looseObject({ template: z.looseObject({ spec: z.record(z.string(), z.unknown()) }) }),
+});
+type Deployment = z.output<typeof machineDeployment>;
+type Template = z.output<typeof machineTemplate> & { resource: string };
+
+export class ClusterApiPools implements Pools {
+  constructor(
+    private readonly writer: ApiWriter,
+    private readonly provider: string | undefined,
+  ) {}
+
+  async prepareAddition(nodes: NewNodes, step: Step): ReturnType<Pools["prepareAddition"]> {
+    const model = await this.#deploymentOf(nodes.like.machine);
+    if (!model) throw new Obstacle(`no MachineDeployment was found to model ${nodes.group} on`);
+    if (nodes.like.arch !== nodes.arch || nodes.like.capacityType !== nodes.capacityType)
+      throw new Obstacle(
+        `${nodes.instanceType} (${nodes.arch}, ${nodes.capacityType}) needs another image or spot setting than the MachineDeployment ${model.metadata.name} has`,
+      );
+    const resource = `${model.apiVersion}/machinedeployments`;
+    const { namespace } = model.metadata;
+    const template = await this.#templateOf(model);
+    const typeField = TYPE_FIELDS.find((field) => typeof template.spec.template.spec[field] === "string");
+    if (!typeField)
+      throw new Obstacle(`the ${template.kind} of ${model.metadata.name} names no instance type`);
+    const wanted = { ...template.spec.template.spec, [typeField]: nodes.instanceType };
+    const zone = nodes.zone === null ? undefined : writtenZone(nodes.zone, this.provider);
+
+    const all = await listObjects(this.writer, urlPath(resource, namespace), machineDeployment);
+    const existing = await this.#findAlike(all, model, { typeField, zone, nodes, step });
+    if (existing) refuseUnlessFree(existing, hasTaken(existing.metadata, step) ? 0 : nodes.count);
+    else if (all.some(({ metadata }) => metadata.name === nodes.group))
+      throw new Obstacle(
+        `the MachineDeployment ${nodes.group} exists, but makes other nodes than ${nodes.instanceType}`,
+      );
+    const name = existing?.metadata.name ?? nodes.group;
+    const replicas = new Replicas(this.writer, resource, { name, namespace });
+    const { apiVersion, kind, spec } = template;
+    const newTemplate = {
+      apiVersion,
+      kind,
+      metadata: { name, namespace },
+      spec: { ...spec, template: { ...spec.template, spec: wanted } },
+    };
+    return {
+      about: referenceTo(existing ?? model),
+      apply: async () => {
+        if (!existing) await createOnce(this.writer, template.resource, newTemplate);
+        if (!existing) await createOnce(this.writer, resource, emptyCopy(model, name, zone));
+        await replicas.change(nodes.count, step);
+      },
+      undo: () => replicas.undo(nodes.count, step),
+    };
+  }
+
+  async prepareRemoval({ node, machine }: OldNode, step: Step): Promise<Change> {
+    const deployment = await this.#deploymentOf(machine);
+    // Without its Machine, the node is on its way out.
+    if (!deployment || !machine)
+      return { about: { apiVersion: "v1", kind: "Node", name: node }, apply: async () => {} };
+    const { apiVersion, metadata } = deployment;
+    refuseUnlessFree(deployment, hasTaken(metadata, step) ? 0 : -1);
+    return {
+      about: referenceTo(deployment),
+      apply: async () => {
+        const path = objectPath(`${apiVersion}/machines`, machine.name, machine.namespace);
+        await unless(
+          404,
+          this.writer.patch(path, { metadata: { annotations: { [DELETE_MACHINE]: "yes" } } }),
+        );
+        await new Replicas(this.writer, `${apiVersion}/machinedeployments`, metadata).change(-1, step);
+      },
+    };
+  }
+
+  /** One that makes the wanted nodes and joins them as `model` does, perhaps with no replicas yet. */
+  async #findAlike(
+    all: Deployment[],
+    model: Deployment,
+    {
+      typeField,
+      zone,
+      nodes,
+      step,
+    }: { typeField: string; zone: string | undefined; nodes: NewNodes; step: Step },
+  ): Promise<Deployment | undefined> {
+    const joining = ({ spec }: Deployment): string =>
+      JSON.stringify([spec.clusterName, valueAt(spec.template.spec, "bootstrap", "configRef", "name")]);
+    const candidates = all.filter(
+      (each) =>
+        (each.metadata.name === nodes.group || joining(each) === joining(model)) &&
+        !each.metadata.deletionTimestamp &&
+        (each.spec.template.spec.failureDomain ?? zone) === zone,
+    );
+    const rank = ({ metadata }: Deployment): number =>
+      hasTaken(metadata, step) ? 0 : metadata.name === nodes.group ? 1 : 2;
+    for (const candidate of sortBy(candidates, rank))
+      if ((await this.#templateOf(candidate)).spec.template.spec[typeField] === nodes.instanceType)
+        return candidate;
+    return undefined;
+  }
+
+  async #deploymentOf(machine: OldNode["machine"]): Promise<Deployment | undefined> {
+    if (!machine) return undefined;
+    const { writer } = this;
+    const version = await preferredVersion(writer, "cluster.x-k8s.io");
+    const path = objectPath(`${version}/machines`, machine.name, machine.namespace);
+    const found = await getObject(writer, path, z.object({ metadata: objectMeta }));
+    if (!found) return undefined;
+    const name = found.metadata.labels[DEPLOYMENT_NAME];
+    if (!name) throw new Obstacle(`the Machine ${machine.name} belongs to no MachineDeployment`);
+    return required(
+      writer,
+      objectPath(`${version}/machinedeployments`, name, machine.namespace),
+      machineDeployment,
+    );
+  }
+
+  async #templateOf({ metadata, spec }: Deployment): Promise<Template> {
+    const { kind, name, apiVersion, apiGroup = "" } = spec.template.spec.infrastructureRef;
+    const resource = `${apiVersion ?? (await preferredVersion(this.writer, apiGroup))}/${kind.toLowerCase()}s`;
+    return {
+      ...(await required(this.writer, objectPath(resource, name, metadata.namespace), machineTemplate)),
+      resource,
+    };
+  }
+}
+
+function refuseUnlessFree({ metadata, spec, status }: Deployment, by: number): void {
+  if (by === 0) return;
+  const size = (spec.replicas ?? 1) + by;
+  const limit = (name: string): number => Number(metadata.annotations[`${SIZE_ANNOTATION}${name}-size`]);
+  const upToDate = status.upToDateReplicas ?? status.updatedReplicas;
+  const reason = [
+    `${TOPOLOGY_PREFIX}owned` in metadata.labels && "belongs to a ClusterClass, which would undo the change",
+    (spec.paused === true || "cluster.x-k8s.io/paused" in metadata.annotations) && "is paused",
+    // It could take the replica from another MachineSet than that of the drained node.
+    by < 0 && upToDate !== undefined && upToDate < (status.replicas ?? 0) && "is in the middle of a rollout",
+    by < 0 && size < limit("min") && `may not go below ${limit("min")} (${SIZE_ANNOTATION}min-size)`,
+    by > 0 && size > limit("max") && `may not go above ${limit("max")} (${SIZE_ANNOTATION}max-size)`,
+  ].find(Boolean);
+  if (reason) throw new Obstacle(`the MachineDeployment ${metadata.name} ${reason}`);
+}
+
+/** With a selector and a machine template of its own. */
+function emptyCopy(
+  { apiVersion, kind, metadata, spec }: Deployment,
+  name: string,
+  zone: string | undefined,
+): { metadata: { namespace?: string } } {
+  const own = { [DEPLOYMENT_NAME]: name };
+  const { template } = spec;
+  const inherited = filterLabels(template.metadata.labels, (key) => !key.startsWith(TOPOLOGY_PREFIX));
+  const machine = {
+    ...template.spec,
+    failureDomain: zone,
+    infrastructureRef: { ...template.spec.infrastructureRef, name },
+  };
+  const copy = {
+    apiVersion,
+    kind,
+    metadata: { name, namespace: metadata.namespace },
+    spec: {
+      ...spec,
+      replicas: 0,
+      selector: { matchLabels: own },
+      template: { metadata: { ...template.metadata, labels: { ...inherited, ...own } }, spec: machine },
+    },
+  };
+  return copy;
+}

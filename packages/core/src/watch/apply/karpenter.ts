@@ -1,0 +1,252 @@
+/** Karpenter starts nodes for Pending pods, which is too late. So we ask for each new node with a NodeClaim of its NodePool. */
+import { z } from "zod";
+import { DO_NOT_DISRUPT } from "../../migrate/commands/objects.ts";
+import type { Catalog } from "../../model/catalog.ts";
+import { isDefined, range, unique } from "../../model/collections.ts";
+import { ARCH, INSTANCE_TYPE, type Labels, labelOf, satisfies, ZONE } from "../../model/labels.ts";
+import { instanceTypeOf, KARPENTER_POOL_KEYS, type Node, poolOf, STAGE_LABEL } from "../../model/node.ts";
+import { getObject, listObjects, objectPath } from "../../operate/api.ts";
+import { listNodes, nodePath } from "../../operate/nodes.ts";
+import type { ApiWriter } from "../../operate/writer.ts";
+import { OBJECT_NAMES, successorName } from "../../pools/edit/names.ts";
+import { typeIn } from "../../pools/nodes.ts";
+import { CAPACITY_TYPE, isTypeKey, typeTraits } from "../../pools/traits.ts";
+import { urlPath } from "../../read/cluster/cluster.ts";
+import { labels, list, optional, section, text } from "../../read/fields.ts";
+import {
+  type Change,
+  createOnce,
+  Obstacle,
+  objectMeta,
+  type Pools,
+  preferredVersion,
+  Replicas,
+  referenceTo,
+  required,
+  type Step,
+  unless,
+} from "./pools.ts";
+import type { NewNodes, OldNode, State } from "./state.ts";
+
+const requirement = z.looseObject({
+  key: text,
+  operator: z.enum(["In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt", "Gte", "Lte"]),
+  values: optional(z.array(text)),
+  minValues: optional(z.int()),
+});
+const nodePool = z.object({
+  apiVersion: text,
+  kind: text,
+  metadata: objectMeta,
+  spec: z.looseObject({
+    replicas: optional(z.int()),
+    template: z.looseObject({
+      metadata: section({ labels, annotations: labels }),
+      spec: z.looseObject({ requirements: list(requirement) }),
+    }),
+  }),
+});
+type NodePool = z.output<typeof nodePool>;
+type Requirement = z.output<typeof requirement>;
+
+const isTypeList = ({ key, operator }: Requirement): boolean => key === INSTANCE_TYPE && operator === "In";
+
+/** A requirement on a label that we cannot tell is taken to hold. */
+function admits({ key, operator, values = [] }: Requirement, node: Labels): boolean {
+  const value = labelOf(node, key);
+  if (value === undefined) return true;
+  if (operator === "Gte") return Number(value) >= Number(values[0]);
+  return operator === "Lte"
+    ? Number(value) <= Number(values[0])
+    : satisfies({ key, operator, values }, value);
+}
+
+export class KarpenterPools implements Pools {
+  constructor(
+    private readonly writer: ApiWriter,
+    private readonly catalog: Catalog,
+    private readonly nodes: Node[],
+  ) {}
+
+  async prepareAddition(nodes: NewNodes, step: Step): ReturnType<Pools["prepareAddition"]> {
+    const { writer } = this;
+    const pool = await this.#get(nodes.group);
+    const wanted: Labels = {
+      [INSTANCE_TYPE]: nodes.instanceType,
+      [CAPACITY_TYPE]: nodes.capacityType,
+      ...(nodes.zone !== null && { [ZONE]: nodes.zone }),
+    };
+    const requirements = this.#admitting(pool, { ...wanted, [ARCH]: nodes.arch });
+    if (pool.spec.replicas !== undefined) return this.#prepareStatic(pool, requirements, wanted, nodes, step);
+
+    const resource = `${pool.apiVersion}/nodeclaims`;
+    const claims = range(nodes.count).map((n) =>
+      nodeClaim(pool, wanted, `${step.stage}-${step.name}-${n}`, step),
+    );
+    return {
+      about: referenceTo(pool),
+      apply: async () => {
+        // An earlier addition may have changed the NodePool since.
+        const current = await this.#get(nodes.group);
+        await this.#require(current, this.#admitting(current, { ...wanted, [ARCH]: nodes.arch }));
+        for (const claim of claims) await createOnce(writer, resource, claim);
+      },
+      async undo() {
+        for (const { metadata } of claims)
+          await unless(404, writer.remove(objectPath(resource, metadata.name)));
+      },
+    };
+  }
+
+  /** Karpenter's finalizer on the Node ends the machine. */
+  async prepareRemoval({ node, group }: OldNode, step: Step): Promise<Change> {
+    const pool = await this.#get(group);
+    return {
+      about: referenceTo(pool),
+      apply: async () => {
+        await unless(404, this.writer.remove(nodePath(node)));
+        if (pool.spec.replicas !== undefined) await this.#replicasOf(pool, group).change(-1, step);
+      },
+    };
+  }
+
+  /** Hands the new nodes over to Karpenter, and strikes the types that are gone from the NodePools that list theirs. */
+  async finish(retired: State["retired"]): Promise<void> {
+    const { writer } = this;
+    if (!this.nodes.some((node) => KARPENTER_POOL_KEYS[0] in node.labels)) return;
+    const release = {
+      metadata: { labels: { [STAGE_LABEL]: null }, annotations: { [DO_NOT_DISRUPT]: null } },
+    };
+    const resource = `${await preferredVersion(writer, "karpenter.sh")}/nodeclaims`;
+    const claims = await listObjects(writer, urlPath(resource), z.object({ metadata: objectMeta }), {
+      labelSelector: STAGE_LABEL,
+    });
+    for (const { metadata } of claims)
+      await unless(404, writer.patch(objectPath(resource, metadata.name), release));
+    for (const { metadata } of await listNodes(writer, STAGE_LABEL))
+      await unless(404, writer.patch(nodePath(metadata.name), release));
+
+    for (const name of unique(retired.map(({ group }) => group))) {
+      const pool = await getObject(writer, await this.#pathOf(name), nodePool);
+      if (!pool || pool.spec.replicas !== undefined) continue;
+      const running = this.#typesIn(name);
+      const isRetired = (type: string): boolean =>
+        !running.includes(type) && retired.some((each) => each.group === name && each.instanceType === type);
+      const narrowed = pool.spec.template.spec.requirements.map((each) => {
+        const values = each.values?.filter((type) => !isRetired(type)) ?? [];
+        return isTypeList(each) && values.length >= (each.minValues ?? 1) ? { ...each, values } : each;
+      });
+      await this.#require(pool, narrowed);
+    }
+  }
+
+  /** The pool's requirements, widened as little as possible. Only the choice of types is ours to change. */
+  #admitting({ metadata, spec }: NodePool, wanted: Labels): Requirement[] {
+    const name = wanted[INSTANCE_TYPE];
+    const type = typeIn(this.catalog, name);
+    const node = { ...(type && typeTraits(type, this.catalog.provider)), ...wanted };
+    const { requirements } = spec.template.spec;
+    const refusing = requirements.filter((each) => !admits(each, node) && !isTypeList(each));
+    const firm = refusing.find(({ key }) => key === ARCH || key === INSTANCE_TYPE || !isTypeKey(key));
+    if (firm)
+      throw new Obstacle(
+        `the NodePool ${metadata.name} rules out ${node[firm.key]} by its requirement on ${firm.key}`,
+      );
+
+    const kept = requirements
+      .filter((each) => !refusing.includes(each))
+      .map((each) => (isTypeList(each) ? { ...each, values: unique([...(each.values ?? []), name]) } : each));
+    // A list takes the place of a rule on families or sizes. It has today's types, or their nodes would count as drifted.
+    const needsList = refusing.length > 0 && !kept.some(isTypeList);
+    const values = unique([...this.#typesIn(metadata.name), name]);
+    return needsList ? [...kept, { key: INSTANCE_TYPE, operator: "In", values, minValues: undefined }] : kept;
+  }
+
+  /** A static pool has a count and no say in which type it launches, so other nodes get a copy of it. */
+  #prepareStatic(
+    pool: NodePool,
+    requirements: Requirement[],
+    wanted: Labels,
+    { count, instanceType }: NewNodes,
+    step: Step,
+  ): Awaited<ReturnType<Pools["prepareAddition"]>> {
+    const { apiVersion, kind, metadata, spec } = pool;
+    const listed = spec.template.spec.requirements.find(isTypeList)?.values ?? [];
+    const isSame = listed.join() === instanceType;
+    const name = isSame
+      ? metadata.name
+      : successorName(metadata.name, listed[0], instanceType, OBJECT_NAMES, new Set());
+    const others = requirements.filter(({ key }) => key !== INSTANCE_TYPE);
+    const own = [...others, { key: INSTANCE_TYPE, operator: "In", values: [wanted[INSTANCE_TYPE]] }];
+    const template = { ...spec.template, spec: { ...spec.template.spec, requirements: own } };
+    const copy = {
+      apiVersion,
+      kind,
+      metadata: { name, namespace: undefined },
+      spec: { ...spec, replicas: 0, template },
+    };
+    const replicas = this.#replicasOf(pool, name);
+    return {
+      about: referenceTo(pool),
+      apply: async () => {
+        if (!isSame) await createOnce(this.writer, `${apiVersion}/nodepools`, copy);
+        await replicas.change(count, step);
+      },
+      undo: () => replicas.undo(count, step),
+    };
+  }
+
+  async #require({ metadata, spec }: NodePool, requirements: Requirement[]): Promise<void> {
+    if (JSON.stringify(requirements) === JSON.stringify(spec.template.spec.requirements)) return;
+    await this.writer.patch(await this.#pathOf(metadata.name), {
+      metadata: { resourceVersion: metadata.resourceVersion },
+      spec: { template: { spec: { requirements } } },
+    });
+  }
+
+  #typesIn(name: string): string[] {
+    return unique(this.nodes.filter((node) => poolOf(node) === name).map(instanceTypeOf)).filter(isDefined);
+  }
+
+  #replicasOf({ apiVersion }: NodePool, name: string): Replicas {
+    return new Replicas(this.writer, `${apiVersion}/nodepools`, { name });
+  }
+
+  async #get(name: string): Promise<NodePool> {
+    return required(this.writer, await this.#pathOf(name), nodePool);
+  }
+
+  async #pathOf(name: string): Promise<string> {
+    return objectPath(`${await preferredVersion(this.writer, "karpenter.sh")}/nodepools`, name);
+  }
+}
+
+/** Karpenter would remove a node that is still empty, so it is kept off until the migration ends. */
+function nodeClaim(
+  pool: NodePool,
+  wanted: Labels,
+  suffix: string,
+  { stage }: Step,
+): { metadata: { name: string; namespace?: string } } {
+  const { apiVersion, kind, metadata } = pool;
+  const { template } = pool.spec;
+  const claim = {
+    apiVersion,
+    kind: "NodeClaim",
+    metadata: {
+      name: `${metadata.name.slice(0, 40).replace(/[-.]$/, "")}-${suffix}`,
+      labels: { ...template.metadata.labels, [KARPENTER_POOL_KEYS[0]]: metadata.name, [STAGE_LABEL]: stage },
+      annotations: { ...template.metadata.annotations, [DO_NOT_DISRUPT]: "true" },
+      ownerReferences: [{ apiVersion, kind, name: metadata.name, uid: metadata.uid }],
+    },
+    spec: {
+      ...template.spec,
+      requirements: [
+        // Rules on labels of the user's own decide which of those the node gets.
+        ...template.spec.requirements.filter(({ key }) => !(key in wanted) && !isTypeKey(key)),
+        ...Object.entries(wanted).map(([key, value]) => ({ key, operator: "In", values: [value] })),
+      ],
+    },
+  };
+  return claim;
+}

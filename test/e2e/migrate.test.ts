@@ -1,0 +1,150 @@
+/** The commands of `advise --steps`, run by a shell against the real API server, scheduler and controllers. */
+import { execFile, spawnSync } from "node:child_process";
+import { promisify } from "node:util";
+import { range } from "@nodemix/core/model/collections";
+import { describe, expect, test } from "vitest";
+import { nodemix } from "../support/cli.ts";
+import { skipsControlPlane, until } from "../support/control-plane.ts";
+import { budget } from "../support/migration.ts";
+import { awayFrom, deployment, spread } from "../support/objects.ts";
+import { usePoolCluster } from "../support/pool-cluster.ts";
+import { karpenterNodes, machineDeployment, machineNode, nodePool } from "../support/pool-controllers.ts";
+
+const ZONE = "topology.kubernetes.io/zone";
+const lacksJq = spawnSync("jq", ["--version"]).status !== 0 && process.env.CI !== "true";
+if (lacksJq)
+  process.stderr.write(
+    "Skipped the tests of the commands for Karpenter and Cluster API: jq is not installed.\n",
+  );
+
+test("the table shows each stage with its commands, and what is blocked", async () => {
+  const { stdout, status } = await nodemix([
+    "advise",
+    "-f",
+    "examples/shop",
+    "--steps",
+    "--max-changes",
+    "6",
+    "--baselines",
+    "none",
+  ]);
+  expect(status).toBe(0);
+  expect(stdout).toMatch(/^Migration: \d stages of at most 6 node changes, to save \$[\d,]+ a month/m);
+  expect(stdout).toMatch(/^# Stage 1: add .*\n\(set -e\naws eks create-nodegroup /m);
+  expect(stdout).toContain("# To roll back:");
+});
+
+describe.skipIf(skipsControlPlane())("on a real control plane", () => {
+  const cluster = usePoolCluster();
+
+  async function stages(...flags) {
+    const args = [
+      "advise",
+      "--kubeconfig",
+      cluster.plane.kubeconfig,
+      "--catalog",
+      cluster.catalog,
+      "--steps",
+      "--rollouts",
+      "0",
+    ];
+    const advice = (await nodemix([...args, ...flags, "-o", "json"])).json();
+    return { advice, ...advice.migration };
+  }
+
+  /** `aws` only prints its arguments. */
+  async function shell(line) {
+    const env = {
+      PATH: `${process.env.K8S_BIN}:${process.env.PATH}`,
+      HOME: cluster.plane.folder,
+      KUBECONFIG: cluster.plane.kubeconfig,
+      MANAGEMENT_CONTEXT: "test",
+      CLUSTER: "test",
+      NODE_ROLE: "role",
+      SUBNET_A: "a",
+      SUBNET_B: "b",
+    };
+    const script = `aws() { printf '%s\\n' "$@"; }; sleep() { command sleep 0.2; }; ${line}`;
+    return (await promisify(execFile)("sh", ["-ec", script], { env })).stdout;
+  }
+
+  function eksNode(name, type, group, zone) {
+    const made = machineNode(name, type, { "eks.amazonaws.com/nodegroup": group, [ZONE]: zone });
+    return { ...made, spec: { providerID: `aws:///${zone}/${name}` } };
+  }
+
+  test("a whole migration reaches the plan, and the scheduler never turns a pod down", async () => {
+    const { api } = cluster;
+    await api.createAll(range(8).map((n) => eksNode(`old-${n}`, "old", "apps", "ab"[n % 2])));
+    await api.create(budget("web", { maxUnavailable: "50%" }));
+    await cluster.run(
+      deployment("web", { replicas: 10, cpu: "300m", topologySpreadConstraints: spread("web", ZONE) }),
+      deployment("apart", { replicas: 3, cpu: "1", affinity: awayFrom("apart") }),
+      deployment("large", { replicas: 2, cpu: "2" }),
+      deployment("small", { replicas: 15, cpu: "100m" }),
+    );
+    const migration = await stages("--max-changes", "4");
+    expect(migration.blockers).toEqual([]);
+    expect(migration.stages.length).toBeGreaterThan(2);
+
+    const groups = new Map();
+    for (const line of migration.stages.flatMap(({ commands }) => commands)) {
+      const printed = await shell(line);
+      if (!line.startsWith("aws ")) continue;
+      const value = (name) => new RegExp(`${name}[=\\n]([^,\\n]+)`).exec(printed)?.[1];
+      if (value("--instance-id")) {
+        await api.remove({ apiVersion: "v1", kind: "Node", metadata: { name: value("--instance-id") } });
+        continue;
+      }
+      const name = value("--nodegroup-name");
+      const group = groups.get(name) ?? {
+        type: value("--instance-types"),
+        zone: value("--subnets"),
+        size: 0,
+      };
+      for (groups.set(name, group); group.size < Number(value("desiredSize")); group.size++)
+        await api.create(eksNode(`${name}-${group.size}`, group.type, name, group.zone));
+    }
+
+    await cluster.allRunning(30);
+    const names = (await cluster.nodes()).map(({ metadata }) => metadata.name);
+    expect((await cluster.pods()).filter(({ spec }) => !names.includes(spec.nodeName))).toEqual([]);
+    expect(await cluster.types()).toEqual(migration.advice.plan.nodes.map(() => "new"));
+    expect(await cluster.refusals()).toEqual([]);
+  });
+
+  const web = deployment("web", { replicas: 6, cpu: "1" });
+
+  test.skipIf(lacksJq)("Karpenter's commands add NodeClaims, and the rollback takes them back", async () => {
+    const { api } = cluster;
+    await api.createAll([nodePool("apps"), ...karpenterNodes("apps", 3)]);
+    await cluster.run(web);
+    const [{ commands, rollback }] = (await stages("--max-changes", "2")).stages;
+    const beforeDrain = commands.slice(
+      0,
+      commands.findIndex((line) => line.includes(" drain ")),
+    );
+    for (const line of beforeDrain) await shell(line);
+    expect(await cluster.types()).toEqual(["new", "old", "old", "old"]);
+    expect((await api.get(nodePool("apps"))).spec.template.spec.requirements[0].values).toEqual([
+      "new",
+      "old",
+    ]);
+
+    for (const line of rollback) await shell(line);
+    expect(await api.list("karpenter.sh/v1", "NodeClaim")).toEqual([]);
+    expect((await cluster.nodes()).filter(({ spec }) => spec.unschedulable || spec.taints)).toEqual([]);
+  });
+
+  test.skipIf(lacksJq)(
+    "Cluster API's commands copy the MachineDeployment, and end the machines that were drained",
+    async () => {
+      await cluster.api.createAll(machineDeployment("workers", "old", 3));
+      await until("the machines", async () => (await cluster.nodes()).length === 3);
+      await cluster.run(web);
+      for (const line of (await stages()).stages.flatMap(({ commands }) => commands)) await shell(line);
+      await until("the old machines to go", async () => (await cluster.types()).join() === "new,new");
+      expect(cluster.pools.log.slice(3)).toEqual(["+new", "+new", "-marked", "-marked", "-marked"]);
+    },
+  );
+});

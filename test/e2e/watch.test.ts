@@ -1,0 +1,227 @@
+/** `watch` on a real control plane, under the service account of deploy/ and no other. */
+import { join } from "node:path";
+import { beforeAll, describe, expect, test } from "vitest";
+import { nodemix, startNodemix } from "../support/cli.ts";
+import { skipsControlPlane, until } from "../support/control-plane.ts";
+import { deployment } from "../support/objects.ts";
+import { usePoolCluster } from "../support/pool-cluster.ts";
+import { KARPENTER, karpenterNodes, machineDeployment, nodePool } from "../support/pool-controllers.ts";
+import { ROOT } from "../support/shared.ts";
+
+test.each([
+  [["-f", "examples/shop"], "reads no -f"],
+  [["--listen", "99999"], "Expected PORT, HOST:PORT or none"],
+  [["--apply", "-n", "shop"], "cannot also be provided"],
+  [["--apply", "--fit", "packed"], "hold on the stock scheduler"],
+])("watch %j is refused", async (flags, message) => {
+  expect(await nodemix(["watch", ...flags])).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining(message),
+  });
+});
+
+describe.skipIf(skipsControlPlane())("on a real control plane", () => {
+  const cluster = usePoolCluster();
+  const web = (replicas) => deployment("web", { replicas, cpu: "1" });
+  let kubeconfig = "";
+
+  async function install(folder) {
+    const { plane, api } = cluster;
+    await plane.kubectl("apply", "-k", join(ROOT, "deploy", folder));
+    // The tests run the command themselves.
+    const own = {
+      apiVersion: "apps/v1",
+      kind: "Deployment",
+      metadata: { name: "nodemix-watch", namespace: "nodemix" },
+    };
+    const { args } = (await api.get(own)).spec.template.spec.containers[0];
+    await api.remove(own);
+    kubeconfig = await plane.kubeconfigForServiceAccount("nodemix", "nodemix-watch");
+    return args.map((arg) =>
+      arg.replace("$(POD_IP)", "127.0.0.1").replace(":9464", ":0").replace("=30s", "=200ms"),
+    );
+  }
+
+  function start(args, ...flags) {
+    const run = startNodemix([
+      ...args,
+      "--kubeconfig",
+      kubeconfig,
+      "--catalog",
+      cluster.catalog,
+      "--rollouts",
+      "0",
+      "--baselines",
+      "none",
+      ...flags,
+    ]);
+    const lines = () =>
+      run.stdout
+        .split("\n")
+        .slice(0, -1)
+        .map((line) => JSON.parse(line));
+    const waitFor = (what, probe) =>
+      until(what, probe).catch((error) => {
+        throw new Error(`${error.message}\n${run.stderr}`);
+      });
+    return Object.assign(run, {
+      lines,
+      advises: (isIt) => waitFor("the advice", () => lines().find(isIt)),
+      logs: (text) => waitFor(text, () => run.stderr.includes(text)),
+      get: (path) => fetch(/http:\/\/[\d.:]+/.exec(run.stderr)[0] + path),
+    });
+  }
+
+  describe("read-only", () => {
+    let args = [];
+    beforeAll(async () => {
+      args = await install("watch");
+    });
+
+    test("it may not apply", async () => {
+      const run = start(args, "--apply");
+      expect(await run.exit).toBe(2);
+      expect(run.stderr).toMatch(/error: .*leases.* forbidden/);
+    });
+
+    test("it follows growth at once, shrinks after the hold time, and outlasts a restart of the API server", async () => {
+      const { api, plane } = cluster;
+      await api.createAll(karpenterNodes("apps", 6));
+      await cluster.run(web(8));
+      const run = start(args, "--hold", "2s");
+      const first = await run.advises(() => true);
+      expect(first).toMatchObject({
+        partial: [],
+        watch: { plan: "first" },
+        current: { hourlyCost: 2.4 },
+        plan: { hourlyCost: 0.4 },
+      });
+      expect(first.warnings.map(({ code }) => code)).not.toContain("forbidden");
+      expect((await run.get("/readyz")).status).toBe(200);
+      expect(await (await run.get("/metrics")).text()).toContain("\nnodemix_hourly_saving_usd 2\n");
+
+      await api.patch(web(16));
+      expect(await run.advises(({ demand }) => demand.pods === 16)).toMatchObject({
+        watch: { plan: "outgrown" },
+        plan: { hourlyCost: 0.8 },
+      });
+
+      const restarted = plane.restartApiServer();
+      await run.logs("Waiting for it to come back");
+      expect([(await run.get("/readyz")).status, (await run.get("/healthz")).status]).toEqual([503, 200]);
+      await restarted;
+      await until("the change to go through", () => api.patch(web(8)).catch(() => false));
+      const held = await run.advises(({ watch }) => watch.rival);
+      expect(held).toMatchObject({
+        demand: { pods: 8 },
+        plan: { hourlyCost: 0.8 },
+        watch: { plan: "kept", rival: { hourlyCost: 0.4 } },
+      });
+      const { watch, plan } = await run.advises(({ watch }) => watch.plan === "undercut");
+      expect([plan.hourlyCost, watch.time >= held.watch.rival.dueAt]).toEqual([0.4, true]);
+
+      expect(await run.stop()).toBe(0);
+      expect(await cluster.events({ fieldSelector: "source=nodemix-watch" })).toEqual([]);
+    });
+  });
+
+  describe("--apply", () => {
+    let args = [];
+    beforeAll(async () => {
+      args = [...(await install("watch-apply")), "--hold=0"];
+    });
+    const reasons = async () =>
+      (await cluster.events({ fieldSelector: "source=nodemix-watch" })).map(({ reason }) => reason);
+
+    async function expectArrival(run) {
+      await run.logs("MigrationFinished");
+      await cluster.allRunning(6);
+      expect(await cluster.types()).toEqual(["new", "new"]);
+      expect((await cluster.nodes()).filter(({ spec }) => spec.unschedulable || spec.taints?.length)).toEqual(
+        [],
+      );
+      expect(await cluster.refusals()).toEqual([]);
+      expect(run.stderr).not.toMatch(/forbidden|not recorded|StageFailed/);
+      expect(await run.stop()).toBe(0);
+    }
+
+    test("it moves a NodePool within the budget, adds before it removes, and records each step", async () => {
+      const { api } = cluster;
+      await api.createAll([nodePool("apps"), ...karpenterNodes("apps", 3)]);
+      await cluster.run(web(6));
+      const run = start(args, "--max-changes", "3");
+      await expectArrival(run);
+
+      const steps = run.stderr.match(/(?<=Z )[A-Z][a-z]+([A-Z]\w+|ed\b)/g);
+      for (const stage of steps.join(" ").split("StageStarted").slice(1)) {
+        expect(stage).toMatch(/^( AddingNodes)*( Cordoned)*( Drained)*( RemovingNode)* StageFinished/);
+        expect(stage.match(/AddingNodes|RemovingNode/g).length).toBeLessThanOrEqual(3);
+      }
+      expect((await reasons()).sort()).toEqual(steps.sort());
+      expect((await api.get(nodePool("apps"))).spec.template.spec.requirements[0].values).toEqual(["new"]);
+      for (const { metadata } of await api.list(KARPENTER, "NodeClaim"))
+        expect(metadata.annotations ?? {}).toEqual({});
+    });
+
+    test("killed while it waits for a machine, a standby takes the Lease and goes on without adding it twice", async () => {
+      const { api, pools } = cluster;
+      await api.createAll(machineDeployment("workers", "old", 3));
+      await until("the machines", async () => (await cluster.nodes()).length === 3);
+      await cluster.run(web(6));
+      pools.isPaused = true;
+      const first = start(args, "--max-changes", "5");
+      await first.logs("AddingNodes");
+      const second = start(args, "--max-changes", "5");
+      await second.logs("Standing by");
+      await first.stop("SIGKILL");
+      expect((await cluster.nodes()).filter(({ spec }) => spec.unschedulable)).toEqual([]);
+
+      // As if the Lease had run out.
+      await api.patch({
+        apiVersion: "coordination.k8s.io/v1",
+        kind: "Lease",
+        metadata: { name: "nodemix-watch", namespace: "nodemix" },
+        spec: { leaseDurationSeconds: 1 },
+      });
+      await second.logs("AddingNodes");
+      pools.isPaused = false;
+      await expectArrival(second);
+      expect(second.stderr).toContain("MigrationResumed");
+      expect(pools.log.slice(3)).toEqual(["+new", "+new", "-marked", "-marked", "-marked"]);
+    });
+
+    test("nodes that never come are given back, and nothing is drained", async () => {
+      const { api, pools } = cluster;
+      await api.createAll([nodePool("apps"), ...karpenterNodes("apps", 3)]);
+      await cluster.run(web(6));
+      pools.isPaused = true;
+      const run = start(args, "--step-timeout", "1s");
+      await run.logs("StageFailed: Giving up the stage: after 1 s, a new node of apps (new) is not Ready");
+      await until("the tidying up", async () =>
+        (await (await run.get("/metrics")).text()).includes("\nnodemix_failed_stages_total 1"),
+      );
+      expect(await api.list(KARPENTER, "NodeClaim")).toEqual([]);
+      expect((await cluster.nodes()).filter(({ spec }) => spec.unschedulable || spec.taints?.length)).toEqual(
+        [],
+      );
+      expect(await reasons()).not.toContain("Cordoned");
+      expect(await run.stop()).toBe(0);
+    });
+
+    test("a static NodePool gets a copy for the new type", async () => {
+      const { api } = cluster;
+      await api.create(nodePool("fixed", { replicas: 3 }));
+      await until("the nodes", async () => (await cluster.nodes()).length === 3);
+      await cluster.run(web(6));
+      await expectArrival(start(args, "--max-changes", "5"));
+      const sizes = (await api.list(KARPENTER, "NodePool")).map(({ metadata, spec }) => [
+        metadata.name,
+        spec.replicas,
+      ]);
+      expect(sizes).toEqual([
+        ["fixed", 0],
+        ["fixed-new", 2],
+      ]);
+    });
+  });
+});
