@@ -156,12 +156,10 @@ async function speed(providers) {
 }
 
 async function fronts() {
-  const catalog = await loadCatalog({ files: [shared("bench/catalog.csv")] });
+  const catalogs = await Promise.all(["aws", "azure", "gcp"].map((provider) => loadCatalog({ provider })));
+  const { result, seconds } = await timed(() => tradeoffs(snapshotOf(sharedServices(1000)), catalogs));
   heading("`tradeoffs`", "Points", "CPU seconds");
-  for (const pods of [50, 200, 1000]) {
-    const { result, seconds } = await timed(() => tradeoffs(snapshotOf(sharedServices(pods)), [catalog]));
-    row(`services-${pods}`, result.points.length, seconds.toFixed(1));
-  }
+  row("services-1000", result.points.length, seconds.toFixed(1));
 }
 
 const PARTS = {

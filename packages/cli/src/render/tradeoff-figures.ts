@@ -111,8 +111,8 @@ export function gridFigure(result: Tradeoffs): Figure | undefined {
     monthly(hourlyCost),
     String(providers),
     String(types),
-    percent(metrics.overProvisioning, 1),
-    percent(metrics.shortage, 1),
+    percent(metrics.overProvisioning),
+    percent(metrics.shortage),
   ]);
   const tried = result.grid.flatMap(({ weights }) => weights).length;
   return {
@@ -120,7 +120,7 @@ export function gridFigure(result: Tradeoffs): Figure | undefined {
     rows: [["Weights", "$/month", "Providers", "Types", "Over", "Short"], ...rows],
     align: "lrrrrr",
     hourlyCosts: front.map(({ hourlyCost }) => hourlyCost),
-    note: `${plural(tried, "combination")} gave ${plural(result.grid.length, "fleet")}. No other is better in every column than one of these.`,
+    note: `${plural(tried, "combination")} gave ${plural(result.grid.length, "fleet")}. Those that another equals or beats in every column are not shown.`,
   };
 }
 
@@ -178,6 +178,7 @@ export function priceRangeFigure(result: Tradeoffs): Figure | undefined {
     if (flip.share === 0) return "any";
     return `${flip.isExact ? "" : "≤ "}${percent(flip.share, flip.share < 0.001 ? 3 : 1)}`;
   };
+  const isRough = priceRanges.some(({ fall, rise }) => fall?.isExact === false || rise?.isExact === false);
   const rows = priceRanges.map(({ instanceType, count, hourlyPrice, fall, rise }) => {
     const instead = count > 0 ? rise : fall;
     return [
@@ -193,7 +194,7 @@ export function priceRangeFigure(result: Tradeoffs): Figure | undefined {
     title: "How far a price may move before another plan is cheaper",
     rows: [["Type", "Nodes", "$/hour", "Fall", "Rise", "Then"], ...rows],
     align: "lrrrrl",
-    note: "≤ marks a move that is enough, where a smaller one may be too. The last column is the plan after that rise, or after that fall for a type that is not in the plan.",
+    note: `The last column is the plan after that rise, or after that fall for a type that is not in the plan.${isRough ? " ≤ marks a move that is enough, where a smaller one may be too." : ""}`,
   };
 }
 

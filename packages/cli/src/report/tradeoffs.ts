@@ -113,7 +113,7 @@ function panel(figure: Figure | undefined, drawing?: Html): Content {
   const table = drawing
     ? html`${drawing}<details><summary>The figures</summary>${htmlTable(figure)}</details>`
     : htmlTable(figure);
-  return html`<div><h3>${figure.title}</h3>${table}${figure.note && html`<p class="note">${figure.note}</p>`}</div>`;
+  return html`<div style="margin-bottom:16px"><h3>${figure.title}</h3>${table}${figure.note && html`<p class="note">${figure.note}</p>`}</div>`;
 }
 
 function costBars({ title, rows, hourlyCosts = [] }: Figure): Html {

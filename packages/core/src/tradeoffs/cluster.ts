@@ -61,6 +61,7 @@ interface Site extends Question {
 
 class Cluster implements Subject {
   readonly isExact = false;
+  readonly headroomPercent: number;
   readonly base: Subject["base"];
   readonly shadowPrices: Subject["shadowPrices"];
   readonly rivals: Subject["rivals"];
@@ -77,6 +78,7 @@ class Cluster implements Subject {
       throw new InputError(
         "The plan keeps nodes whose price is unknown, so costs cannot be compared. Add their prices with --catalog.",
       );
+    this.headroomPercent = question.options.headroomPercent ?? 0;
     this.base = {
       prices: [question, ...elsewhere].map(({ catalog }) => priceSourceOf(catalog)),
       fit: question.options.fit ?? DEFAULT_FIT,
@@ -100,7 +102,6 @@ class Cluster implements Subject {
     ...limits
   }: Variation): Promise<Solved | undefined> => {
     const { snapshot, catalog, options } = this.question;
-    if (limits.headroomPercent === (options.headroomPercent ?? 0)) return this.base.plan;
     const found = await this.#study(
       {
         snapshot: factor ? scaledSnapshot(snapshot, factor) : snapshot,

@@ -57,9 +57,10 @@ export async function* changePoints({ base, solve }: Subject): AsyncGenerator<Po
   }
 }
 
-export async function* headroomPoints({ solve }: Subject): AsyncGenerator<Point> {
-  for (const headroomPercent of HEADROOM_PERCENTS) {
-    const plan = await solve({ headroomPercent });
+export async function* headroomPoints(subject: Subject): AsyncGenerator<Point> {
+  yield pointOf("headroom", subject.headroomPercent, [], subject.base.plan);
+  for (const headroomPercent of HEADROOM_PERCENTS.filter((each) => each !== subject.headroomPercent)) {
+    const plan = await subject.solve({ headroomPercent });
     if (plan) yield pointOf("headroom", headroomPercent, [`--headroom=${headroomPercent}`], plan);
   }
 }

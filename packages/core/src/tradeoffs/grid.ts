@@ -51,16 +51,13 @@ export function* searchGrid(
     fleet.weights = [...fleet.weights, weights];
 
     const sorted = sortBy(fleets.values(), ({ hourlyCost }) => hourlyCost);
-    const front = paretoFront(
-      sorted,
-      ({ hourlyCost, providers, types, metrics: { overProvisioning, shortage } }) => [
-        hourlyCost,
-        providers,
-        types,
-        overProvisioning,
-        shortage,
-      ],
-    );
+    // A tenth of a percent less waste is no reason to pay more.
+    const front = paretoFront(sorted, ({ hourlyCost, providers, types, metrics }) => [
+      hourlyCost,
+      providers,
+      types,
+      ...[metrics.overProvisioning, metrics.shortage].map((share) => Math.round(100 * share)),
+    ]);
     yield {
       grid: sorted.map((each) => ({ ...each, isOnFront: front.includes(each) })),
       points: front.toReversed().map((each) => pointOf("grid", null, weightFlags(each.weights[0]), each)),

@@ -9,7 +9,7 @@ const MAX_PLAN_TYPES = 3;
 const MAX_RIVALS = 3;
 const [FALL, RISE] = [-0.5, 1];
 /** An exact search settles in a few steps. One that is not has nothing to settle on, and each step is dear. */
-const STEPS = { exact: 20, inexact: 1 };
+const STEPS = { exact: 8, inexact: 1 };
 
 type PricedType = Subject["rivals"][number];
 
@@ -64,7 +64,7 @@ class FlipSearch {
       });
       if (!other) return flip(false);
       if (!isCheaper(other.hourlyCost, plan.hourlyCost + spendOn(type, plan) * move))
-        return flip(this.subject.isExact);
+        return flip(other.isProven === true);
       this.#known.push({
         ...other,
         hourlyCost: other.hourlyCost - (spendOn(type, other) / factor) * move,

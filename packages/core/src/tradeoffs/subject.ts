@@ -22,6 +22,8 @@ export interface Variation {
 export interface Solved extends Outcome {
   autoscaler?: DemandPoint["autoscaler"];
   unschedulablePods?: number;
+  /** Whether this plan and the base plan are both proven optimal. */
+  isProven?: boolean;
 }
 
 export interface Subject {
@@ -30,8 +32,10 @@ export interface Subject {
     Tradeoffs,
     "prices" | "fit" | "plan" | "currentHourlyCost" | "unschedulable" | "assumptions" | "warnings"
   >;
-  /** Whether `solve` gives proven optima. */
+  /** Whether `solve` aims at proven optima. */
   isExact: boolean;
+  /** That of the base plan. */
+  headroomPercent: number;
   shadowPrices: ShadowPrice[];
   /** The types outside the plan that are the best value at the shadow prices, the best first. */
   rivals: (TypeName & { hourlyPrice: number })[];

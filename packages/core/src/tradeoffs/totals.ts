@@ -1,4 +1,4 @@
-/** Trade-offs for totals. Every plan is an exact answer of `size`. */
+/** Trade-offs for totals. Every plan comes from the exact method of `size`. */
 import type { Catalog } from "../model/catalog.ts";
 import { range, sortBy, sumOf, unique } from "../model/collections.ts";
 import { InputError } from "../model/errors.ts";
@@ -56,11 +56,12 @@ export async function totalsTradeoffs(
 }
 
 class Totals implements Subject {
+  readonly headroomPercent: number;
   readonly base: Subject["base"];
   readonly shadowPrices: Subject["shadowPrices"];
   readonly rivals: Subject["rivals"];
-  /** Until a search gives up. */
-  isExact = true;
+  readonly isExact = true;
+  readonly #isProven: boolean;
   /** The autoscaler's: the existing types, or else those of the plan. */
   readonly #pools: Candidate[];
 
@@ -72,9 +73,10 @@ class Totals implements Subject {
     const exact = solveExactly({ ...context, effort: 1 }, problem);
     const { counts } = exact;
     if (!counts) throw noFleet(context, setting, exact);
-    this.isExact = isProven(objectiveOf(problem, counts), exact.lowerBound);
+    this.#isProven = isProven(objectiveOf(problem, counts), exact.lowerBound);
     const existing = existingOf(setting);
     this.#pools = [...(todayOf(problem).size > 0 ? todayOf(problem) : counts).keys()];
+    this.headroomPercent = setting.options.headroomPercent ?? 0;
     this.base = {
       prices: catalogs.map(priceSourceOf),
       fit: "totals",
@@ -116,36 +118,37 @@ class Totals implements Subject {
       demand,
       price: repriced(catalogs, options, change),
     });
-    const counts = setting && this.#optimum(setting.problem);
-    return (
-      counts && {
-        ...outcomeIn(setting, counts),
-        autoscaler: factor ? this.#autoscaler(setting.problem) : null,
-      }
-    );
+    const found = setting && this.#optimum(setting.problem);
+    if (!found) return undefined;
+    const autoscaler = factor ? this.#autoscaler(setting.problem) : null;
+    return { ...outcomeIn(setting, found.counts), autoscaler, isProven: this.#isProven && found.isProven };
   };
 
   async *acrossProviders(): ReturnType<Subject["acrossProviders"]> {
     const { setting } = this;
     const { catalogs, problem } = setting;
     const planUnder = (varied: Problem<Candidate>): Outcome | undefined => {
-      const counts = this.#optimum(varied);
+      const counts = this.#optimum(varied)?.counts;
       return counts && outcomeIn(setting, counts);
     };
-    for (const maxProviders of range(catalogs.length).map((n) => n + 1))
+    yield { plan: this.base.plan, flags: [] };
+    for (const maxProviders of range(this.base.plan.providers).slice(1))
       yield { plan: planUnder({ ...problem, maxProviders }), flags: [`--max-providers=${maxProviders}`] };
     for (const catalog of catalogs) {
       const provider = providerNameOf(catalog);
       const items = problem.items.filter((item) => item.provider === provider);
       const leaving = sumOf(problem.items, (item) => (item.provider === provider ? 0 : item.today));
-      const plan = planUnder({ ...problem, items, maxChanges: problem.maxChanges - leaving });
+      const hasPlan = this.base.plan.pools.every((pool) => pool.provider === provider);
+      const plan = hasPlan
+        ? this.base.plan
+        : planUnder({ ...problem, items, maxChanges: problem.maxChanges - leaving });
       yield { alone: { provider, region: catalog.region ?? null }, plan, flags: [`--provider=${provider}`] };
     }
   }
 
   weighted(weights: Weights): ReturnType<Parameters<typeof searchGrid>[1]> {
     const setting = settingOf(this.setting.catalogs, { ...this.setting.options, ...weights });
-    const counts = this.#optimum(setting.problem);
+    const counts = this.#optimum(setting.problem)?.counts;
     return counts && { outcome: outcomeIn(setting, counts), metrics: fleetOf(setting, counts).metrics };
   }
 
@@ -159,11 +162,10 @@ class Totals implements Subject {
     }
   }
 
-  #optimum(problem: Problem<Candidate>): Counts<Candidate> | undefined {
+  #optimum(problem: Problem<Candidate>): { counts: Counts<Candidate>; isProven: boolean } | undefined {
     if (this.context.isOutOfTime()) return undefined;
     const { counts, lowerBound } = solveExactly(this.context, problem);
-    if (counts && !isProven(objectiveOf(problem, counts), lowerBound)) this.isExact = false;
-    return counts;
+    return counts && { counts, isProven: isProven(objectiveOf(problem, counts), lowerBound) };
   }
 
   #autoscaler(problem: Problem<Candidate>): DemandPoint["autoscaler"] {
