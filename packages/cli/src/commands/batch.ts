@@ -1,5 +1,6 @@
 import type { BatchPlan } from "@nodemix/core";
 import { Command, Flags, type Interfaces } from "@oclif/core";
+import { billingFlags, billingFrom } from "../billing-flags.ts";
 import { catalogOf } from "../catalog.ts";
 import { EXIT_FINDINGS } from "../failure.ts";
 import { durationMillis, inputFlags, priceFlags } from "../flags.ts";
@@ -41,6 +42,8 @@ export class Batch extends Command {
     }),
     namespace: { ...inputFlags.namespace, summary: "The namespace of objects that name none" },
     ...priceFlags,
+    discount: billingFlags.discount,
+    price: billingFlags.price,
     deadline: durationMillis({
       ...plan,
       bareUnit: "m",
@@ -79,7 +82,8 @@ async function planWith(flags: Interfaces.InferredFlags<typeof Batch.flags>): Pr
   try {
     const { readBatchJobs } = await import("@nodemix/core/read/batch-jobs");
     const jobs = await readBatchJobs(flags.filename, { namespace: flags.namespace });
-    const catalog = await catalogOf(flags);
+    const { withOwnPrices } = await import("@nodemix/core/advise/billing/prices");
+    const catalog = withOwnPrices(await catalogOf(flags), billingFrom(flags));
     progress.show("Solving…");
     const options = {
       types: flags.types,

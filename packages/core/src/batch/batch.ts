@@ -8,7 +8,7 @@ import { faultsOf } from "./checker.ts";
 import { frontOf } from "./front.ts";
 import { assumptionsOf, canRun, offersOf, whyNoOffer } from "./offers.ts";
 import { type Limits, type Plan, planJobs } from "./plan.ts";
-import type { BatchOptions, BatchPlan, LeftOutJob } from "./result.ts";
+import type { BatchOptions, BatchPlan, FrontPoint, LeftOutJob } from "./result.ts";
 
 /** The share of the full search that each further point of the front gets. */
 const FRONT_EFFORT = 0.2;
@@ -42,7 +42,8 @@ export async function batch(
     isOutOfTime() ? undefined : checkedPlan({ deadlineMinutes: minutes, maxInstances }, FRONT_EFFORT);
   const front = options.pareto ? frontOf(cheapest, runnable, allowed, planBy) : undefined;
 
-  const { totalCost, lowerBound, makespanMinutes, instances, crowdedOut } = cheapest;
+  // The search under some earlier deadline may have been luckier.
+  const { totalCost, makespanMinutes, instances, crowdedOut } = front?.at(-1) ?? cheapest;
   const unfit = (job: BatchJob): LeftOutJob => ({
     job: job.name,
     count: job.count,
@@ -52,7 +53,7 @@ export async function batch(
   return {
     schemaVersion: 1,
     totalCost,
-    lowerBound,
+    lowerBound: Math.min(cheapest.lowerBound, totalCost),
     makespanMinutes,
     prices: { provider, region, source, date },
     limits: { deadlineMinutes: deadlineMinutes ?? null, maxInstances: maxInstances ?? null },
@@ -61,11 +62,15 @@ export async function batch(
       [...(byFit.get(false) ?? []).map(unfit), ...crowded(crowdedOut, options)],
       ({ job }) => job,
     ),
-    front,
+    front: front?.map(pointOf),
     timedOut,
     assumptions: assumptionsOf(catalog, options),
     warnings: [...(catalog.warnings ?? []), ...warnings],
   };
+}
+
+function pointOf({ totalCost, lowerBound, makespanMinutes, instances }: Plan): FrontPoint {
+  return { totalCost, lowerBound, makespanMinutes, instanceCount: instances.length };
 }
 
 function crowded(names: string[], { maxInstances = 0, deadlineMinutes }: BatchOptions): LeftOutJob[] {

@@ -4,7 +4,6 @@ import { maxOf, sortBy } from "../model/collections.ts";
 import { isCheaper } from "../optimize/problem.ts";
 import { canRun, type Offer } from "./offers.ts";
 import type { Plan } from "./plan.ts";
-import type { FrontPoint } from "./result.ts";
 import { MAX_EXACT_JOBS } from "./solve/exact-queues.ts";
 import { jobCount } from "./solve/problem.ts";
 
@@ -12,13 +11,16 @@ const SAMPLED_DEADLINES = 10;
 /** Ends that are closer than this count as one. */
 const STEP_MINUTES = 0.001;
 
-/** `planBy` gives nothing once time is up. With few jobs the front is complete, and otherwise it is a sample. */
+/**
+ * From the earliest end to the lowest cost. With few jobs the front is complete, and otherwise it is a sample.
+ * `planBy` gives nothing once time is up.
+ */
 export function frontOf(
   cheapest: Plan,
   jobs: BatchJob[],
   offers: Offer[],
   planBy: (deadlineMinutes: number) => Plan | undefined,
-): FrontPoint[] {
+): Plan[] {
   if (cheapest.crowdedOut.length > 0 || jobs.length === 0) return [];
   const quickestFirst = sortBy(offers, ({ startupMinutes }) => startupMinutes);
   let earliest = maxOf(jobs, (job) => {
@@ -40,10 +42,9 @@ export function frontOf(
       latest = plan.makespanMinutes - STEP_MINUTES;
     }
   }
-  const front: FrontPoint[] = [];
-  for (const { totalCost, lowerBound, makespanMinutes, instances } of plans.reverse()) {
-    if (isCheaper(totalCost, front.at(-1)?.totalCost ?? Infinity))
-      front.push({ totalCost, lowerBound, makespanMinutes, instanceCount: instances.length });
+  const front: Plan[] = [];
+  for (const plan of plans.reverse()) {
+    if (isCheaper(plan.totalCost, front.at(-1)?.totalCost ?? Infinity)) front.push(plan);
   }
   return front;
 }

@@ -6,6 +6,7 @@ import { sortBy } from "../../model/collections.ts";
 import { Budget } from "../../optimize/context.ts";
 import { loadSolver } from "../../optimize/lp.ts";
 import { branchAndPrice } from "./branch.ts";
+import { boundByFleets } from "./fleets.ts";
 import { Master } from "./master.ts";
 import { costOf, fits, problemOf, rentTogether, roughValues } from "./problem.ts";
 import { boundOfQueues } from "./queues.ts";
@@ -101,6 +102,20 @@ test("branch and price keeps a valid bound, however soon its steps run out", () 
     ),
     RUNS,
   ));
+
+test("the bound from whole machines is no more than the optimum, and often all of it", () => {
+  let tight = 0;
+  fc.assert(
+    fc.property(cases(3, 3, 9), ({ kinds, machines, jobs, types }) => {
+      const cheapest = cheapestByBruteForce(jobs, types, {});
+      const bound = boundByFleets(context, problemOf(kinds, machines), 0, 2 * cheapest, new Budget(1e6));
+      expect(bound).toBeLessThanOrEqual(cheapest * (1 + 1e-9));
+      tight += Number(bound > 0.999 * cheapest);
+    }),
+    RUNS,
+  );
+  expect(tight).toBeGreaterThan(RUNS.numRuns / 3);
+});
 
 test("the bound for queues holds under any limit on instances", () =>
   fc.assert(

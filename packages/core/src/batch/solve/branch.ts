@@ -1,5 +1,5 @@
 /** Branch and price. It branches on how many machines of some types are still running at some minute. */
-import { minBy, repeat, sortBy, unique } from "../../model/collections.ts";
+import { groupBy, minBy, repeat, sortBy, sumOf, unique } from "../../model/collections.ts";
 import { type Budget, meetsGoal, type SearchContext } from "../../optimize/context.ts";
 import type { Branch, Master, Relaxed } from "./master.ts";
 import { costOf, type Machine, type Problem, type Rental, type Solution } from "./problem.ts";
@@ -53,32 +53,51 @@ function roundedUp({ used }: Relaxed, problem: Problem): Rental[] | undefined {
   return counts.every((count) => count === 0) ? plan : undefined;
 }
 
-/** Branches where a fractional number of machines costs most: far from whole, dear, and for long. */
+/**
+ * The number of machines that run grows as time goes back. It branches on the stretch of time in which that number
+ * lies between the same two whole ones at the highest cost, and there where it is nearest to halfway.
+ */
 function split({ used }: Relaxed, { machines }: Problem): Branch[] | undefined {
   const inOrder = sortBy(used, ({ rental }) => rental.jobs[0].rank);
-  const inUse = unique(used.map(({ rental }) => rental.machine));
-  const groups = inUse.flatMap((machine): Machine[][] => [
+  const groups = unique(used.map(({ rental }) => rental.machine)).flatMap((machine): Machine[][] => [
     machines.filter(({ minutePrice }) => minutePrice >= machine.minutePrice),
     [machine],
   ]);
-  let best: { score: number; machines: Machine[]; lastRank: number; running: number } | undefined;
-  for (const group of groups) {
-    const ofGroup = inOrder.filter(({ rental }) => group.includes(rental.machine));
-    let running = 0;
-    for (const [index, { rental, amount }] of ofGroup.entries()) {
-      running += amount;
-      const [leader, next] = [rental.jobs[0], ofGroup.at(index + 1)?.rental.jobs[0]];
-      const distance = Math.abs(running - Math.round(running));
-      if (leader === next || distance < NEARLY_WHOLE) continue;
-      const minutes = leader.minutes - 0.9 * (next?.minutes ?? 0);
-      const score = distance * group[0].minutePrice * minutes;
-      if (score > (best?.score ?? 0)) best = { score, machines: group, lastRank: leader.rank, running };
-    }
-  }
-  return (
-    best && [
-      { machines: best.machines, lastRank: best.lastRank, sign: 1, least: Math.ceil(best.running) },
-      { machines: best.machines, lastRank: best.lastRank, sign: -1, least: -Math.floor(best.running) },
-    ]
-  );
+  const stretches = groups.flatMap((group) => {
+    const steps = fractionalSteps(inOrder, group);
+    return [...groupBy(steps, ({ running }) => Math.floor(running)).values()].map((stretch) => ({
+      group,
+      step: minBy(stretch, ({ distance }) => -distance) as Step,
+      score: group[0].minutePrice * sumOf(stretch, ({ distance, minutes }) => distance * minutes),
+    }));
+  });
+  const best = minBy(stretches, ({ score }) => -score);
+  if (!best) return undefined;
+  const { lastRank, running } = best.step;
+  return [
+    { machines: best.group, lastRank, sign: 1, least: Math.ceil(running) },
+    { machines: best.group, lastRank, sign: -1, least: -Math.floor(running) },
+  ];
+}
+
+/** From the end of one leader back to that of the next, so many machines run. */
+interface Step {
+  lastRank: number;
+  minutes: number;
+  running: number;
+  /** From a whole number. */
+  distance: number;
+}
+
+function fractionalSteps(inOrder: Relaxed["used"], group: Machine[]): Step[] {
+  const ofGroup = inOrder.filter(({ rental }) => group.includes(rental.machine));
+  let running = 0;
+  return ofGroup.flatMap(({ rental, amount }, index) => {
+    running += amount;
+    const [leader, next] = [rental.jobs[0], ofGroup.at(index + 1)?.rental.jobs[0]];
+    const distance = Math.abs(running - Math.round(running));
+    if (leader === next || distance < NEARLY_WHOLE) return [];
+    // A step between leaders of one length must still count for a little.
+    return { lastRank: leader.rank, minutes: leader.minutes - 0.999 * (next?.minutes ?? 0), running, distance };
+  });
 }

@@ -24,11 +24,12 @@ export interface Policy {
   fee: number;
   /** How many machines are tried in full for each rental. */
   shortlist: number;
+  /** Each length that is tried for a rental is this many times the last. */
+  growth: number;
 }
 
 /** A machine chooses among so many of the longest kinds that fit, and looks no further than so many. */
 const CHOICE = { kinds: 16, scanned: 120 };
-const HORIZON_GROWTH = 1.7;
 
 export class Dispatcher {
   constructor(
@@ -71,7 +72,7 @@ export class Dispatcher {
       .slice(0, this.policy.shortlist)
       .flatMap(([, machine]) => {
         const rentals: Rental[] = [];
-        for (let horizon = leader.minutes; ; horizon *= HORIZON_GROWTH) {
+        for (let horizon = leader.minutes; ; horizon *= this.policy.growth) {
           rentals.push(this.#run(machine, leader, backlog, Math.min(horizon, machine.maxMinutes)));
           const isWorsening = rentals.length > 2 && minBy(rentals, unitCost) === rentals.at(-3);
           if (isWorsening || horizon >= machine.maxMinutes) return rentals;

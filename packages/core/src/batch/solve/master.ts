@@ -46,6 +46,8 @@ const SEARCH_STEPS = [1_500, 15_000, 150_000];
 /** The weight of the best-proven duals when they are mixed with the LP's, whose own swing wildly. */
 const SMOOTHING = 0.6;
 const LP_GOAL = 2e-4;
+/** The share of its distance from being ruled out by which a branch's bound may fall short of its LP. */
+const BRANCH_SLACK = 0.1;
 /** In search steps: the work of a solve, of each of its columns, and of each row in each pivot. */
 const LP_STEPS = { solve: 40_000, column: 100, pivotRow: 60 };
 
@@ -108,7 +110,7 @@ export class Master {
   /** Stops early once the bound reaches `enough`. `guess` is a first estimate of the values. */
   generate(guess: Values, budget: Budget, enough = Number.POSITIVE_INFINITY): Relaxed {
     let center: Duals = { values: guess, tolls: this.#branches.map(() => 0) };
-    let [lowerBound, smoothing, depth] = [Number.NEGATIVE_INFINITY, SMOOTHING, 0];
+    let [lowerBound, smoothing, depth] = [Number.NEGATIVE_INFINITY, this.#branches.length > 0 ? 0 : SMOOTHING, 0];
     let fairest: Proof = { lowerBound: 0, values: guess.map(() => 0) };
     let solved = this.#solve(budget);
     do {
@@ -117,7 +119,8 @@ export class Master {
       if (proof.lowerBound > lowerBound)
         [lowerBound, center] = [proof.lowerBound, { ...duals, values: proof.values }];
       if (fair.lowerBound > fairest.lowerBound) fairest = fair;
-      if (lowerBound >= enough || meetsGoal(solved.objective, lowerBound, LP_GOAL)) break;
+      const goal = this.#branches.length > 0 ? Math.max(LP_GOAL, BRANCH_SLACK * (enough / solved.objective - 1)) : LP_GOAL;
+      if (lowerBound >= enough || meetsGoal(solved.objective, lowerBound, goal)) break;
 
       const { values, costOf } = this.#pricesOf(solved.duals);
       const gains = ({ machine, jobs }: Rental): boolean => worthOf(jobs, values) > costOf(machine, jobs[0]);

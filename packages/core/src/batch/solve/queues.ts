@@ -28,6 +28,8 @@ const FEES = [0.02, 1000, 0.2, 0.002, 2];
 const BOUND_FEES = [0.03, 0.15, 0.6, 3];
 const STEPS = { perJob: 1e6, most: 3e8 };
 const MAX_RUINED_RENTALS = 4;
+/** The search goes on from a plan that is dearer than the best by up to this share of a mean rental. */
+const WANDER = 0.1;
 
 /** Leaves jobs out if it finds no room for them. The bound is then for the jobs that it placed. */
 export function solveQueues(context: SearchContext, problem: Problem, maxRentals: number): Solution {
@@ -133,6 +135,7 @@ function chained(context: SearchContext, { kinds, machines }: Problem, maxRental
 
 class QueueSearch {
   best: Rental[] = [];
+  #latest: Rental[] = [];
   readonly #random: Random = seededRandom(1);
   readonly #priorities: Float64Array;
 
@@ -148,14 +151,16 @@ class QueueSearch {
   /** Less work beyond the limit comes before a lower cost. */
   consider(plan: Rental[]): void {
     const [excess, bestExcess] = [plan, this.best].map((rentals) => this.#excessOf(rentals));
-    const isBetter = excess < bestExcess || (excess === bestExcess && costOf(plan) < costOf(this.best));
-    if (isBetter || this.best.length === 0) this.best = plan;
+    if (this.best.length > 0 && excess > bestExcess) return;
+    const loss = this.best.length === 0 || excess < bestExcess ? -1 : costOf(plan) / costOf(this.best) - 1;
+    if (loss < 0) this.best = plan;
+    if (loss < (WANDER * this.#random() ** 2) / plan.length) this.#latest = plan;
   }
 
   packAll(feeShare: number): void {
     const { kinds, machines } = this.problem;
     const fee = (feeShare * totalOf(kinds, this.values)) / this.maxRentals;
-    const policy: Policy = { priorities: this.values, isByShare: false, fee, shortlist: 3 };
+    const policy: Policy = { priorities: this.values, isByShare: false, fee, shortlist: 3, growth: 1.7 };
     this.consider(
       new Dispatcher(this.values, policy, this.budget).pack(wholeDemand(kinds), machines, this.maxRentals),
     );
@@ -164,27 +169,28 @@ class QueueSearch {
   /** Plans the jobs of a few rentals again, under a policy drawn at random. */
   ruinAndRecreate(): void {
     const random = this.#random;
-    const { best, values } = this;
-    this.budget.spend(500 + 10 * best.length);
+    const [latest, { values }] = [this.#latest, this];
+    this.budget.spend(500 + 10 * latest.length);
     const ruined = new Set(
-      range(1 + Math.floor(random() * MAX_RUINED_RENTALS)).map(() => pick(best, random)),
+      range(1 + Math.floor(random() * MAX_RUINED_RENTALS)).map(() => pick(latest, random)),
     );
-    const isOver = best.length > this.maxRentals;
-    if (isOver) ruined.add(minBy(best, ({ jobs }) => worthOf(jobs, values)) as Rental);
+    const isOver = latest.length > this.maxRentals;
+    if (isOver) ruined.add(minBy(latest, ({ jobs }) => worthOf(jobs, values)) as Rental);
     const demand = demandOf([...ruined]);
     const [noise, lengthWeight] = [random() ** 2, 1.5 * random()];
     for (const { rank, minutes } of demand.keys()) {
       this.#priorities[rank] = values[rank] * minutes ** (lengthWeight - 1) * (1 + noise * random());
     }
-    const allowed = isOver ? ruined.size - 1 : ruined.size + this.maxRentals - best.length;
+    const allowed = isOver ? ruined.size - 1 : ruined.size + this.maxRentals - latest.length;
     const policy: Policy = {
       priorities: this.#priorities,
       isByShare: random() < 0.5,
       fee: (pick(FEES, random) * random() * costOf([...ruined])) / ruined.size,
-      shortlist: pick([2, 3, 6], random),
+      shortlist: pick([2, 4, 8], random),
+      growth: 1.3 + random(),
     };
     const rebuilt = new Dispatcher(values, policy, this.budget).pack(demand, this.problem.machines, allowed);
-    this.consider([...best.filter((rental) => !ruined.has(rental)), ...rebuilt]);
+    this.consider([...latest.filter((rental) => !ruined.has(rental)), ...rebuilt]);
   }
 
   /** The worth of the least rentals, as many as are over the limit. */

@@ -1,8 +1,9 @@
 /** The cheapest plan in which the jobs of a machine all start at once. */
-import { minBy } from "../../model/collections.ts";
+import { minBy, repeat } from "../../model/collections.ts";
 import { seededRandom } from "../../model/random.ts";
 import { Budget, GAP_GOAL, meetsGoal, type SearchContext } from "../../optimize/context.ts";
 import { branchAndPrice } from "./branch.ts";
+import { boundByFleets } from "./fleets.ts";
 import { Greedy } from "./greedy.ts";
 import { ruinAndRecreate, type Search, solveWindows } from "./improve.ts";
 import { Master } from "./master.ts";
@@ -32,9 +33,11 @@ const MILP_LIMITS = {
 };
 /** The bound treats the longest kinds as a problem of their own: so many, and more while that stays cheap. */
 const HEAD_KINDS = [130, 400];
+const RESTARTS = 4;
+const RESTART_GAP = 0.007;
 const STEPS = {
-  few: { first: 2e6, root: 4e7, dive: 1e7, improve: 8e6, tree: 7e7 },
-  many: { head: 1.2e8, passes: 1.8e8, improve: 9e7, windows: 7e7 },
+  few: { first: 2e6, root: 4e7, dive: 1e7, improve: 7e6, fleets: 5e6, tree: 6e7 },
+  many: { fleets: 5e6, head: 1.2e8, passes: 1.8e8, improve: 9e7, windows: 7e7 },
 };
 
 export function solveTogether(context: SearchContext, problem: Problem): Solution {
@@ -52,14 +55,16 @@ function solveFew(context: SearchContext, problem: Problem): Solution {
     const root = master.generate(rough, budget("root"));
     let { lowerBound } = root;
     const goal = isSmall ? 1e-9 : GAP_GOAL / 3;
-    const improve = (): Solution => {
-      const guided = {
-        ...search,
-        values: groundedValues(root.values, problem),
-        enough: lowerBound * (1 + goal),
-      };
-      return { rentals: ruinAndRecreate(guided, rentals, budget("improve")), lowerBound };
-    };
+    const values = groundedValues(root.values, problem);
+    const improve = (start = rentals): Solution => ({
+      rentals: ruinAndRecreate({ ...search, values, enough: lowerBound * (1 + goal) }, start, budget("improve")),
+      lowerBound,
+    });
+    // With few machines the first choices decide, and a search seldom undoes them.
+    const restart = (): Solution =>
+      meetsGoal(costOf(rentals), lowerBound, RESTART_GAP)
+        ? { rentals, lowerBound }
+        : improve(firstPlan(problem, values.map((value) => value * (1 + 0.1 * search.random()))));
     const solveExactly = (): Solution => {
       const limits = MILP_LIMITS[isSmall ? "exact" : "other"];
       const listed = listRentals(master, root, rentals, limits);
@@ -69,7 +74,9 @@ function solveFew(context: SearchContext, problem: Problem): Solution {
       (): Solution => ({ rentals: dive(master, root, budget("dive")), lowerBound }),
       ...(isSmall ? [] : [improve]),
       solveExactly,
+      (): Solution => ({ rentals, lowerBound: boundByFleets(context, problem, lowerBound, costOf(rentals), budget("fleets")) }),
       (): Solution => branchAndPrice(context, master, root, rentals, goal, budget("tree")),
+      ...repeat(restart, RESTARTS),
       improve,
     ];
     for (const stage of stages) {
@@ -99,6 +106,8 @@ function solveMany(context: SearchContext, problem: Problem): Solution {
     const after = spentAfter(context, problem, minute, values, headBudget);
     lowerBound = Math.max(lowerBound, slices.spentBy(minute).lowerBound + after);
   }
+
+  lowerBound = boundByFleets(context, problem, lowerBound, costOf(first), budget("fleets"));
 
   const search: Search = {
     context,
