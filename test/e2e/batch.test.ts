@@ -47,6 +47,6 @@ test("keeps a job's name as text on a page, in a spreadsheet and in a terminal",
   expect(page.stdout).toContain("<svg");
   expect(page.stdout).not.toContain("<script");
   expect(csv.stdout).toContain("\n'=<script>\\u001b[2J,1,small,on-demand,5,65,\n");
-  expect(table.stdout).toMatch(/1h 5m +\$0\.36[^\n]*\n *4h 5m +\$0\.24/);
+  expect(table.stdout).toMatch(/1h 5m +65 +\$0\.36[^\n]*\n4h 5m +245 +\$0\.24/);
   expect(table.stdout).not.toContain("\u001b");
 });

@@ -88,17 +88,20 @@ export function instanceTable({ instances }: BatchPlan, namesShown: number): Tab
 export function frontTable({ front = [] }: BatchPlan): Table {
   const rows = front.map(({ makespanMinutes, totalCost, lowerBound, instanceCount }) => [
     duration(makespanMinutes),
+    String(Math.ceil(makespanMinutes)),
     usd(totalCost),
     usd(lowerBound),
     instanceCount.toLocaleString("en-US"),
   ]);
-  return { rows: [["Done in", "Cost", "At least", "Instances"], ...rows], align: "rrrr" };
+  return { rows: [["Done in", "Minutes", "Cost", "At least", "Instances"], ...rows], align: "lrrrr" };
 }
 
 export function frontWords({ front = [], limits, timedOut }: BatchPlan): string {
   if (front.length === 0) return "There is no front, since the plan leaves jobs out.";
   const found =
-    front.length > 1 ? "Pass a time as --deadline for its plan." : "No plan that ends sooner was found.";
+    front.length > 1
+      ? "For one of these plans, pass its minutes as --deadline."
+      : "No plan that ends sooner was found.";
   const stopped = timedOut ? " The time limit ended the search." : "";
   const queues =
     limits.maxInstances === null ? " With --max-instances jobs may wait, which trades time for cost." : "";

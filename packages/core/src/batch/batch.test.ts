@@ -174,7 +174,7 @@ describe("against brute force", () => {
       fc.asyncProperty(jobs(10, 9), types, maybe(between(4, 12)), (all, catalog, deadlineMinutes) =>
         expectCheapest(all, catalog, { deadlineMinutes }),
       ),
-      { numRuns: Number(process.env.RUNS ?? 60), seed: 1 },
+      { numRuns: 60, seed: 1 },
     ));
 
   test("so are those with a limit on instances", () =>
@@ -187,7 +187,7 @@ describe("against brute force", () => {
         (all, catalog, deadlineMinutes, maxInstances) =>
           expectCheapest(all, catalog, { deadlineMinutes, maxInstances }),
       ),
-      { numRuns: Number(process.env.RUNS ?? 40), seed: 1 },
+      { numRuns: 40, seed: 1 },
     ));
 });
 

@@ -15,7 +15,7 @@ import { spentAfter } from "./together.ts";
 
 const context = { highs: await loadSolver(), effort: 1, isOutOfTime: () => false };
 
-const RUNS = { numRuns: Number(process.env.RUNS ?? 60), seed: 1 };
+const RUNS = { numRuns: 60, seed: 1 };
 const between = (min, max) => fc.integer({ min, max });
 const rows = (columns, minLength, maxLength) =>
   fc.array(fc.tuple(...columns), { minLength, maxLength, size: "max" });

@@ -98,6 +98,11 @@ function fractionalSteps(inOrder: Relaxed["used"], group: Machine[]): Step[] {
     const distance = Math.abs(running - Math.round(running));
     if (leader === next || distance < NEARLY_WHOLE) return [];
     // A step between leaders of one length must still count for a little.
-    return { lastRank: leader.rank, minutes: leader.minutes - 0.999 * (next?.minutes ?? 0), running, distance };
+    return {
+      lastRank: leader.rank,
+      minutes: leader.minutes - 0.999 * (next?.minutes ?? 0),
+      running,
+      distance,
+    };
   });
 }

@@ -12,7 +12,13 @@ import { addSize, isWithin, type Problem } from "./problem.ts";
 const TARGETS = 4;
 const MAX_RENTALS = 200;
 
-export function boundByFleets(context: SearchContext, problem: Problem, proven: number, cost: number, budget: Budget): number {
+export function boundByFleets(
+  context: SearchContext,
+  problem: Problem,
+  proven: number,
+  cost: number,
+  budget: Budget,
+): number {
   const { kinds, machines } = problem;
   const supply = new Float64Array(kinds[0].size.length);
   const total = supply.slice();
@@ -31,10 +37,12 @@ export function boundByFleets(context: SearchContext, problem: Problem, proven: 
     while (rank < kinds.length && isWithin(demands[rank], supply)) rank++;
     const supplied = weightOf(supply, rates);
     let bound = spent;
-    for (let later = rank; later < kinds.length; later++) bound += spans[later] * Math.max(0, worths[later] - supplied);
+    for (let later = rank; later < kinds.length; later++)
+      bound += spans[later] * Math.max(0, worths[later] - supplied);
     if (rank === kinds.length) least = Math.min(least, spent);
     if (bound >= least || least <= proven) return true;
-    if (!budget.spend(machines.length * (5 + (kinds.length - rank) / 4)) || rentals > MAX_RENTALS) return false;
+    if (!budget.spend(machines.length * (5 + (kinds.length - rank) / 4)) || rentals > MAX_RENTALS)
+      return false;
     return machines.every(({ capacity, minutePrice, maxMinutes }) => {
       if (maxMinutes < kinds[rank].needsMinutes) return true;
       addSize(supply, capacity, 1);
@@ -60,11 +68,17 @@ function resourceRates({ highs }: SearchContext, { machines }: Problem, total: F
     const rows = Array.from(total, (amount) => lp.atLeast(Math.sign(amount)));
     const scale = machines.length / sumOf(machines, ({ minutePrice }) => minutePrice);
     for (const { capacity, minutePrice } of machines) {
-      lp.addColumn(minutePrice * scale, rows.map((row) => [row, capacity[row] / (total[row] || 1)]));
+      lp.addColumn(
+        minutePrice * scale,
+        rows.map((row) => [row, capacity[row] / (total[row] || 1)]),
+      );
     }
     return lp.solve()?.duals;
   });
   const rates = total.map((amount, r) => Math.max(0, duals?.[r] ?? 0) / (amount || 1));
-  const highestYield = maxOf(machines, ({ capacity, minutePrice }) => weightOf(capacity, rates) / minutePrice);
+  const highestYield = maxOf(
+    machines,
+    ({ capacity, minutePrice }) => weightOf(capacity, rates) / minutePrice,
+  );
   return rates.map((rate) => rate / (highestYield || 1));
 }

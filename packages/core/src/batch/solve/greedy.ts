@@ -70,14 +70,14 @@ export class Greedy {
     let rates = (isRoomy && this.#rates.get(machine)) || scarcityRates(items, room);
     if (fractionalValue(weigh(items, rates), 0, weightOf(room, rates)) <= floor) return undefined;
 
-    const settled: Kind[] = [];
+    let settled: Kind[] = [];
     if (isRoomy) {
       const relaxed = relax(items, room);
       this.budget.spend(100 * items.length);
       rates = relaxed.rates;
       this.#rates.set(machine, rates);
       if (sumOf(items, ({ value }, j) => value * relaxed.amounts[j]) <= floor) return undefined;
-      settled.push(...settle(items, relaxed.amounts, room));
+      settled = settle(items, relaxed.amounts, room);
     }
     const rest = items.filter(({ kind, most }) => most > 0 && isWithin(kind.size, room));
     // A search has its steps even once the budget is spent, since half a plan is of no use.

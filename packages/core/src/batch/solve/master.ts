@@ -110,7 +110,11 @@ export class Master {
   /** Stops early once the bound reaches `enough`. `guess` is a first estimate of the values. */
   generate(guess: Values, budget: Budget, enough = Number.POSITIVE_INFINITY): Relaxed {
     let center: Duals = { values: guess, tolls: this.#branches.map(() => 0) };
-    let [lowerBound, smoothing, depth] = [Number.NEGATIVE_INFINITY, this.#branches.length > 0 ? 0 : SMOOTHING, 0];
+    let [lowerBound, smoothing, depth] = [
+      Number.NEGATIVE_INFINITY,
+      this.#branches.length > 0 ? 0 : SMOOTHING,
+      0,
+    ];
     let fairest: Proof = { lowerBound: 0, values: guess.map(() => 0) };
     let solved = this.#solve(budget);
     do {
@@ -119,7 +123,10 @@ export class Master {
       if (proof.lowerBound > lowerBound)
         [lowerBound, center] = [proof.lowerBound, { ...duals, values: proof.values }];
       if (fair.lowerBound > fairest.lowerBound) fairest = fair;
-      const goal = this.#branches.length > 0 ? Math.max(LP_GOAL, BRANCH_SLACK * (enough / solved.objective - 1)) : LP_GOAL;
+      const goal =
+        this.#branches.length > 0
+          ? Math.max(LP_GOAL, BRANCH_SLACK * (enough / solved.objective - 1))
+          : LP_GOAL;
       if (lowerBound >= enough || meetsGoal(solved.objective, lowerBound, goal)) break;
 
       const { values, costOf } = this.#pricesOf(solved.duals);

@@ -15,13 +15,14 @@ import {
   type Problem,
   problemOf,
   type Rental,
+  roughValues,
   type Solution,
   type Values,
   wholeDemand,
   worthOf,
 } from "./problem.ts";
 import { fitTariff } from "./tariff.ts";
-import { solveTogether } from "./together.ts";
+import { firstPlan, solveTogether } from "./together.ts";
 
 /** Fees for a rental, as shares of the cost that each would have if all were alike. */
 const FEES = [0.02, 1000, 0.2, 0.002, 2];
@@ -104,9 +105,12 @@ function totalOf(kinds: Kind[], values: Values): number {
 
 /** The plan without queues. If it has too many rentals, those of one machine are joined end to end, at no cost. */
 function chained(context: SearchContext, { kinds, machines }: Problem, maxRentals: number): Rental[] {
-  const mayMeetLimit = jobCount(kinds) <= 20 * maxRentals;
-  const effort = context.effort * (mayMeetLimit ? 1 : 0.1);
-  const { rentals } = solveTogether({ ...context, effort }, problemOf(kinds, machines));
+  const problem = problemOf(kinds, machines);
+  const mayMeetLimit = firstPlan(problem, roughValues(problem)).length <= 2 * maxRentals;
+  const { rentals } = solveTogether(
+    { ...context, effort: context.effort * (mayMeetLimit ? 1 : 0.1) },
+    problem,
+  );
   const chains: Required<Rental>[] = [];
   let joinsLeft = rentals.length - maxRentals;
   for (const { machine, jobs, minutes } of sortBy(rentals, (rental) => -rental.minutes)) {

@@ -33,10 +33,11 @@ const MILP_LIMITS = {
 };
 /** The bound treats the longest kinds as a problem of their own: so many, and more while that stays cheap. */
 const HEAD_KINDS = [130, 400];
+/** A gap above this gets restarts, and a larger tree. */
+const WIDE_GAP = 0.009;
 const RESTARTS = 4;
-const RESTART_GAP = 0.007;
 const STEPS = {
-  few: { first: 2e6, root: 4e7, dive: 1e7, improve: 7e6, fleets: 5e6, tree: 6e7 },
+  few: { first: 2e6, root: 4e7, dive: 1e7, improve: 7e6, fleets: 5e6, tree: 1.5e7, wideTree: 5e7 },
   many: { fleets: 5e6, head: 1.2e8, passes: 1.8e8, improve: 9e7, windows: 7e7 },
 };
 
@@ -57,14 +58,23 @@ function solveFew(context: SearchContext, problem: Problem): Solution {
     const goal = isSmall ? 1e-9 : GAP_GOAL / 3;
     const values = groundedValues(root.values, problem);
     const improve = (start = rentals): Solution => ({
-      rentals: ruinAndRecreate({ ...search, values, enough: lowerBound * (1 + goal) }, start, budget("improve")),
+      rentals: ruinAndRecreate(
+        { ...search, values, enough: lowerBound * (1 + goal) },
+        start,
+        budget("improve"),
+      ),
       lowerBound,
     });
     // With few machines the first choices decide, and a search seldom undoes them.
     const restart = (): Solution =>
-      meetsGoal(costOf(rentals), lowerBound, RESTART_GAP)
+      meetsGoal(costOf(rentals), lowerBound, WIDE_GAP)
         ? { rentals, lowerBound }
-        : improve(firstPlan(problem, values.map((value) => value * (1 + 0.1 * search.random()))));
+        : improve(
+            firstPlan(
+              problem,
+              values.map((value) => value * (1 + 0.1 * search.random())),
+            ),
+          );
     const solveExactly = (): Solution => {
       const limits = MILP_LIMITS[isSmall ? "exact" : "other"];
       const listed = listRentals(master, root, rentals, limits);
@@ -74,10 +84,15 @@ function solveFew(context: SearchContext, problem: Problem): Solution {
       (): Solution => ({ rentals: dive(master, root, budget("dive")), lowerBound }),
       ...(isSmall ? [] : [improve]),
       solveExactly,
-      (): Solution => ({ rentals, lowerBound: boundByFleets(context, problem, lowerBound, costOf(rentals), budget("fleets")) }),
-      (): Solution => branchAndPrice(context, master, root, rentals, goal, budget("tree")),
+      (): Solution => ({
+        rentals,
+        lowerBound: boundByFleets(context, problem, lowerBound, costOf(rentals), budget("fleets")),
+      }),
       ...repeat(restart, RESTARTS),
-      improve,
+      (): Solution => {
+        const steps = budget(meetsGoal(costOf(rentals), lowerBound, WIDE_GAP) ? "tree" : "wideTree");
+        return branchAndPrice(context, master, root, rentals, goal, steps);
+      },
     ];
     for (const stage of stages) {
       if (meetsGoal(costOf(rentals), lowerBound, goal) || context.isOutOfTime()) break;
@@ -145,6 +160,6 @@ export function spentAfter(
   );
 }
 
-function firstPlan({ kinds, machines }: Problem, values: Values): Rental[] {
+export function firstPlan({ kinds, machines }: Problem, values: Values): Rental[] {
   return new Greedy(values).pack(wholeDemand(kinds), machines);
 }
