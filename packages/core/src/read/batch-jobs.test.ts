@@ -41,6 +41,9 @@ describe("a CSV", () => {
     ["", "stdin: no job to plan"],
   ])("refuses %j", (rows, message) => expect(read(HEADER + rows)).rejects.toThrow(message));
 
+  test("does not guess at 1.420 where the other numbers disagree on the decimal mark", () =>
+    expect(read("name;cpu;memory;minutes\na;1;1Gi;1.420\nb;0.5;1Gi;95,5")).rejects.toThrow("is ambiguous"));
+
   test("does not pass over a column that is nearly named gpu", () =>
     expect(read("name,cpu,memory,gpus,minutes\na,1,1Gi,1,5")).rejects.toThrow("Name it gpu"));
 });

@@ -1,6 +1,6 @@
 /** CSV as spreadsheets save it: any common separator, decimal commas, titles above the header, empty rows. */
 import { parse } from "csv-parse/sync";
-import { minBy } from "../model/collections.ts";
+import { minBy, unique } from "../model/collections.ts";
 import { InputError, messageOf } from "../model/errors.ts";
 import { plural } from "../model/text.ts";
 import { valueAt } from "./objects.ts";
@@ -17,7 +17,7 @@ export class CsvRow {
     readonly place: string,
     readonly columns: string[],
     private readonly cells: string[],
-    private readonly decimalMark: string,
+    private readonly decimalMark: string | undefined,
   ) {}
 
   text(column: string): string | undefined {
@@ -28,11 +28,9 @@ export class CsvRow {
   number(column: string, unit = ""): number | undefined {
     const text = this.text(column);
     if (text === undefined || NO_VALUE.test(text)) return undefined;
-    if (MAYBE_THOUSANDS.test(text) && !text.includes(this.decimalMark)) {
-      throw this.error(
-        column,
-        `is ambiguous. Write it with "${this.decimalMark}" before any decimals and no thousands separator`,
-      );
+    if (MAYBE_THOUSANDS.test(text) && !(this.decimalMark && text.includes(this.decimalMark))) {
+      const mark = this.decimalMark ? `it with "${this.decimalMark}"` : "every number with the same mark";
+      throw this.error(column, `is ambiguous. Write ${mark} before any decimals and no thousands separator`);
     }
     const bare = unit && text.endsWith(unit) ? text.slice(0, -unit.length).trim() : text;
     const digits = bare.replace(/^\$\s*/, "").replace(",", ".");
@@ -103,10 +101,12 @@ export function parseCsv(content: string, file: string, required: string[]): Csv
     });
 }
 
-/** That of the first number that leaves no doubt. Failing that, semicolons go with decimal commas. */
-function decimalMarkOf(cells: string[], separator: string): string {
-  const telling = cells.find((cell) => /^\$?\s*\d+[.,]\d+$/.test(cell) && !MAYBE_THOUSANDS.test(cell));
-  return (telling?.includes(",") ?? separator === ";") ? "," : ".";
+/** That of the numbers that leave no doubt, unless they disagree. With none, semicolons go with decimal commas. */
+function decimalMarkOf(cells: string[], separator: string): string | undefined {
+  const telling = cells.filter((cell) => /^\$?\s*\d+[.,]\d+$/.test(cell) && !MAYBE_THOUSANDS.test(cell));
+  const marks = unique(telling.map((cell) => (cell.includes(",") ? "," : ".")));
+  if (marks.length === 0) return separator === ";" ? "," : ".";
+  return marks.length === 1 ? marks[0] : undefined;
 }
 
 export function columnName(cell: string): string {
