@@ -1,7 +1,7 @@
 /** The time from a key to the frame that answers it, in the built command and a real terminal, on 150,000 pods. */
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { repeat } from "@nodemix/core/model/collections";
@@ -29,7 +29,7 @@ for (const size of sizes) results.push(await measure(size));
 rmSync(folder, { recursive: true });
 
 console.log(
-  `| Milliseconds: median, and worst | ${sizes.map(({ columns, rows }) => `${columns}x${rows}`).join(" | ")} |`,
+  `| Median milliseconds (of CPU) | ${sizes.map(({ columns, rows }) => `${columns}x${rows}`).join(" | ")} |`,
 );
 console.log("| --- | ---: | ---: |");
 for (const action of Object.keys(ACTIONS))
@@ -37,7 +37,7 @@ for (const action of Object.keys(ACTIONS))
 
 async function measure(size) {
   const terminal = await openTerminal({ ...size, cwd: folder });
-  await terminal.run("kubectl-nodemix -f pods.json --fit packed --baselines none");
+  await terminal.run("exec kubectl-nodemix -f pods.json --fit packed --baselines none");
   await terminal.waitFor("Recommended");
 
   // In control mode tmux takes keys and reports output over a pipe, with no process to start for each key.
@@ -47,20 +47,23 @@ async function measure(size) {
     output += chunk;
   });
   await once(control.stdout, "data");
+  const pid = await terminal.format("#{pane_pid}");
+  const cpuMillis = () => Number.parseInt(readFileSync(`/proc/${pid}/schedstat`, "utf8"), 10) / 1e6;
   const millisFor = async (key) => {
     output = "";
-    const start = performance.now();
+    const [start, cpuStart] = [performance.now(), cpuMillis()];
     control.stdin.write(`send-keys ${key}\n`);
     while (!output.includes("[?2026l")) await once(control.stdout, "data");
-    return performance.now() - start;
+    return [performance.now() - start, cpuMillis() - cpuStart];
   };
 
   const result = {};
   for (const [action, keys] of Object.entries(ACTIONS)) {
     const times = [];
     for (const key of keys) times.push(await millisFor(key));
-    times.sort((a, b) => a - b);
-    result[action] = `${Math.round(times[times.length >> 1])}, ${Math.round(times.at(-1))}`;
+    const median = (index) =>
+      Math.round(times.map((each) => each[index]).sort((a, b) => a - b)[times.length >> 1]);
+    result[action] = `${median(0)} (${median(1)})`;
   }
   await terminal.close();
   return result;

@@ -18,12 +18,10 @@ export interface Format {
 }
 
 function report(format: Parameters<typeof renderReport>[1]): Format["render"] {
-  return ({ advice, source, poolFiles, catalog }) => {
+  return ({ advice, source, poolFiles, catalog, manifests, flags: { namespace } }) => {
     const date = new Date().toISOString().slice(0, 10);
-    return renderReport(
-      { advice, title: source, date, diff: poolDiffOf(poolFiles, advice, catalog) },
-      format,
-    );
+    const diff = poolDiffOf(poolFiles, advice, catalog, { manifests, namespace });
+    return renderReport({ advice, title: source, date, diff }, format);
   };
 }
 

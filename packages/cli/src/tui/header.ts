@@ -12,9 +12,10 @@ export function headerOf(
   const leftOut = sumOf(advice?.unschedulable ?? [], ({ pods }) => pods);
   const warnings = advice?.warnings.length ?? 0;
   const place = [catalog.provider, catalog.region].filter(Boolean).join(" ") || catalog.source;
+  const room = Math.floor(width / 4);
   const about = [
     span(" nodemix ", { ...STYLES.selected, bold: true }),
-    span(` ${source}`, STYLES.strong),
+    span(` ${source.length > room ? `…${source.slice(1 - room)}` : source}`, STYLES.strong),
     span(`  ${place}, prices of ${catalog.date}`, STYLES.faint),
   ];
   const alerts = [

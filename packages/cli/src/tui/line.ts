@@ -100,6 +100,12 @@ export function paragraph(lead: Span, text: string, width: number, style?: Style
   return lines.map((line, index) => [index === 0 ? lead : gap(lead.width), span(line, style)]);
 }
 
+/** Ends in an ellipsis where lines are lost. */
+export function firstOf(lines: Line[], count: number): Line[] {
+  if (lines.length <= count) return lines;
+  return lines.slice(0, count).map((line, row) => (row === count - 1 ? [...line, span("…")] : line));
+}
+
 /** Its two parts differ in shape, so that it reads without colour. */
 export function bar(share: number, width: number, style: Style): Line {
   const filled = share > 0 ? Math.min(width, Math.max(1, Math.round(share * width))) : 0;

@@ -1,4 +1,5 @@
 /** `advise` on a terminal: read, let the user explore, then print where they ended up. */
+import { basename } from "node:path";
 import type { ReadStream } from "node:tty";
 import type { Snapshot } from "@nodemix/core";
 import { listOf } from "@nodemix/core/model/text";
@@ -61,7 +62,9 @@ export async function runView(
 }
 
 async function sourceOf(flags: ViewFlags): Promise<string> {
-  const names = flags.filename?.map((name) => (name === "-" ? "stdin" : name));
+  const names = flags.filename?.map((name) =>
+    name === "-" ? "stdin" : name === "." ? basename(process.cwd()) : name,
+  );
   if (names) return listOf(names, 2);
   const { findTarget } = await import("@nodemix/core/read/cluster/kubeconfig");
   return (await findTarget(flags, process.env)).context ?? "this cluster";

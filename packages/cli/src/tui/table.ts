@@ -5,7 +5,7 @@ import { bar, fit, gap, type Line, STYLES, type Style, span } from "./line.ts";
 
 export type Column<Row> = {
   title: string;
-  /** On a narrow screen, the column with the highest rank goes first. One without a rank stays. */
+  /** On a narrow screen, the column with the highest rank goes first. One without a rank stays, even if empty. */
   rank?: number;
 } & (
   | { text(row: Row): string }
@@ -35,7 +35,12 @@ export function layOut<Row>(
   const titleOf = (column: Column<Row>): string =>
     column.title === sortedBy ? `${column.title}${"text" in column ? "↑" : "↓"}` : column.title;
   const widths = widthsFor(
-    new Map(columns.map((each) => [each, Math.max(titleOf(each).length, contentWidth(each, rows))])),
+    new Map(
+      columns.flatMap((each) => {
+        const content = contentWidth(each, rows);
+        return content === 0 && each.rank ? [] : [[each, Math.max(titleOf(each).length, content)]];
+      }),
+    ),
     width,
   );
   const spacing = Math.min(

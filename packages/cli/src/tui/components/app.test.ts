@@ -75,6 +75,16 @@ describe("the views", () => {
     await view.until(/Why ─[\s\S]*Left out +default\/Deployment\/huge/, "7");
   });
 
+  test("an unknown price is never shown as $0", async () => {
+    const objects = [
+      deployment("web", { nodeSelector: { "kubernetes.io/hostname": "odd" } }),
+      node("odd", { type: "odd" }),
+    ];
+    const view = await open({ snapshot: snapshotOf(...objects), flags: { "min-nodes": 1 } });
+    for (const key of "12345")
+      expect(await view.until(new RegExp(`\\[${key} [\\s\\S]*unknown`), key)).not.toMatch(/\$0\b/);
+  });
+
   test("help names every what-if on one screen", async () => {
     const view = await open();
     const help = await view.until("╭ Help", "?");

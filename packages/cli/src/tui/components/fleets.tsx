@@ -80,7 +80,8 @@ function linesOf(
             change < 0 ? STYLES.good : STYLES.bad,
           ),
         ];
-  const price = [span(cost, STYLES.strong), span(" a month", STYLES.faint)];
+  const unit = [" a month", "/mo"].find((each) => cost.length + each.length + widthOf(figure) < width);
+  const price = [span(cost, STYLES.strong), span((cost.includes("$") && unit) || "", STYLES.faint)];
   const gauge = (title: string, share: number): Line => [
     span(title.padEnd(5), STYLES.faint),
     ...bar(share, width - 10, STYLES.accent),
@@ -93,7 +94,7 @@ function linesOf(
   );
   const size = `${nodes}, ${plural(types, "type")}`;
   return [
-    spread(widthOf([...price, ...figure]) < width ? price : price.slice(0, 1), figure, width),
+    spread(price, figure, width),
     bar(knownHourlyCost / dearest, width, style),
     [caveat ? span(caveat, STYLES.caution) : span(size.length <= width ? size : nodes)],
     gauge("CPU", utilization.cpu),

@@ -8,7 +8,7 @@ import { rightsizingFacts } from "../../render/rightsizing.ts";
 import { monthly } from "../../render/text.ts";
 import { costChange } from "../change.ts";
 import type { Size } from "../controller.ts";
-import { gap, type Line, paragraph, STYLES, span, spread } from "../line.ts";
+import { firstOf, gap, type Line, paragraph, STYLES, span, spread } from "../line.ts";
 import { POOL_COLUMNS } from "../pages/fleet.ts";
 import { factBlocks, troubleBlocks } from "../pages/why.ts";
 import { workloadsTable } from "../pages/workloads.ts";
@@ -40,9 +40,12 @@ export function Overview({
 }): ReactElement {
   const { width } = size;
   const isFinished = trail.length > 0;
-  const isGood = advice.unschedulable.length === 0 && (advice.saving?.hourly ?? 0) >= 0;
+  const isGood = advice.unschedulable.length === 0 && (advice.saving?.hourly ?? 0) > 0;
   const headline = isFinished
-    ? paragraph(gap(1), headlineOf(advice), width - 1, isGood ? STYLES.best : STYLES.strong).slice(0, 2)
+    ? firstOf(
+        paragraph(gap(1), headlineOf(advice), width - 1, isGood ? STYLES.best : STYLES.strong),
+        Math.min(3, size.height - FLEETS_HEIGHT),
+      )
     : [[span(" This plan is still being refined, and its cost may rise.", STYLES.caution)]];
   const height = size.height - headline.length - FLEETS_HEIGHT;
 
@@ -52,14 +55,17 @@ export function Overview({
   const why: Section = {
     title: "Why",
     more: "7",
-    linesFor: (room) =>
-      [
-        ...troubleBlocks(advice, room),
-        ...factBlocks(
-          [...rightsizingFacts(advice), ...factsOf(advice).filter(([label]) => label !== "Demand")],
-          room,
-        ),
-      ].flat(),
+    linesFor: (room, rows) =>
+      whole(
+        [
+          ...troubleBlocks(advice, room),
+          ...factBlocks(
+            [...rightsizingFacts(advice), ...factsOf(advice).filter(([label]) => label !== "Demand")],
+            room,
+          ),
+        ],
+        rows - FRAME.height,
+      ),
   };
   const steps = trail.length > 1 ? [trailSection(trail)] : [];
   const half = Math.floor(width / 2);
@@ -82,6 +88,17 @@ export function Overview({
       </Box>
     </Box>
   );
+}
+
+/** As many blocks as there is room for, then a gap that says there is more. Only the first may be cut. */
+function whole(blocks: Line[][], height: number): Line[] {
+  const lines: Line[] = [];
+  for (const block of blocks) {
+    if (lines.length + block.length <= height) lines.push(...block);
+    else if (lines.length > 0) return [...lines, ...block.map(() => [])];
+    else return [...firstOf(block, height), []];
+  }
+  return lines;
 }
 
 function tableSection<Row>(title: string, more: string, columns: Column<Row>[], rows: Row[]): Section {

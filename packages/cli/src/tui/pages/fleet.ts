@@ -109,7 +109,12 @@ export function podsTable(advice: Advice, address: Address): Table<PodRow> {
       ...(address.node ? [] : PLACE_COLUMNS),
       cpuColumn(({ workload }) => workload.requests.cpuMillis / workload.pods),
       memoryColumn(({ workload }) => workload.requests.memoryBytes / workload.pods),
-      { ...costColumn(({ workload }: PodRow) => workload.hourlyCost / workload.pods), rank: 1 },
+      {
+        ...costColumn(
+          ({ workload, pool }: PodRow) => pool.hourlyPrice && workload.hourlyCost / workload.pods,
+        ),
+        rank: 1,
+      },
     ],
     opens: address.node ? undefined : ({ node }) => ({ view: "Pods", node: node.name }),
     typeOf: ({ pool }) => pool.instanceType,

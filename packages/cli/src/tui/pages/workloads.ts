@@ -1,10 +1,15 @@
-import type { Advice } from "@nodemix/core";
+import type { Advice, Plan } from "@nodemix/core";
 import { monthly, percent } from "../../render/text.ts";
 import { STYLES, span } from "../line.ts";
 import { costColumn, countColumn, cpuColumn, memoryColumn } from "./columns.ts";
 import type { Table } from "./page.ts";
 
 type Charged = Advice["bill"]["workloads"][number];
+
+/** The bill has 0 for what runs only on nodes without a price. */
+function chargeOf({ hourlyCost }: Charged, plan: Plan): number | null {
+  return plan.hourlyCost === null && hourlyCost === 0 ? null : hourlyCost;
+}
 
 export function workloadsTable({ bill, plan }: Advice): Table<Charged> {
   const withPods = new Set<string>();
@@ -13,12 +18,15 @@ export function workloadsTable({ bill, plan }: Advice): Table<Charged> {
   return {
     rows: bill.workloads,
     empty: "The plan holds no workload.",
-    summary: [
-      span(
-        `Of the ${monthly(plan.knownHourlyCost)} a month${known}, ${monthly(bill.idle.hourlyCost)} (${percent(bill.idle.share)}) pays for room that no pod requests.`,
-        STYLES.faint,
-      ),
-    ],
+    summary:
+      plan.knownHourlyCost === 0
+        ? undefined
+        : [
+            span(
+              `Of the ${monthly(plan.knownHourlyCost)} a month${known}, ${monthly(bill.idle.hourlyCost)} (${percent(bill.idle.share)}) pays for room that no pod requests.`,
+              STYLES.faint,
+            ),
+          ],
     columns: [
       { title: "NAMESPACE", text: ({ namespace }) => namespace },
       { title: "WORKLOAD", text: ({ name }) => name },
@@ -26,7 +34,7 @@ export function workloadsTable({ bill, plan }: Advice): Table<Charged> {
       countColumn("PODS", ({ pods }) => pods),
       { ...cpuColumn(({ requests }: Charged) => requests.cpuMillis), rank: 1 },
       { ...memoryColumn(({ requests }: Charged) => requests.memoryBytes), rank: 2 },
-      costColumn(({ hourlyCost }) => hourlyCost),
+      costColumn((workload) => chargeOf(workload, plan)),
       { title: "SHARE", share: ({ share }) => share, digits: 1, fullBar: bill.workloads.at(0)?.share },
     ],
     opens: ({ id }) => (withPods.has(id) ? { view: "Pods", workload: id } : undefined),
