@@ -18,7 +18,7 @@ function problemsOf(name, document, isClosed = true) {
     isClosed && value?.type === "object" && value.properties
       ? { additionalProperties: false, ...value }
       : value;
-  const validate = new Ajv({ strict: false }).compile(
+  const validate = new Ajv({ strict: false, validateFormats: false }).compile(
     JSON.parse(read(`packages/core/dist/schemas/${name}.json`), close),
   );
   return validate(document)
