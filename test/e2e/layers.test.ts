@@ -42,6 +42,19 @@ test("imports in the core point down, as docs/architecture.md says", () => {
   expect(imports.filter(({ from, to }) => layerOf(to) < 0 || layerOf(to) > layerOf(from))).toEqual([]);
 });
 
+test("no folder of the core imports itself by way of others", () => {
+  const cycleFrom = (trail) => {
+    const targets = imports
+      .filter(({ from, to }) => from === trail.at(-1) && to !== from)
+      .map(({ to }) => to);
+    for (const to of new Set(targets)) {
+      const cycle = trail.includes(to) ? [...trail.slice(trail.indexOf(to)), to] : cycleFrom([...trail, to]);
+      if (cycle) return cycle;
+    }
+  };
+  expect(LAYERS.flat().flatMap((folder) => cycleFrom([folder])?.join(" > ") ?? [])).toEqual([]);
+});
+
 test("the optimizer and the checker share nothing but the model", () => {
   const isolated = imports.filter(({ from }) => from === "optimize" || from === "scheduling");
   expect(isolated.filter(({ from, to }) => to !== from && to !== "model")).toEqual([]);

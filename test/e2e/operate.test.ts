@@ -1,11 +1,12 @@
 /** The writes that the controllers share, against a real control plane. */
-import { connectToRead } from "@nodemix/core/operate/api";
+
 import { drain } from "@nodemix/core/operate/drain";
 import { recordEvent } from "@nodemix/core/operate/events";
 import { withLease } from "@nodemix/core/operate/lease";
 import { cordon, uncordon } from "@nodemix/core/operate/nodes";
-import { pause } from "@nodemix/core/operate/pause";
 import { connectToWrite } from "@nodemix/core/operate/writer";
+import { connectToRead } from "@nodemix/core/read/cluster/api";
+import { pause } from "@nodemix/core/read/cluster/pause";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { DRAIN_CONTROLLERS, skipsControlPlane, startControlPlane, until } from "../support/control-plane.ts";
 import { daemonSet, deployment, node, podSpec } from "../support/objects.ts";

@@ -15,7 +15,7 @@ export async function readInput(
   if (filename) {
     // Whatever writes to our stdin may be prompting on the same line.
     if (!filename.includes("-")) progress.show(`Reading ${filename.join(", ")}…`);
-    const { readManifests } = await import("@nodemix/core/read/manifests");
+    const { readManifests } = await import("@nodemix/core/pools/input");
     return readManifests(filename, { namespace, stdin, onPoolFile, onFile }).finally(() => progress.clear());
   }
   const { readCluster } = await import("@nodemix/core/read/cluster/cluster");

@@ -2,9 +2,9 @@
 import { isKustomization, type ProjectFile } from "@nodemix/core/check/project/files";
 import { mayHoldWorkloads } from "@nodemix/core/check/project/workloads";
 import { sortBy } from "@nodemix/core/model/collections";
-import { mentionsPools } from "@nodemix/core/pools/mentions";
 import { type PoolReading, readSources } from "@nodemix/core/pools/read";
 import { type PoolFile, SourceFile } from "@nodemix/core/pools/text/source";
+import { mentionsPools } from "@nodemix/core/read/pool-documents";
 
 export class FileIndex {
   /** Each as it last was when it was valid YAML, so that nothing disappears in the middle of a line. */

@@ -123,7 +123,7 @@ async function withoutCluster(flags: Interfaces.InferredFlags<typeof Proportiona
     configFile: flags["config-file"],
   });
   const snapshot =
-    flags.filename && (await (await import("@nodemix/core/read/manifests")).readManifests(flags.filename));
+    flags.filename && (await (await import("@nodemix/core/pools/input")).readManifests(flags.filename));
   if (snapshot?.nodes.length === 0)
     throw new InputError("The input has no Node. Pass --nodes and --cores instead.");
   const counted = snapshot && clusterSizeOf(snapshot.nodes.map(({ capacity }) => capacity.cpuMillis));

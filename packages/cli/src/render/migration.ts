@@ -1,7 +1,7 @@
 /** The stages of `--steps`: first in a table, then each with its commands. */
 import type { Migration } from "@nodemix/core";
-import type { Blocker, Stage } from "@nodemix/core/migrate/migration";
 import { groupBy, sumOf } from "@nodemix/core/model/collections";
+import type { Blocker, Stage } from "@nodemix/core/model/migration";
 import { listOf, plural } from "@nodemix/core/model/text";
 import { hanging, monthly, printable, styled, table } from "./text.ts";
 

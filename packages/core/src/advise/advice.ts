@@ -1,6 +1,7 @@
 /** The result of `advise`, and the shape of `-o json`. Scripts depend on these names: add, but never rename or remove. */
-import type { Migration } from "../migrate/migration.ts";
+
 import type { Labels, Requirement } from "../model/labels.ts";
+import type { Migration } from "../model/migration.ts";
 import type { CapacityType, Taint } from "../model/node.ts";
 import type { Resources } from "../model/resources.ts";
 import type { Warning } from "../model/snapshot.ts";

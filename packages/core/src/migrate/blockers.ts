@@ -2,11 +2,11 @@
 import { coveredBy, frozenByBudgets } from "../autoscalers/eviction.ts";
 import { getOrCreate } from "../model/collections.ts";
 import { describeSelector, labelOf } from "../model/labels.ts";
+import type { Blocker, OwnerName } from "../model/migration.ts";
 import { type Node, STAGE_LABEL } from "../model/node.ts";
 import type { DisruptionBudget } from "../model/snapshot.ts";
 import type { Workload } from "../model/workload.ts";
 import { groupNameOf, ownerOf } from "./commands/owners.ts";
-import type { Blocker, OwnerName } from "./migration.ts";
 import type { Failure } from "./rehearsal.ts";
 import type { Start } from "./start.ts";
 

@@ -3,6 +3,7 @@ import type { Advice, Pool } from "../advise/advice.ts";
 import type { Catalog } from "../model/catalog.ts";
 import { getOrCreate, groupBy, minBy, range, sortBy, unique } from "../model/collections.ts";
 import { HOSTNAME, type Labels, labelOf, OS } from "../model/labels.ts";
+import type { OwnerName } from "../model/migration.ts";
 import { lastingTaints, type Node, POOL_KEYS, poolOf, type Taint, zoneOf } from "../model/node.ts";
 import type { PricedNode } from "../model/priced-node.ts";
 import { slugOf, successorName } from "../pools/edit/names.ts";
@@ -11,7 +12,6 @@ import { ownLabels } from "../pools/plan.ts";
 import { describeTaint } from "../scheduling/rules/taints.ts";
 import type { Group } from "./commands/owner.ts";
 import { groupNameOf, OWNERS, ownerOf, usualOwner } from "./commands/owners.ts";
-import type { OwnerName } from "./migration.ts";
 import type { Start } from "./start.ts";
 
 /** Nodes of one kind are one object. */

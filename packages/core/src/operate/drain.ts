@@ -3,14 +3,14 @@ import { z } from "zod";
 import { messageOf } from "../model/errors.ts";
 import { CORDON_TAINT } from "../model/node.ts";
 import { listOf } from "../model/text.ts";
+import { isPassing, isRefusal, listObjects, objectPath, Refusal } from "../read/cluster/api.ts";
 import type { ApiClient } from "../read/cluster/client.ts";
 import { urlPath } from "../read/cluster/cluster.ts";
+import { pause } from "../read/cluster/pause.ts";
 import { isMirrorPod } from "../read/controllers.ts";
 import { labels, list, optional, section, text } from "../read/fields.ts";
 import { toleration } from "../read/pod-spec.ts";
 import { tolerates } from "../scheduling/rules/taints.ts";
-import { isPassing, isRefusal, listObjects, objectPath, Refusal } from "./api.ts";
-import { pause } from "./pause.ts";
 import type { ApiWriter } from "./writer.ts";
 
 interface DrainOptions {

@@ -3,10 +3,10 @@ import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
 import { z } from "zod";
 import { ExternalError } from "../model/errors.ts";
+import { getObject, isPassing, objectPath } from "../read/cluster/api.ts";
 import { urlPath } from "../read/cluster/cluster.ts";
+import { pause } from "../read/cluster/pause.ts";
 import { integer, optional, section, text } from "../read/fields.ts";
-import { getObject, isPassing, objectPath } from "./api.ts";
-import { pause } from "./pause.ts";
 import type { ApiWriter } from "./writer.ts";
 
 interface LeaseOptions {

@@ -1,9 +1,9 @@
 /** Changes to Node objects. Each cordon carries its owner's name, so that we never lift someone else's. */
 import { z } from "zod";
+import { getObject, isRefusal, listObjects, objectPath } from "../read/cluster/api.ts";
 import type { ApiClient } from "../read/cluster/client.ts";
 import { urlPath } from "../read/cluster/cluster.ts";
 import { labels, list, optional, resourceList, section, text } from "../read/fields.ts";
-import { getObject, isRefusal, listObjects, objectPath } from "./api.ts";
 import type { ApiWriter } from "./writer.ts";
 
 export const CORDONED_BY = "nodemix/cordoned-by";

@@ -1,6 +1,7 @@
 /** The only way to change a cluster. A command makes one only under `--apply`. */
+
+import { accepted, type Connection, clientArguments } from "../read/cluster/api.ts";
 import { ApiClient, type Write } from "../read/cluster/client.ts";
-import { accepted, type Connection, clientArguments } from "./api.ts";
 
 const PATCH_TYPES = {
   merge: "application/merge-patch+json",

@@ -2,11 +2,11 @@
 import { z } from "zod";
 import { ExternalError, InputError, messageOf } from "../model/errors.ts";
 import { type ClusterSize, clusterSizeOf } from "../model/proportional.ts";
-import { type Connection, connectToRead, isRefusal, listObjects } from "../operate/api.ts";
-import { pause } from "../operate/pause.ts";
 import { ApiWriter, connectToWrite } from "../operate/writer.ts";
+import { type Connection, connectToRead, isRefusal, listObjects } from "../read/cluster/api.ts";
 import type { ApiClient } from "../read/cluster/client.ts";
 import { urlPath } from "../read/cluster/cluster.ts";
+import { pause } from "../read/cluster/pause.ts";
 import { resourceList, section } from "../read/fields.ts";
 import { type ProportionalSizes, proportionalSizes } from "./proportional.ts";
 import { type ReadRules, type RuleSource, readRules, type Target } from "./request.ts";

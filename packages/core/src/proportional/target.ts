@@ -4,7 +4,7 @@ import { ExternalError, InputError } from "../model/errors.ts";
 import type { Sides } from "../model/proportional.ts";
 import { parseQuantity } from "../model/quantity.ts";
 import { didYouMean, listOf } from "../model/text.ts";
-import { getObject, objectPath } from "../operate/api.ts";
+import { getObject, objectPath } from "../read/cluster/api.ts";
 import type { ApiClient } from "../read/cluster/client.ts";
 import { labels, list, section, text } from "../read/fields.ts";
 import type { Target } from "./request.ts";

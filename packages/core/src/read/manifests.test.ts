@@ -5,7 +5,8 @@ import { Readable } from "node:stream";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { tempFolder } from "../../../../test/support/cli.ts";
 import { deployment, listOf, node } from "../../../../test/support/objects.ts";
-import { parseManifests, readManifests } from "./manifests.ts";
+import { readManifests } from "../pools/input.ts";
+import { parseManifests } from "./manifests.ts";
 
 const WEB = `apiVersion: apps/v1
 kind: Deployment

@@ -5,10 +5,10 @@ import { buffer } from "node:stream/consumers";
 import { InputError } from "../model/errors.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { listOf, plural } from "../model/text.ts";
-import { mentionsPools, withoutPoolDocuments } from "../pools/mentions.ts";
 import { isTemplate, lineOf, parseDocuments } from "./documents.ts";
 import { InvalidObject, Inventory } from "./inventory.ts";
 import { includedBy, KUSTOMIZATION_FILES, renderKustomization } from "./kustomize.ts";
+import { mentionsPools, withoutPoolDocuments } from "./pool-documents.ts";
 import { snapshotOf } from "./snapshot.ts";
 import { isSnapshotDocument, parseSnapshotDocument } from "./snapshot-file.ts";
 import { decodeText, fileError, readTextFile } from "./text-file.ts";
@@ -30,18 +30,18 @@ export interface ManifestText {
   isIncidental?: boolean;
 }
 
-export async function readManifests(paths: string[], options: ManifestOptions = {}): Promise<Snapshot> {
+/** Pool files are only set aside. `readManifests` in `pools/input.ts` reads those too. */
+export async function readObjects(
+  paths: string[],
+  options: ManifestOptions,
+): Promise<{ snapshot: Snapshot; poolFiles: ManifestText[] }> {
   const reader = new ManifestReader(options.namespace);
   for (const path of new Set(paths)) {
     if (path === "-")
       reader.add({ name: "stdin", text: decodeText(await buffer(options.stdin ?? process.stdin), "stdin") });
     else await addPath(reader, path, options.onFile);
   }
-  const snapshot = reader.finish();
-  if (reader.poolFiles.length === 0) return snapshot;
-  for (const file of reader.poolFiles) options.onPoolFile?.(file);
-  const { withPoolFiles } = await import("../pools/read.ts");
-  return withPoolFiles(snapshot, reader.poolFiles);
+  return { snapshot: reader.finish(), poolFiles: reader.poolFiles };
 }
 
 /** The objects themselves, for a job that needs what a snapshot leaves out. */

@@ -2,8 +2,8 @@
 import { z } from "zod";
 import { isKarpenterNode, type Node } from "../model/node.ts";
 import type { Warning } from "../model/snapshot.ts";
-import { isRefusal, listObjects } from "../operate/api.ts";
 import { type LiveNode, liveNode } from "../operate/nodes.ts";
+import { isRefusal, listObjects } from "../read/cluster/api.ts";
 import type { ApiClient } from "../read/cluster/client.ts";
 import { urlPath } from "../read/cluster/cluster.ts";
 import { Inventory } from "../read/inventory.ts";

@@ -2,8 +2,8 @@
 import type { Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import { codeOf, InputError, messageOf } from "../model/errors.ts";
-import { type Connection, connectToRead } from "../operate/api.ts";
-import { pause } from "../operate/pause.ts";
+import { type Connection, connectToRead } from "../read/cluster/api.ts";
+import { pause } from "../read/cluster/pause.ts";
 import { ClusterWatch, type WatchOptions } from "../read/cluster/watch.ts";
 import { Advisor, type AdvisorOptions } from "./advisor.ts";
 import { APPLIED_OWNERS, Applier, type ApplyOptions } from "./apply/applier.ts";

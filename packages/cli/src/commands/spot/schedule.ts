@@ -32,8 +32,8 @@ export class SpotSchedule extends Command {
     const { flags } = await this.parse(SpotSchedule);
     const { filename, output } = flags;
     const read = async (): Promise<Pick<Snapshot, "nodes" | "warnings">> => {
-      if (filename) return (await import("@nodemix/core/read/manifests")).readManifests(filename);
-      const { connectToRead } = await import("@nodemix/core/operate/api");
+      if (filename) return (await import("@nodemix/core/pools/input")).readManifests(filename);
+      const { connectToRead } = await import("@nodemix/core/read/cluster/api");
       const { readLiveNodes } = await import("@nodemix/core/spot/live-nodes");
       return readLiveNodes(await connectToRead(connectionOf(flags)));
     };

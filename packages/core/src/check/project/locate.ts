@@ -1,8 +1,8 @@
 import { workloadId } from "../../model/workload.ts";
-import { splitDocuments } from "../../pools/mentions.ts";
 import type { SourceRange } from "../../pools/text/source.ts";
 import { lineOf, parseDocuments } from "../../read/documents.ts";
 import { valueAt } from "../../read/objects.ts";
+import { splitDocuments } from "../../read/pool-documents.ts";
 import type { WorkloadFiles } from "./workloads.ts";
 
 /** The line that names a workload. Only documents that mention its kind and name are parsed. */

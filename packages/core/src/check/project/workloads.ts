@@ -3,11 +3,11 @@ import { dirname, resolve } from "node:path";
 import { groupBy } from "../../model/collections.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { listOf } from "../../model/text.ts";
-import { mentionsPools, splitDocuments } from "../../pools/mentions.ts";
 import { parseDocuments } from "../../read/documents.ts";
 import { renderKustomization } from "../../read/kustomize.ts";
 import { type ManifestText, parseManifests } from "../../read/manifests.ts";
 import { isRecord } from "../../read/objects.ts";
+import { mentionsPools, splitDocuments } from "../../read/pool-documents.ts";
 import { isKustomization, type ProjectFile, pathFilter } from "./files.ts";
 
 export interface WorkloadFiles {

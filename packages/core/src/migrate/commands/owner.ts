@@ -1,8 +1,9 @@
 /** What a migration needs of whoever starts and ends nodes. */
+
+import type { OwnerName } from "../../model/migration.ts";
 import type { Node } from "../../model/node.ts";
 import type { NameRule } from "../../pools/edit/names.ts";
 import type { Group as Definition } from "../../pools/emit/groups.ts";
-import type { OwnerName } from "../migration.ts";
 import type { Syntax } from "./shell.ts";
 
 /** The owner's pool that some new nodes join. Its zones are as nodes are labelled. */

@@ -1,6 +1,6 @@
 import { labelOf } from "../../model/labels.ts";
+import type { OwnerName } from "../../model/migration.ts";
 import { instanceTypeOf, isKarpenterNode, type Node, poolOf } from "../../model/node.ts";
-import type { OwnerName } from "../migration.ts";
 import { aks, eks, eksctl, gke, lke } from "./clouds.ts";
 import { clusterApi, karpenter, other } from "./objects.ts";
 import type { Owner } from "./owner.ts";

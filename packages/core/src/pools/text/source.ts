@@ -11,7 +11,7 @@ import {
   visit,
 } from "yaml";
 import { messageOf } from "../../model/errors.ts";
-import { mentionsPools, splitDocuments } from "../mentions.ts";
+import { mentionsPools, splitDocuments } from "../../read/pool-documents.ts";
 import { mask, unmask } from "./expressions.ts";
 
 export type Path = (string | number)[];

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { deployment, node, runningPod } from "../../../../../test/support/objects.ts";
 import { kubeconfigOf, serve } from "../../../../../test/support/servers.ts";
-import { connectToRead } from "../../operate/api.ts";
+import { connectToRead } from "./api.ts";
 import { ClusterWatch } from "./watch.ts";
 
 const web = deployment("web");

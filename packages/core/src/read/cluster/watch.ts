@@ -2,7 +2,6 @@
 import { setMaxListeners } from "node:events";
 import { ExternalError, messageOf } from "../../model/errors.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import { pause } from "../../operate/pause.ts";
 import type { Inventory } from "../inventory.ts";
 import { valueAt } from "../objects.ts";
 import { snapshotOf } from "../snapshot.ts";
@@ -16,6 +15,7 @@ import {
   readInventory,
   readProportionalConfigMaps,
 } from "./cluster.ts";
+import { pause } from "./pause.ts";
 
 export interface WatchOptions extends Pick<ClusterOptions, "namespace" | "labelSelector"> {
   signal: AbortSignal;

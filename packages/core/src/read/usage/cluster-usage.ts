@@ -5,7 +5,7 @@ import { ExternalError } from "../../model/errors.ts";
 import type { Warning } from "../../model/snapshot.ts";
 import { describeSource, type Usage, type UsageSource } from "../../model/usage.ts";
 import type { Workload } from "../../model/workload.ts";
-import { type Connection, connectToRead, isRefusal, listObjects } from "../../operate/api.ts";
+import { type Connection, connectToRead, isRefusal, listObjects } from "../cluster/api.ts";
 import type { ApiClient } from "../cluster/client.ts";
 import { urlPath } from "../cluster/cluster.ts";
 import { Inventory } from "../inventory.ts";

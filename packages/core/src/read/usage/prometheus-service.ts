@@ -3,7 +3,7 @@ import { z } from "zod";
 import { sortBy } from "../../model/collections.ts";
 import { ExternalError, InputError } from "../../model/errors.ts";
 import { labelOf } from "../../model/labels.ts";
-import { getObject, listObjects, objectPath } from "../../operate/api.ts";
+import { getObject, listObjects, objectPath } from "../cluster/api.ts";
 import type { ApiClient } from "../cluster/client.ts";
 import { urlPath } from "../cluster/cluster.ts";
 import { integer, list, metadata, optional, section, text } from "../fields.ts";

@@ -1,7 +1,7 @@
 /** The replacements that have been ordered. They are annotations on the Lease, since a Node may go with its machine. */
 import { z } from "zod";
-import { getObject } from "../../operate/api.ts";
 import type { ApiWriter } from "../../operate/writer.ts";
+import { getObject } from "../../read/cluster/api.ts";
 import { labels, section } from "../../read/fields.ts";
 
 const PREFIX = "nodemix/replacing-";

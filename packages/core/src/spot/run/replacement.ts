@@ -4,7 +4,6 @@ import { ExternalError, messageOf } from "../../model/errors.ts";
 import { isKarpenterNode, poolOf } from "../../model/node.ts";
 import { plural } from "../../model/text.ts";
 import { formatDuration, formatTime } from "../../model/time.ts";
-import { getObject, isPassing, listObjects } from "../../operate/api.ts";
 import { drain } from "../../operate/drain.ts";
 import { recordEvent } from "../../operate/events.ts";
 import {
@@ -16,8 +15,9 @@ import {
   nodePath,
   uncordon,
 } from "../../operate/nodes.ts";
-import { pause } from "../../operate/pause.ts";
+import { getObject, isPassing, listObjects } from "../../read/cluster/api.ts";
 import { urlPath } from "../../read/cluster/cluster.ts";
+import { pause } from "../../read/cluster/pause.ts";
 import { EXPIRES_AT, STARTED_AT } from "../../read/node-times.ts";
 import type { Entry, Journal } from "./journal.ts";
 import { isOurCordon, OWNER } from "./marks.ts";

@@ -1,12 +1,12 @@
 /** `spot run`: follows the schedule, which it works out anew from the cluster in every round. */
 import { messageOf } from "../../model/errors.ts";
 import { formatTime, MINUTE_MILLIS } from "../../model/time.ts";
-import { type Connection, connectToRead, isPassing } from "../../operate/api.ts";
 import { leasePath, withLease } from "../../operate/lease.ts";
 import { isReady, type LiveNode, listNodes } from "../../operate/nodes.ts";
-import { pause } from "../../operate/pause.ts";
 import { connectToWrite } from "../../operate/writer.ts";
+import { type Connection, connectToRead, isPassing } from "../../read/cluster/api.ts";
 import type { ApiClient } from "../../read/cluster/client.ts";
+import { pause } from "../../read/cluster/pause.ts";
 import { readLiveNodes } from "../live-nodes.ts";
 import { expiringMachines } from "../machines.ts";
 import { peakFrom } from "../peaks.ts";

@@ -1,15 +1,16 @@
 /** `watch --apply`: under the Lease, one stage at a time, each planned anew on the cluster as it is by then. */
-import type { OwnerName } from "../../migrate/migration.ts";
+
 import { ExternalError, InputError, messageOf } from "../../model/errors.ts";
+import type { OwnerName } from "../../model/migration.ts";
 import { isLeaving, LEAVING_TAINT } from "../../model/node.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { listOf, plural } from "../../model/text.ts";
-import { type Connection, isPassing, Refusal } from "../../operate/api.ts";
 import { type ClusterEvent, recordEvent } from "../../operate/events.ts";
 import { withLease } from "../../operate/lease.ts";
 import { updateNode } from "../../operate/nodes.ts";
-import { pause } from "../../operate/pause.ts";
 import { type ApiWriter, connectToWrite } from "../../operate/writer.ts";
+import { type Connection, isPassing, Refusal } from "../../read/cluster/api.ts";
+import { pause } from "../../read/cluster/pause.ts";
 import type { ClusterWatch } from "../../read/cluster/watch.ts";
 import type { Advisor, AdvisorOptions } from "../advisor.ts";
 import { ClusterApiPools } from "./cluster-api.ts";

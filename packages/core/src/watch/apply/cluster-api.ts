@@ -8,9 +8,9 @@ import {
 } from "../../migrate/commands/objects.ts";
 import { sortBy } from "../../model/collections.ts";
 import { filterLabels } from "../../model/labels.ts";
-import { getObject, listObjects, objectPath } from "../../operate/api.ts";
 import type { ApiWriter } from "../../operate/writer.ts";
 import { writtenZone } from "../../pools/traits.ts";
+import { getObject, listObjects, objectPath } from "../../read/cluster/api.ts";
 import { urlPath } from "../../read/cluster/cluster.ts";
 import { labels, optional, section, text } from "../../read/fields.ts";
 import { valueAt } from "../../read/objects.ts";

@@ -1,7 +1,7 @@
 /** A stage as an order that can be stored, and the tests of how far the cluster has come with it. */
 import { randomBytes } from "node:crypto";
-import type { Stage } from "../../migrate/migration.ts";
 import { groupBy, sumOf } from "../../model/collections.ts";
+import type { Stage } from "../../model/migration.ts";
 import { archOf, CORDON_TAINT, capacityTypeOf, instanceTypeOf, type Node, zoneOf } from "../../model/node.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { Workload } from "../../model/workload.ts";

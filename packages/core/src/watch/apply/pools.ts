@@ -1,8 +1,8 @@
 /** What the applier needs of a kind of pool, and what those kinds have in common. */
 import { z } from "zod";
-import { getObject, isRefusal, objectPath } from "../../operate/api.ts";
 import type { ClusterEvent } from "../../operate/events.ts";
 import type { ApiWriter } from "../../operate/writer.ts";
+import { getObject, isRefusal, objectPath } from "../../read/cluster/api.ts";
 import { urlPath } from "../../read/cluster/cluster.ts";
 import { labels, optional, text } from "../../read/fields.ts";
 import { valueAt } from "../../read/objects.ts";

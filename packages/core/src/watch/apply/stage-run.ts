@@ -2,12 +2,12 @@
 import type { Catalog } from "../../model/catalog.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { plural } from "../../model/text.ts";
-import { getObject } from "../../operate/api.ts";
 import { drain } from "../../operate/drain.ts";
 import type { ClusterEvent } from "../../operate/events.ts";
 import { cordon, liveNode, nodePath, uncordon } from "../../operate/nodes.ts";
-import { pause } from "../../operate/pause.ts";
 import type { ApiWriter } from "../../operate/writer.ts";
+import { getObject } from "../../read/cluster/api.ts";
+import { pause } from "../../read/cluster/pause.ts";
 import { homelessPods, missingNodes, remainingNodes } from "./order.ts";
 import { type Change, Obstacle, type Pools } from "./pools.ts";
 import { COMPONENT, type OldNode, type Order } from "./state.ts";

@@ -1,8 +1,8 @@
 /** What `--apply` has begun, in a ConfigMap, so that the next holder of the Lease can go on with it. */
 import { z } from "zod";
 import { InputError } from "../../model/errors.ts";
-import { getObject, isRefusal, objectPath } from "../../operate/api.ts";
 import type { ApiWriter } from "../../operate/writer.ts";
+import { getObject, isRefusal, objectPath } from "../../read/cluster/api.ts";
 import { urlPath } from "../../read/cluster/cluster.ts";
 import { labels } from "../../read/fields.ts";
 import { heldPlan } from "../held-plan.ts";

@@ -1,5 +1,5 @@
 /** The shape of `migration` in `advise --steps -o json`. Scripts depend on these names: add, but never rename or remove. */
-import type { CapacityType } from "../model/node.ts";
+import type { CapacityType } from "./node.ts";
 
 export interface Migration {
   schemaVersion: 1;

@@ -1,11 +1,11 @@
 /** Reads of single objects and short lists, for commands that keep running beside a cluster. */
 import type { z } from "zod";
-import { ExternalError } from "../model/errors.ts";
-import { ApiClient, type ApiResponse, type ClientOptions, describeFailure } from "../read/cluster/client.ts";
-import { type ClusterOptions, urlPath } from "../read/cluster/cluster.ts";
-import { findTarget, type Target } from "../read/cluster/kubeconfig.ts";
-import { describePath } from "../read/inventory.ts";
-import { valueAt } from "../read/objects.ts";
+import { ExternalError } from "../../model/errors.ts";
+import { describePath } from "../inventory.ts";
+import { valueAt } from "../objects.ts";
+import { ApiClient, type ApiResponse, type ClientOptions, describeFailure } from "./client.ts";
+import { type ClusterOptions, urlPath } from "./cluster.ts";
+import { findTarget, type Target } from "./kubeconfig.ts";
 
 export type Connection = Omit<ClusterOptions, "namespace" | "labelSelector" | "onProgress">;
 
