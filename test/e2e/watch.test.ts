@@ -196,15 +196,49 @@ describe.skipIf(skipsControlPlane())("on a real control plane", () => {
       await cluster.run(web(6));
       pools.isPaused = true;
       const run = start(args, "--step-timeout", "1s");
-      await run.logs("StageFailed: Giving up the stage: after 1 s, a new node of apps (new) is not Ready");
-      await until("the tidying up", async () =>
-        (await (await run.get("/metrics")).text()).includes("\nnodemix_failed_stages_total 1"),
-      );
+      await run.logs("StageFailed: Gave up the stage: after 1 s, a new node of apps (new) is not Ready");
+      expect(await (await run.get("/metrics")).text()).toContain("\nnodemix_failed_stages_total 1");
       expect(await api.list(KARPENTER, "NodeClaim")).toEqual([]);
       expect((await cluster.nodes()).filter(({ spec }) => spec.unschedulable || spec.taints?.length)).toEqual(
         [],
       );
       expect(await reasons()).not.toContain("Cordoned");
+      expect(await run.stop()).toBe(0);
+    });
+
+    test("stopped in a drain it uncordons, and started again it finishes the stage", async () => {
+      const { api } = cluster;
+      await api.createAll([nodePool("apps"), ...karpenterNodes("apps", 3)]);
+      await cluster.run(web(6));
+      const pods = await cluster.pods();
+      const hold = (finalizers) =>
+        Promise.all(
+          pods.map(({ metadata: { name } }) =>
+            api.patch({ apiVersion: "v1", kind: "Pod", metadata: { name, finalizers } }, { type: "merge" }),
+          ),
+        );
+      await hold(["test/hold"]);
+      const first = start(args, "--max-changes", "5");
+      await until("an eviction", async () =>
+        (await cluster.pods()).some(({ metadata }) => metadata.deletionTimestamp),
+      );
+      expect(await first.stop()).toBe(0);
+      expect((await cluster.nodes()).filter(({ spec }) => spec.unschedulable)).toEqual([]);
+      await hold(null);
+      await expectArrival(start(args, "--max-changes", "5"));
+      expect(cluster.pools.log).toEqual(["+new", "+new"]);
+    });
+
+    test("a NodePool that rules out the new nodes' zone is left as it is", async () => {
+      const { api } = cluster;
+      const requirements = [{ key: "topology.kubernetes.io/zone", operator: "In", values: ["elsewhere"] }];
+      const [pool] = await api.createAll([nodePool("apps", { requirements }), ...karpenterNodes("apps", 3)]);
+      await cluster.run(web(6));
+      const run = start(args);
+      await run.logs(
+        "the NodePool apps rules out us-east-1a by its requirement on topology.kubernetes.io/zone",
+      );
+      expect([await api.get(pool), await api.list(KARPENTER, "NodeClaim")]).toEqual([pool, []]);
       expect(await run.stop()).toBe(0);
     });
 

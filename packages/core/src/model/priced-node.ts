@@ -20,7 +20,7 @@ export function hourlyCostOf(nodes: PricedNode[], nodeFee: number): number | nul
   return nodes.some(({ hourlyPrice }) => hourlyPrice === null) ? null : knownHourlyCostOf(nodes, nodeFee);
 }
 
-export function knownHourlyCostOf(nodes: PricedNode[], nodeFee: number): number {
+function knownHourlyCostOf(nodes: PricedNode[], nodeFee: number): number {
   return roundMoney(sumOf(nodes, ({ hourlyPrice }) => (hourlyPrice ?? 0) + nodeFee));
 }
 

@@ -5,7 +5,7 @@ import type { Catalog } from "../model/catalog.ts";
 import { sumOf } from "../model/collections.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import type { HeldPlan } from "./held-plan.ts";
-import type { Revision, RevisionRequest } from "./revise.ts";
+import type { Outcome, Revision, RevisionRequest } from "./revise.ts";
 
 /** One line of `watch -o json`. Scripts depend on these names: add, but never rename or remove. */
 export interface WatchedAdvice extends Advice {
@@ -13,7 +13,7 @@ export interface WatchedAdvice extends Advice {
     /** RFC 3339. */
     time: string;
     /** What became of the plan of the line before. */
-    plan: Revision["outcome"];
+    plan: Outcome;
     /** A plan that passes the threshold, and takes over if it does so until then. */
     rival: { hourlyCost: number; dueAt: string } | null;
   };

@@ -36,11 +36,13 @@ export interface RevisionRequest {
   steps?: MigrationOptions & Reach;
 }
 
+export type Outcome = "first" | "kept" | "outgrown" | "undercut";
+
 export interface Revision {
   advice: Advice;
   held: HeldPlan;
   /** What became of the last plan. */
-  outcome: "first" | "kept" | "outgrown" | "undercut";
+  outcome: Outcome;
   /** Of a plan that passes the threshold, but may not replace this one yet. */
   rivalHourlyCost: number | null;
 }
@@ -57,11 +59,7 @@ export async function revise(
   const { snapshot, catalog, options, previous, threshold, mayReplace, steps } = request;
   const fresh = await study(snapshot, catalog, options, { isOutOfTime });
   const reviser = new Reviser(request, fresh, { highs: await loadSolver(), effort: 1, isOutOfTime });
-  const revision = (
-    { advice, choice }: Candidate,
-    outcome: Revision["outcome"],
-    rival?: Candidate,
-  ): Revision => ({
+  const revision = ({ advice, choice }: Candidate, outcome: Outcome, rival?: Candidate): Revision => ({
     advice: steps ? { ...advice, migration: planWithin(snapshot, catalog, advice, steps, steps) } : advice,
     held: heldPlanOf(choice),
     outcome,

@@ -203,12 +203,12 @@ export class Applier {
   async #giveUp(state: State, run: StageRun, error: Error, signal: AbortSignal): Promise<void> {
     const { advisor, cluster } = this.setting;
     const reason = error.message.replace(/\.$/, "");
-    await this.#tellOfStage("StageFailed", `Giving up the stage: ${reason}.`, true);
     await run.giveUp();
     const snapshot = cluster.snapshot();
     if (!snapshot) throw new ExternalError("The cluster is out of view.");
     await this.#tidy({ ...state, retired: [] }, snapshot);
     this.progress.stagesFailed++;
+    await this.#tellOfStage("StageFailed", `Gave up the stage: ${reason}.`, true);
     advisor.reconsider(error instanceof Obstacle && error.node ? { node: error.node, reason } : undefined);
     await pause(REST_MILLIS, signal);
   }
@@ -220,9 +220,16 @@ export class Applier {
 
   async #tidy({ retired }: State, snapshot: Snapshot): Promise<void> {
     await this.#steerAwayFrom(new Set(), snapshot);
-    await new KarpenterPools(this.writer, await this.setting.catalogFor(snapshot), snapshot.nodes).finish(
-      retired,
+    const karpenter = new KarpenterPools(
+      this.writer,
+      await this.setting.catalogFor(snapshot),
+      snapshot.nodes,
     );
+    await karpenter.finish(retired).catch((error: unknown) => {
+      // Waiting would not help, and would keep the migration from ever ending.
+      if (isPassing(error)) throw error;
+      this.setting.log(`Karpenter's objects were left as they are: ${messageOf(error)}`);
+    });
     await this.#save(undefined);
   }
 
