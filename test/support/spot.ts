@@ -5,7 +5,7 @@ import { formatTime } from "@nodemix/core/model/time";
 import { tempFolder } from "./cli.ts";
 import { node } from "./objects.ts";
 
-export const PREEMPTIBLE = { "cloud.google.com/gke-preemptible": "true" };
+const PREEMPTIBLE = { "cloud.google.com/gke-preemptible": "true" };
 
 /** Times are in epoch milliseconds. */
 export function agedNode(

@@ -1,5 +1,7 @@
+import { readFileSync } from "node:fs";
 import { Parser } from "@oclif/core";
 import { describe, expect, test } from "vitest";
+import { PAGES } from "../../../../test/support/docs.ts";
 import { withCommand } from "../default-command.ts";
 import { COMMANDS } from "./index.ts";
 
@@ -47,4 +49,17 @@ test("an example with a wrong flag or value would not parse", async () => {
     "<%= config.bin %> advise --fit 'a b' > x",
   ])
     await expect(parse(callsIn(line)[0])).rejects.toThrow(/--fit/);
+});
+
+test("every command in the README and the docs parses", async () => {
+  const blocks = PAGES.flatMap((page) => readFileSync(page, "utf8").match(/```(sh|console)\n.*?```/gs) ?? []);
+  const lines = blocks.flatMap((block) =>
+    block
+      .replace(/\\\n/g, " ")
+      .replace(/ +# .*/g, "")
+      .split("\n"),
+  );
+  const calls = lines.filter((line) => line.includes("kubectl nodemix")).flatMap(callsIn);
+  expect(calls.length).toBeGreaterThan(50);
+  for (const call of calls) await expect(parse(call), call.join(" ")).resolves.toBeDefined();
 });

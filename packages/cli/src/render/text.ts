@@ -33,8 +33,9 @@ export function dollars(usd: number | null, centsBelow = 1000): string {
   });
 }
 
+/** Rounded first as shares are in JSON, so that a share reads the same whether it was stored or worked out again. */
 export function percent(share: number, digits = 0): string {
-  return `${(share * 100).toFixed(digits)}%`;
+  return `${(Number(share.toFixed(digits + 4)) * 100).toFixed(digits)}%`;
 }
 
 /** Stands for the items that a list leaves out. */

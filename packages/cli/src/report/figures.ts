@@ -51,7 +51,7 @@ export function comparisonTable(advice: Advice): Table {
     const { title, role, caveat, hourlyCost, utilization } = each;
     const saved =
       today && hourlyCost !== null && role !== "today" && !caveat
-        ? `${monthly(today - hourlyCost)} (${percent(role === "plan" ? (advice.saving?.share ?? 0) : 1 - hourlyCost / today)})`
+        ? `${monthly(today - hourlyCost)} (${percent(1 - hourlyCost / today)})`
         : "";
     return [
       caveat ? `${title} (${caveat})` : title,

@@ -1,4 +1,3 @@
-import { sumOf } from "./collections.ts";
 import type { CapacityType, NodeSpec } from "./node.ts";
 import type { Resources } from "./resources.ts";
 
@@ -13,15 +12,6 @@ export interface PricedNode extends NodeSpec {
   /** Only a node that exists has a name. */
   name?: string;
   scaleDownDisabled?: boolean;
-}
-
-/** Null if any price is unknown. */
-export function hourlyCostOf(nodes: PricedNode[], nodeFee: number): number | null {
-  return nodes.some(({ hourlyPrice }) => hourlyPrice === null) ? null : knownHourlyCostOf(nodes, nodeFee);
-}
-
-function knownHourlyCostOf(nodes: PricedNode[], nodeFee: number): number {
-  return roundMoney(sumOf(nodes, ({ hourlyPrice }) => (hourlyPrice ?? 0) + nodeFee));
 }
 
 /** Removes the dust that sums of binary fractions gather. */

@@ -26,7 +26,7 @@ export interface RightsizeOptions {
 
 export type Policy = Required<RightsizeOptions>;
 
-export const DEFAULT_POLICY: Policy = {
+const DEFAULT_POLICY: Policy = {
   cpuPercentile: 95,
   cpuMarginPercent: 0,
   memoryMarginPercent: 15,

@@ -8,7 +8,7 @@ import type { PricedNode } from "../../model/priced-node.ts";
 import type { Placed } from "../../scheduling/cluster.ts";
 import type { Scope } from "../scope.ts";
 
-export const UNKNOWN_TYPE = "unknown";
+const UNKNOWN_TYPE = "unknown";
 
 /** Pods go by their workload's index in the scope. */
 export function placementToday(

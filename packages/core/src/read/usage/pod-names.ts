@@ -37,7 +37,7 @@ export function isNamedAfter(podName: string, { kind, name, pod, runsOn }: Workl
 }
 
 /** What the names of a controller's pods start with. */
-export function podNamePrefix(controller: string): string {
+function podNamePrefix(controller: string): string {
   return `${controller}-`.slice(0, MAX_PREFIX);
 }
 
