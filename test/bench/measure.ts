@@ -8,14 +8,14 @@ const REPORT_USAGE = `data:text/javascript,
   if (isMainThread) process.on("exit", () => writeSync(3, JSON.stringify(process.resourceUsage())));`;
 
 /** Runs the built command with `-o json`. `usage` is its seconds, CPU seconds and MiB, as table cells. */
-export function measured(args) {
+export function measured(args, stdin = "ignore") {
   const bin = join(ROOT, "packages/cli/dist/kubectl-nodemix.js");
   const start = performance.now();
   const { status, output } = spawnSync(
     process.execPath,
     ["--import", REPORT_USAGE, bin, ...args, "-o", "json"],
     {
-      stdio: ["ignore", "pipe", "pipe", "pipe"],
+      stdio: [stdin, "pipe", "pipe", "pipe"],
       env: { ...process.env, ...EMBEDDED_PRICES },
       encoding: "utf8",
       maxBuffer: 2 ** 30,

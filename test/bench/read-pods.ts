@@ -1,45 +1,103 @@
-/** The cost of reading a dump of 150,000 running pods, the most that Kubernetes supports. Build first. */
-import { spawnSync } from "node:child_process";
-import { mkdtempSync, rmSync, statSync, writeFileSync } from "node:fs";
+/**
+ * The cost of reading a cluster of up to 150,000 pods, the most that Kubernetes supports.
+ * `npm run bench:read -- 15000 json` picks sizes and sources. It needs 3 GB in the temporary folder.
+ */
+import { fork } from "node:child_process";
+import { once } from "node:events";
+import { closeSync, mkdtempSync, openSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { pathToFileURL } from "node:url";
-import { deployment, listOf, runningPod } from "../support/objects.ts";
-import { EMBEDDED_PRICES, ROOT } from "../support/shared.ts";
+import { dump } from "js-yaml";
+import { fullCluster } from "./full-objects.ts";
+import { measured, printRow } from "./measure.ts";
 
-const [WORKLOADS, REPLICAS, NODES] = [2000, 75, 5000];
-const conditions = ["Initialized", "Ready", "ContainersReady", "PodScheduled"].map((type) => ({
-  type,
-  status: "True",
-}));
-const tolerations = ["not-ready", "unreachable"].map((name) => ({
-  key: `node.kubernetes.io/${name}`,
-  operator: "Exists",
-  effect: "NoExecute",
-}));
+function* objectsOf(pods) {
+  for (const [count, make] of Object.values(fullCluster(pods))) for (let n = 0; n < count; n++) yield make(n);
+}
 
-const pods = Array.from({ length: WORKLOADS * REPLICAS }, (_, index) => {
-  const app = Math.floor(index / REPLICAS);
-  const volumes = [{ name: `kube-api-access-${index}`, projected: {} }];
-  const owner = deployment(`app-${app}`, { cpu: `${50 + app}m`, tolerations, volumes });
-  const containerStatuses = [{ name: "app", containerID: `containerd://${index}` }];
-  const status = { phase: "Running", conditions, containerStatuses };
-  return { ...runningPod(owner, index, `node-${index % NODES}`), status };
-});
+/** As `kubectl get -o json` and `-o yaml` print them. */
+function* jsonOf(pods) {
+  let separator = '{\n    "apiVersion": "v1",\n    "items": [\n';
+  for (const object of objectsOf(pods)) {
+    yield separator + JSON.stringify(object, null, 4).replace(/^/gm, " ".repeat(8));
+    separator = ",\n";
+  }
+  yield '\n    ],\n    "kind": "List"\n}\n';
+}
 
-const folder = mkdtempSync(join(tmpdir(), "nodemix-bench-"));
-const [dump, meter] = [join(folder, "pods.json"), join(folder, "meter.mjs")];
-writeFileSync(dump, listOf(pods));
-writeFileSync(meter, `process.on("exit", () => console.error(JSON.stringify(process.resourceUsage())));`);
-const bin = join(ROOT, "packages/cli/dist/kubectl-nodemix.js");
-const args = ["--import", pathToFileURL(meter).href, bin, "snapshot", "-f", dump];
-const { stderr } = spawnSync(process.execPath, args, {
-  stdio: ["ignore", "ignore", "pipe"],
-  env: { ...process.env, ...EMBEDDED_PRICES },
-});
-const { userCPUTime, systemCPUTime, maxRSS } = JSON.parse(String(stderr));
-const seconds = ((userCPUTime + systemCPUTime) / 1e6).toFixed(1);
-console.log(
-  `${pods.length} pods in ${Math.round(statSync(dump).size / 1e6)} MB: ${seconds} s of CPU, ${Math.round(maxRSS / 1024)} MiB`,
-);
-rmSync(folder, { recursive: true });
+function* yamlOf(pods) {
+  yield "apiVersion: v1\nitems:\n";
+  for (const object of objectsOf(pods)) yield dump([object], { noRefs: true, lineWidth: -1 });
+  yield "kind: List\n";
+}
+
+function fromFile(path, texts, encoding, isPiped = false) {
+  const output = openSync(path, "w");
+  for (const text of texts) writeFileSync(output, text, encoding);
+  closeSync(output);
+  const run = measured(["snapshot", "-f", isPiped ? "-" : path], isPiped ? openSync(path) : "ignore");
+  return { ...run, megabytes: Math.round(statSync(path).size / 1e6) };
+}
+
+/** The server is a process of its own, since this one blocks while it measures. */
+async function fromServer(path, pods) {
+  const server = fork(import.meta.filename, ["serve", String(pods)]);
+  try {
+    const [port] = await once(server, "message");
+    const cluster = { name: "bench", cluster: { server: `http://127.0.0.1:${port}` } };
+    const context = { name: "bench", context: { cluster: "bench" } };
+    writeFileSync(path, dump({ "current-context": "bench", clusters: [cluster], contexts: [context] }));
+    return measured(["snapshot", "--kubeconfig", path]);
+  } finally {
+    server.kill();
+  }
+}
+
+function serve(pods) {
+  const cluster = fullCluster(pods);
+  const server = createServer((request, response) => {
+    const { pathname, searchParams } = new URL(request.url, "http://127.0.0.1");
+    const [count, make] = cluster[pathname.split("/").at(-1)] ?? [0];
+    const from = Number(searchParams.get("continue"));
+    const to = Math.min(count, from + Number(searchParams.get("limit")));
+    const items = Array.from({ length: to - from }, (_, n) => make(from + n));
+    response.end(JSON.stringify({ metadata: { continue: to < count ? String(to) : undefined }, items }));
+  }).listen(0, "127.0.0.1", () => process.send(server.address().port));
+}
+
+const SOURCES = {
+  json: (path, pods) => fromFile(path, jsonOf(pods), "utf8"),
+  "utf16-stdin": (path, pods) => fromFile(path, jsonOf(pods), "utf16le", true),
+  yaml: (path, pods) => fromFile(path, yamlOf(pods), "utf8"),
+  server: fromServer,
+};
+
+async function compare(sizes, sources) {
+  const folder = mkdtempSync(join(tmpdir(), "nodemix-bench-"));
+  printRow(["Source", "Pods", "MB", "Seconds", "CPU seconds", "MiB"]);
+  try {
+    for (const source of sources) {
+      for (const pods of sizes) {
+        const { result, usage, megabytes = "" } = await SOURCES[source](join(folder, "input"), pods);
+        const placed = [...result.workloads, ...result.daemons].flatMap(({ runsOn }) =>
+          Object.values(runsOn),
+        );
+        const read = placed.reduce((sum, count) => sum + count, 0);
+        if (read !== pods) throw new Error(`${source}: read ${read} of ${pods} pods`);
+        printRow([source, pods, megabytes, ...usage]);
+      }
+    }
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+}
+
+const words = process.argv.slice(2);
+const [sizes, sources] = [words.map(Number).filter(Boolean), words.filter((word) => word in SOURCES)];
+if (words[0] === "serve") serve(sizes[0]);
+else
+  await compare(
+    sizes.length > 0 ? sizes : [15_000, 150_000],
+    sources.length > 0 ? sources : Object.keys(SOURCES),
+  );

@@ -2,7 +2,6 @@
 import { stat } from "node:fs/promises";
 import { basename } from "node:path";
 import { Readable } from "node:stream";
-import { buffer } from "node:stream/consumers";
 import type { Catalog, SizeOptions, Snapshot } from "@nodemix/core";
 import { increment } from "@nodemix/core/model/collections";
 import { InputError } from "@nodemix/core/model/errors";
@@ -111,11 +110,12 @@ export async function readTotalsFile(
   if (!mayBeTotals || /^kustomization/i.test(basename(path))) return { filename: paths };
 
   const { isTotalsFile, parseTotalsFile } = await import("@nodemix/core/size/file");
-  const { decodeText, readTextFile } = await import("@nodemix/core/read/text-file");
-  const text = path === "-" ? decodeText(await buffer(process.stdin), "stdin") : await readTextFile(path);
-  if (isTotalsFile(text))
+  const { chunksOf, openFile, openPipe } = await import("@nodemix/core/read/text-file");
+  const { text, large } = await (path === "-" ? openPipe(process.stdin, "stdin") : openFile(path));
+  if (!large && isTotalsFile(text))
     return { file: parseTotalsFile(text, path === "-" ? "stdin" : path), filename: undefined };
-  return stats?.isFile() ? { filename: paths } : { filename: ["-"], stdin: Readable.from([text]) };
+  if (stats?.isFile()) return { filename: paths };
+  return { filename: ["-"], stdin: Readable.from(large ? chunksOf(large) : [text]) };
 }
 
 /** Flags outrank the file. */

@@ -27,7 +27,7 @@ export class FileIndex {
     const { path, text } = file;
     const earlier = this.#pools.get(path);
     this.#broken.delete(path);
-    if (!mentionsPools(text) || isKustomization(path)) this.#pools.delete(path);
+    if (file.large || !mentionsPools(text) || isKustomization(path)) this.#pools.delete(path);
     else if (earlier?.file.text !== text) {
       const source = new SourceFile({ name: path, text });
       const isBroken = source.documents.some(({ error }) => error);
@@ -35,7 +35,7 @@ export class FileIndex {
       if (!isBroken || !earlier) this.#pools.set(path, { file, source });
     }
     if (!mayHoldWorkloads(file)) this.#workloads.delete(path);
-    else if (this.#workloads.get(path)?.text !== text) this.#workloads.set(path, file);
+    else if (this.#workloads.get(path)?.text !== text || file.large) this.#workloads.set(path, file);
   }
 
   deleteWhere(test: (path: string) => boolean): void {

@@ -5,7 +5,6 @@ import { type Cluster, clustersOf } from "@nodemix/core/check/project/clusters";
 import {
   CONFIG_NAMES,
   type Config,
-  ConfigError,
   NO_CONFIG,
   parseConfig,
   pathsOf,
@@ -19,6 +18,7 @@ import {
   readFiles,
 } from "@nodemix/core/check/project/files";
 import { getOrCreate } from "@nodemix/core/model/collections";
+import { LineError } from "@nodemix/core/model/errors";
 import type { Snapshot } from "@nodemix/core/model/snapshot";
 import { FileIndex } from "./file-index.ts";
 import { type Input, Session } from "./session.ts";
@@ -38,7 +38,7 @@ export class Project {
   /** Of the clusters that have an open file, by name. */
   readonly sessions = new Map<string, Session>();
   clusters: Cluster[] = [];
-  configError: ConfigError | undefined;
+  configError: LineError | undefined;
   isScanned = false;
 
   /** The last one that was valid. */
@@ -148,7 +148,7 @@ export class Project {
       this.#config = parseConfig(text, this.configFile);
       this.configError = undefined;
     } catch (error) {
-      if (!(error instanceof ConfigError)) throw error;
+      if (!(error instanceof LineError)) throw error;
       this.configError = error;
     }
   }

@@ -1,5 +1,4 @@
 import { dirname } from "node:path";
-import { buffer } from "node:stream/consumers";
 import { FAIL_ON } from "@nodemix/core/check/codes";
 import { InputError } from "@nodemix/core/model/errors";
 import { Command, Flags } from "@oclif/core";
@@ -69,17 +68,17 @@ export class Check extends Command {
     if (paths.length === 0)
       throw new InputError("There is no .nodemix.yaml here. Pass pool files and manifests with -f.");
 
-    const [{ check }, { decodeText }, { renderFindings }] = await Promise.all([
+    const [{ check }, { openPipe }, { renderFindings }] = await Promise.all([
       import("@nodemix/core/check/check"),
       import("@nodemix/core/read/text-file"),
       import("../render/findings.ts"),
     ]);
-    const text = paths.includes("-") ? decodeText(await buffer(process.stdin), "stdin") : undefined;
+    const piped = paths.includes("-") ? await openPipe(process.stdin, "stdin") : undefined;
     const progress = new Progress();
     progress.show("Checking…");
     const report = await check({
       paths: paths.filter((path) => path !== "-"),
-      piped: text === undefined ? undefined : { path: "stdin", text, isNamed: true },
+      piped: piped && { path: "stdin", ...piped, isNamed: true },
       config,
       overrides: await settingsOf(flags),
       clusterName: flags["cluster-name"],

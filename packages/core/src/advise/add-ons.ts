@@ -3,6 +3,7 @@ import type { Catalog } from "../model/catalog.ts";
 import { repeat } from "../model/collections.ts";
 import { COMPUTE, COMPUTE_NAMES, type Compute, type Container } from "../model/container.ts";
 import { matches } from "../model/labels.ts";
+import { MAX_REPLICAS } from "../model/limits.ts";
 import { isWorker, type Node } from "../model/node.ts";
 import {
   amountsFor,
@@ -16,7 +17,6 @@ import { formatBytes } from "../model/quantity.ts";
 import type { Snapshot, Warning } from "../model/snapshot.ts";
 import { listOf, plural } from "../model/text.ts";
 import { type Workload, withReplicas } from "../model/workload.ts";
-import { MAX_REPLICAS } from "../read/fields.ts";
 import { withContainers, withResized } from "../rightsize/apply.ts";
 import type { AddOns, Advice, AddOnSize as Size } from "./advice.ts";
 import type { AdviseHooks, Study, study } from "./advise.ts";

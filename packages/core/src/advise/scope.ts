@@ -2,7 +2,9 @@
 
 import { providerNamed } from "../catalog/providers.ts";
 import type { Catalog } from "../model/catalog.ts";
-import { groupBy, sumOf } from "../model/collections.ts";
+import { groupBy, minBy, sumOf } from "../model/collections.ts";
+import { InputError } from "../model/errors.ts";
+import { MAX_REPLICAS, requireFewerPods } from "../model/limits.ts";
 import { isKarpenterNode, isWorker, type Node } from "../model/node.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { MIRROR_POD, plainPod, TOLERATE_ALL, type Workload, withReplicas } from "../model/workload.ts";
@@ -59,6 +61,12 @@ export function scopeOf(snapshot: Snapshot, catalog: Catalog, options: AdviseOpt
   const systemPods =
     catalog.origin === "provider" && !seesDaemons ? systemPodsOf(catalog.provider) : undefined;
   const planned = rescaled(workloads, options.replicas ?? "current").filter(({ replicas }) => replicas > 0);
+  const largest = minBy(planned, ({ replicas }) => -replicas);
+  if (largest)
+    requireFewerPods(
+      sumOf(planned, ({ replicas }) => replicas),
+      largest.id,
+    );
   const autoscales =
     snapshot.clusterAutoscaler !== undefined ||
     models.some(isKarpenterNode) ||
@@ -108,8 +116,12 @@ function withoutPodsOn(workload: Workload, nodeNames: Set<string>): Workload {
 /** An autoscaler's limit is for the whole controller. */
 function rescaled(workloads: Workload[], choice: NonNullable<AdviseOptions["replicas"]>): Workload[] {
   return [...groupBy(workloads, ({ id }) => id).values()].flatMap((variants) => {
-    const { autoscaling } = variants[0];
+    const { id, autoscaling } = variants[0];
     if (!autoscaling || choice === "current") return variants;
+    if (choice === "max" && autoscaling.maxReplicas >= MAX_REPLICAS)
+      throw new InputError(
+        `${id} may scale without limit, so --replicas max has no number to plan for. Lower its maxReplicas.`,
+      );
     const least = autoscaling.keda?.idleReplicas ?? autoscaling.minReplicas;
     return withReplicas(variants, choice === "min" ? least : autoscaling.maxReplicas);
   });

@@ -5,7 +5,7 @@ import { InputError } from "../model/errors.ts";
 import type { Warning } from "../model/snapshot.ts";
 import { readPools } from "../pools/read.ts";
 import { mentionsPools } from "../read/pool-documents.ts";
-import { fileError, readTextFile } from "../read/text-file.ts";
+import { fileError, openFile } from "../read/text-file.ts";
 import { analyze } from "./analysis/analyze.ts";
 import { SEVERITIES } from "./codes.ts";
 import { costsOf } from "./costs.ts";
@@ -67,7 +67,7 @@ async function filesOf({ paths, piped, config }: CheckRequest): Promise<ProjectF
       throw fileError(path, error);
     });
     if (info.isDirectory()) folders.push(resolve(path));
-    else named.push({ path: resolve(path), text: await readTextFile(path), isNamed: true });
+    else named.push({ path: resolve(path), ...(await openFile(path)), isNamed: true });
   }
   const listed = await listFiles([...folders, ...pathsOf(config).map(baseOf)], pathFilter(config.ignore));
   for (const pattern of pathsOf(config))
@@ -88,7 +88,7 @@ function selected(
   files: ProjectFile[],
 ): Cluster[] {
   const isGiven = pathFilter([...paths.map((path) => resolve(path)), ...(piped ? [piped.path] : [])]);
-  const poolFiles = files.filter(({ text }) => mentionsPools(text));
+  const poolFiles = files.filter(({ text, large }) => !large && mentionsPools(text));
   const workloadFiles = files.filter(
     (file) => (file.isNamed && !mentionsPools(file.text)) || mayHoldWorkloads(file),
   );

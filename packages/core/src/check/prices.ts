@@ -1,4 +1,5 @@
 /** The catalog of a cluster, and what its pools cost. */
+
 import type { Billing } from "../advise/billing/billing.ts";
 import type { BilledNode } from "../advise/billing/commitments.ts";
 import { withOwnPrices } from "../advise/billing/prices.ts";
@@ -8,15 +9,13 @@ import { embeddedCatalogs } from "../catalog/embedded.ts";
 import { loadCatalog } from "../catalog/load.ts";
 import { type Catalog, HOURS_PER_MONTH, type InstanceType, priceOf } from "../model/catalog.ts";
 import { getOrCreate, isDefined, range, sumOf } from "../model/collections.ts";
+import { MAX_POOL_NODES } from "../model/limits.ts";
 import type { Node } from "../model/node.ts";
 import type { NodePool } from "../model/pool.ts";
 import { roundMoney } from "../model/priced-node.ts";
 import { capacityTypeAt, hasUnknownNodes, usualType } from "../pools/nodes.ts";
 import { readTextFile } from "../read/text-file.ts";
 import type { Settings } from "./project/schema.ts";
-
-/** More than any cluster has: a slip of the keyboard. */
-const MAX_NODES = 15_000;
 
 export class Prices {
   readonly tariff: Tariff;
@@ -77,7 +76,7 @@ export class Prices {
       (pool.labels["kubernetes.io/os"] ?? "linux") === "linux" || this.catalog.origin === "file";
     if (pool.count === 0) return [];
     const type = this.typeOf(pool);
-    if (pool.count === undefined || pool.count > MAX_NODES || !type || !isLinux || hasUnknownNodes(pool))
+    if (pool.count === undefined || pool.count > MAX_POOL_NODES || !type || !isLinux || hasUnknownNodes(pool))
       return null;
     const nodes = range(pool.count)
       .map((n) => capacityTypeAt(pool, n))

@@ -3,6 +3,22 @@ export class InputError extends Error {
   override name = "InputError";
 }
 
+/** An `InputError` at a line of a file, counted from 1. */
+export class LineError extends InputError {
+  constructor(
+    readonly file: string,
+    readonly line: number,
+    readonly problem: string,
+  ) {
+    super(`${file}:${line}: ${problem}`);
+  }
+
+  /** For a text that starts so many lines into its file. */
+  below(lines: number): LineError {
+    return new LineError(this.file, this.line + lines, this.problem);
+  }
+}
+
 /** A failure of something we depend on: the API server, a login helper, kubectl. */
 export class ExternalError extends Error {
   override name = "ExternalError";

@@ -10,6 +10,12 @@ export function listOf(names: string[], shown = 8): string {
   return hidden > 0 ? `${names.slice(0, shown).join(", ")} and ${hidden} more` : names.join(", ");
 }
 
+export function countLineEnds(text: string): number {
+  let count = 0;
+  for (let at = text.indexOf("\n"); at >= 0; at = text.indexOf("\n", at + 1)) count++;
+  return count;
+}
+
 /** Matches whole names, ignoring case. `*` is any text and `?` any character. */
 export function globPattern(glob: string): RegExp {
   const escaped = glob.replace(/[.+^${}()|[\]\\]/g, "\\$&");
@@ -29,7 +35,7 @@ export function nearest(typed: string, names: string[]): string | undefined {
   return isNear ? closest : undefined;
 }
 
-function editDistance(from: string, to: string): number {
+export function editDistance(from: string, to: string): number {
   let above = range(to.length + 1);
   for (let i = 0; i < from.length; i++) {
     const row = [i + 1];

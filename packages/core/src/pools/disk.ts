@@ -29,7 +29,7 @@ export function fileChanges(files: PoolFile[], edits: TextEdit[]): FileChange[] 
       throw new InputError(`${name} is not a file that can be edited. Name the pool file itself with -f.`);
     const path = fs.realpathSync(name);
     const before = fs.readFileSync(path);
-    if (decodeText(before, name) !== edited[index].text) throw changedMeanwhile(name);
+    if (decodeText(before) !== edited[index].text) throw changedMeanwhile(name);
     const encode = ENCODERS.find((each) => each(edited[index].text).equals(before));
     if (!encode)
       throw new InputError(
@@ -66,8 +66,20 @@ function foldersAbove(path: string): string[] {
   return dirname(path) === path ? [] : [dirname(path), ...foldersAbove(dirname(path))];
 }
 
-/** All files or none. It is synchronous, so that no signal handler runs between two renames. */
+const ENDING_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"];
+
+/** All files or none, even at Ctrl-C: a signal that has a listener cannot interrupt synchronous code. */
 export function writeChanges(changes: FileChange[]): void {
+  const hold = (): void => {};
+  for (const signal of ENDING_SIGNALS) process.on(signal, hold);
+  try {
+    replaceAll(changes);
+  } finally {
+    for (const signal of ENDING_SIGNALS) process.off(signal, hold);
+  }
+}
+
+function replaceAll(changes: FileChange[]): void {
   const temporaries: string[] = [];
   const replaced: { path: string; backup: string }[] = [];
   let [current] = changes;

@@ -1,4 +1,5 @@
 /** The nodes that pool definitions stand for. */
+
 import { allocatableOf } from "../catalog/allocatable.ts";
 import { providerNamed } from "../catalog/providers.ts";
 import { type Catalog, hasAccelerator, type InstanceType } from "../model/catalog.ts";
@@ -16,6 +17,7 @@ import {
   type Selector,
   ZONE_KEYS,
 } from "../model/labels.ts";
+import { MAX_POOL_NODES } from "../model/limits.ts";
 import { type CapacityType, isWorker, type Node, poolOf, type Taint } from "../model/node.ts";
 import type { NodePool } from "../model/pool.ts";
 import { GIB } from "../model/quantity.ts";
@@ -29,8 +31,6 @@ export const AZURE_SPOT_TAINT: Taint = {
 };
 /** What AKS calls the zone of a node that has none. */
 export const NO_ZONE = "0";
-/** Keeps a slip of the keyboard in a count from exhausting the memory. */
-const MAX_NODES = 15_000;
 
 export interface DeclaredNodes {
   /** Those that the pools start with. None where the input has real nodes. */
@@ -56,7 +56,7 @@ export function declaredNodes(pools: NodePool[], liveNodes: Node[], catalog: Cat
     const isCounted = pool.count !== undefined && (pool.count === 0 || !hasUnknownNodes(pool));
     isWhole &&= isCounted || live.length > 0;
 
-    for (const n of range(isCounted && live.length === 0 ? Math.min(pool.count ?? 0, MAX_NODES) : 0)) {
+    for (const n of range(isCounted && live.length === 0 ? Math.min(pool.count ?? 0, MAX_POOL_NODES) : 0)) {
       // Each cloud balances a pool over its zones. The odd nodes go where the cluster has the fewest.
       const lap = today.slice(today.length - (n % zones.length)).map(({ labels }) => labels[ZONE_KEYS[0]]);
       const zone = minBy(

@@ -1,8 +1,10 @@
 /** From the texts of files to the pools that they define, with the place of each value. */
 import { isDefined, sortBy, unique } from "../model/collections.ts";
-import { InputError } from "../model/errors.ts";
+import { InputError, LineError } from "../model/errors.ts";
+import { MAX_POOL_NODES } from "../model/limits.ts";
 import type { NodePool, UnknownValue } from "../model/pool.ts";
 import type { Snapshot } from "../model/snapshot.ts";
+import { plural } from "../model/text.ts";
 import { layoutsOf } from "./formats/index.ts";
 import type { Layout, Size } from "./layout.ts";
 import { Objects } from "./objects.ts";
@@ -69,6 +71,13 @@ export function withPoolFiles(
   files: (PoolFile & { isIncidental?: boolean })[],
 ): Snapshot {
   const { pools, errors } = readPools(files);
+  for (const { file, line, name, count = 0 } of pools)
+    if (count > MAX_POOL_NODES)
+      throw new LineError(
+        file,
+        line,
+        `pool ${name} has ${plural(count, "node")}, and the limit is ${plural(MAX_POOL_NODES, "node")}.`,
+      );
   const skipped = errors.map(({ range, line, message }) => {
     const file = files.find(({ name }) => name === range.file);
     const isTemplate = actionLines(file?.text ?? "").length > 0;

@@ -1,25 +1,24 @@
 /** Jobs for `batch`, from CSV files and from Kubernetes Jobs. docs/batch.md describes both. */
 import { stat } from "node:fs/promises";
-import { buffer } from "node:stream/consumers";
 import type { BatchJob, JobList } from "../model/batch-job.ts";
 import { sumOf } from "../model/collections.ts";
 import { InputError } from "../model/errors.ts";
+import { MAX_BATCH_JOBS } from "../model/limits.ts";
 import { MIB, parseQuantity } from "../model/quantity.ts";
 import { NVIDIA_GPU } from "../model/resources.ts";
 import { type CsvRow, isResourceColumn, parseCsv } from "./csv.ts";
-import type { ManifestOptions, ManifestText } from "./manifests.ts";
-import { decodeText, readTextFile } from "./text-file.ts";
+import type { ManifestOptions, OpenManifest } from "./manifests.ts";
+import { openFile, openPipe, wholeText } from "./text-file.ts";
 
 const REQUIRED_COLUMNS = ["name", "cpu", "memory", "minutes"];
 const OPTIONAL_COLUMNS = ["gpu", "count"];
-const MAX_JOBS = 200_000;
 
 export async function readBatchJobs(
   paths: string[],
   options: Pick<ManifestOptions, "namespace" | "stdin"> = {},
 ): Promise<JobList> {
   const rows: CsvRow[] = [];
-  const manifests: (string | ManifestText)[] = [];
+  const manifests: (string | OpenManifest)[] = [];
   for (const path of new Set(paths)) {
     const isFolder = path !== "-" && (await stat(path).catch(() => undefined))?.isDirectory();
     if (isFolder || /\.(ya?ml|json)$/i.test(path)) {
@@ -27,12 +26,9 @@ export async function readBatchJobs(
       continue;
     }
     const name = path === "-" ? "stdin" : path;
-    const text =
-      path === "-"
-        ? decodeText(await buffer(options.stdin ?? process.stdin), name)
-        : await readTextFile(path);
-    if (/(^[\s-]*|")(apiVersion|kind)"?\s*:/m.test(text)) manifests.push({ name, text });
-    else for (const row of parseCsv(text, name, REQUIRED_COLUMNS)) rows.push(row);
+    const open = await (path === "-" ? openPipe(options.stdin ?? process.stdin, name) : openFile(path));
+    if (/(^[ \t-]*|")(apiVersion|kind)"?\s*:/m.test(open.text)) manifests.push({ name, ...open });
+    else for (const row of parseCsv(await wholeText(open, name), name, REQUIRED_COLUMNS)) rows.push(row);
   }
   const inManifests =
     manifests.length > 0
@@ -45,8 +41,8 @@ export async function readBatchJobs(
     throw new InputError(
       `${input}: no job to plan. Pass a CSV with a row for each, or unfinished Kubernetes Jobs.`,
     );
-  if (total > MAX_JOBS)
-    throw new InputError(`${input}: ${total} jobs, and the most is ${MAX_JOBS}. Split them.`);
+  if (total > MAX_BATCH_JOBS)
+    throw new InputError(`${input}: ${total} jobs, and the most is ${MAX_BATCH_JOBS}. Split them.`);
   return { jobs, warnings: inManifests.warnings };
 }
 

@@ -2,6 +2,7 @@
 import { parse } from "csv-parse/sync";
 import { minBy, unique } from "../model/collections.ts";
 import { InputError, messageOf } from "../model/errors.ts";
+import { MAX_CSV_LINES } from "../model/limits.ts";
 import { plural } from "../model/text.ts";
 import { valueAt } from "./objects.ts";
 
@@ -76,7 +77,9 @@ export function isResourceColumn(column: string): boolean {
 }
 
 export function parseCsv(content: string, file: string, required: string[]): CsvRow[] {
-  const lines = content.split(/\r\n|\r|\n/);
+  const lines = content.split(/\r\n|\r|\n/, MAX_CSV_LINES + 1);
+  if (lines.length > MAX_CSV_LINES)
+    throw new InputError(`${file}: longer than ${plural(MAX_CSV_LINES, "line")}, the limit for a CSV file.`);
   const { separator, index } = findHeader(lines, file, required);
   const [header, ...records] = parseRecords(lines, index, separator, file);
   const columns = header.cells.map(columnName);

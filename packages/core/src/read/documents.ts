@@ -1,67 +1,124 @@
 /** YAML and JSON text to plain values, and back from a value's path to its line. */
 import yaml from "js-yaml";
-import { InputError } from "../model/errors.ts";
+import { LineError } from "../model/errors.ts";
+import { MAX_ALIASED_VALUES, MAX_NESTING } from "../model/limits.ts";
+import { countLineEnds } from "../model/text.ts";
+import { findExcess, TOO_ALIASED, TOO_DEEP } from "./excess.ts";
 import type { Path } from "./inventory.ts";
+import { jsonScanner } from "./large/scanners.ts";
 
 /** js-yaml exports its built-in types, but its typings leave them out. */
 const { merge, binary } = (yaml as unknown as { types: Record<"merge" | "binary", yaml.Type> }).types;
 
+const LIMITS = { maxDepth: MAX_NESTING, maxTotalMergeKeys: MAX_ALIASED_VALUES };
 /** Without the timestamp type, a label such as 2024-01-01 stays text. `json` lets a repeated key win, as in kubectl. */
-const OPTIONS = { schema: yaml.CORE_SCHEMA.extend({ implicit: [merge], explicit: [binary] }), json: true };
+const OPTIONS = {
+  ...LIMITS,
+  schema: yaml.CORE_SCHEMA.extend({ implicit: [merge], explicit: [binary] }),
+  json: true,
+};
 
-const ANCHOR = /[\s[{,]&[^\s&]|^&/;
+/** By name. The pieces of one file share them, since an alias may stand far from its anchor. */
+export type Anchors = Record<string, unknown>;
 
-export function parseDocuments(text: string, file: string): unknown[] {
+export function parseDocuments(text: string, file: string, anchors?: Anchors): unknown[] {
   // JSON.parse is ten times faster. What it refuses may still be YAML, whose errors also have lines.
-  const json = /^\s*[[{]/.test(text) ? parseJsonValues(text) : undefined;
-  if (json) return json;
-  refuseJoinedObjects(text, file);
+  const whole = /^\s*[[{]/.test(text) ? parseJson(text) : undefined;
+  if (whole) return [whole];
+  const values = jsonValuesInRow(text);
+  if (values.length === 0) return parseYaml(text, file, anchors);
+  return values.map(({ start, end }) => {
+    const value = text.slice(start, end);
+    try {
+      return parseJson(value) ?? parseYaml(value, file)[0];
+    } catch (error) {
+      throw error instanceof LineError ? error.below(countLineEnds(text.slice(0, start))) : error;
+    }
+  });
+}
+
+/** The documents of a file of our own. Stricter than for manifests: a repeated key would silently drop a setting. */
+export function parseSettings(text: string, file: string, schema = yaml.DEFAULT_SCHEMA): unknown[] {
+  const documents = load(text, file, { ...LIMITS, schema }, (reason) => `not valid YAML: ${reason}.`);
+  return documents.filter((each) => each !== null && each !== undefined);
+}
+
+function parseJson(text: string): unknown {
   try {
-    const documents = yaml.loadAll(text, null, OPTIONS);
-    if (ANCHOR.test(text)) refuseCycles(documents, text, file);
-    return documents;
-  } catch (error) {
-    if (!(error instanceof yaml.YAMLException)) throw error;
-    const advice = isTemplate(text)
-      ? "It looks like a template: render it first, for example with `helm template`."
-      : "Correct the syntax there.";
-    const line = Math.min((error.mark?.line ?? 0) + 1, text.trimEnd().split("\n").length);
-    throw new InputError(`${file}:${line}: not valid YAML or JSON: ${error.reason}. ${advice}`);
+    const value: unknown = JSON.parse(text);
+    return findExcess(value, text.length) ? undefined : value;
+  } catch {
+    return undefined;
   }
 }
 
-/** An alias inside its own anchor makes a value that contains itself. */
-function refuseCycles(documents: unknown[], text: string, file: string): void {
-  const [entered, cleared] = [new Set<object>(), new Set<object>()];
-  const pathToCycle = (value: unknown): Path | undefined => {
-    if (typeof value !== "object" || value === null || cleared.has(value)) return undefined;
-    if (entered.has(value)) return [];
-    entered.add(value);
-    for (const [key, child] of Object.entries(value)) {
-      const path = pathToCycle(child);
-      if (path) return [key, ...path];
-    }
-    cleared.add(value);
-    return undefined;
-  };
-  for (const [index, document] of documents.entries()) {
-    const path = pathToCycle(document);
-    if (path)
-      throw new InputError(
-        `${file}:${lineOf(text, index, path) ?? 1}: an alias refers to the anchor that it stands in. Write the value out.`,
-      );
+/** Several values, as `kubectl get -w` and `jq` print them. None if the text is anything else. */
+function jsonValuesInRow(text: string): { start: number; end: number }[] {
+  if (!/^\s*[[{]/.test(text) || /^---/m.test(text)) return [];
+  const ends: number[] = [];
+  jsonScanner({ document: (at) => ends.push(at), list() {}, item() {} })(text);
+  const rest = text.slice(ends.at(-1));
+  // The last one may have been cut off.
+  if (/^\s*[[{]/.test(rest)) ends.push(text.length);
+  else if (rest.trim() !== "") return [];
+  return ends.length > 1 ? ends.map((end, index) => ({ start: ends[index - 1] ?? 0, end })) : [];
+}
+
+function parseYaml(text: string, file: string, anchors?: Anchors): unknown[] {
+  refuseJoinedObjects(text, file);
+  const listener = anchors && ((_: string, state: yaml.State): void => useAnchors(state, anchors));
+  const documents = load(text, file, { ...OPTIONS, listener }, (reason) => {
+    const advice = isTemplate(text)
+      ? "It looks like a template: render it first, for example with `helm template`."
+      : "Correct the syntax there.";
+    return `not valid YAML or JSON: ${reason}. ${advice}`;
+  });
+  // The parser's strings are slices, and one kept name would keep its whole piece in memory.
+  return anchors ? structuredClone(documents) : documents;
+}
+
+function useAnchors(state: yaml.State, anchors: Anchors): void {
+  (state as yaml.State & { anchorMap: Anchors }).anchorMap = anchors;
+}
+
+function load(
+  text: string,
+  file: string,
+  options: yaml.LoadOptions,
+  describe: (reason: string) => string,
+): unknown[] {
+  let documents: unknown[];
+  try {
+    documents = yaml.loadAll(text, null, options);
+  } catch (error) {
+    if (!(error instanceof yaml.YAMLException)) throw error;
+    const line = Math.min(error.mark?.line ?? 0, countLineEnds(text.trimEnd())) + 1;
+    if (error.reason.includes("maxDepth")) throw new LineError(file, line, `${TOO_DEEP}.`);
+    if (error.reason.includes("maxTotalMergeKeys")) throw new LineError(file, line, `${TOO_ALIASED}.`);
+    throw new LineError(file, line, describe(withoutQuotedInput(error.reason)));
   }
+  const excess = /[\s[{,]\*\S/.test(text) ? findExcess(documents, text.length) : undefined;
+  if (!excess) return documents;
+  const [index, ...path] = excess.path;
+  throw new LineError(file, lineOf(text, Number(index), path) ?? 1, `${excess.problem}.`);
+}
+
+/** An unquoted password that starts with `*` or `!` reads as an alias or a tag, and the parser would print it. */
+function withoutQuotedInput(reason: string): string {
+  if (reason.startsWith("unidentified alias"))
+    return "an alias has no anchor (a value that starts with * needs quotes)";
+  if (/\btag\b/i.test(reason)) return "a tag that cannot be read (a value that starts with ! needs quotes)";
+  return reason;
 }
 
 /** Of files that were joined without `---`, only the last object would be left, since a repeated key wins. */
 function refuseJoinedObjects(text: string, file: string): void {
   let previous = "";
   for (const { 0: mark, index } of text.matchAll(/^(kind:|---|\.\.\.)/gm)) {
-    if (mark === "kind:" && previous === mark && !isTemplate(text)) {
-      const line = text.slice(0, index).split("\n").length;
-      throw new InputError(
-        `${file}:${line}: a second kind in one document. Put a line with --- between objects.`,
-      );
+    if (mark === "kind:" && previous === mark) {
+      if (isTemplate(text)) return;
+      const line = countLineEnds(text.slice(0, index)) + 1;
+      throw new LineError(file, line, "a second kind in one document. Put a line with --- between objects.");
     }
     previous = mark;
   }
@@ -69,23 +126,7 @@ function refuseJoinedObjects(text: string, file: string): void {
 
 /** Whether template actions stand where YAML expects a key or a value, not inside a string. */
 export function isTemplate(text: string): boolean {
-  return /^\s*(- )?([\w./-]+: +)?\{\{/m.test(text) && !/^# Source: /m.test(text);
-}
-
-/** One JSON value, or several in a row as `kubectl get -w` and `jq` print them. */
-function parseJsonValues(text: string): unknown[] | undefined {
-  const parse = (pieces: string[]): unknown[] | undefined => {
-    try {
-      return pieces.map((piece) => JSON.parse(piece));
-    } catch {
-      return undefined;
-    }
-  };
-  return (
-    parse([text]) ??
-    parse(text.split(/(?<=\})\s*\n(?=\{)/)) ??
-    parse(text.split(/(?<=\})\s*(?=\{\s*"apiVersion")/))
-  );
+  return /^[ \t]*(- )?([\w./-]+: +)?\{\{/m.test(text) && !/^# Source: /m.test(text);
 }
 
 interface Located {
@@ -95,9 +136,20 @@ interface Located {
 }
 
 /** The line, counted from 1, of the value at `path` in a document, or of the nearest value above it. */
-export function lineOf(text: string, documentIndex: number, path: Path): number | undefined {
+export function lineOf(
+  text: string,
+  documentIndex: number,
+  path: Path,
+  anchors?: Anchors,
+): number | undefined {
+  const inRow = jsonValuesInRow(text)[documentIndex];
+  if (inRow) {
+    const line = lineOf(text.slice(inRow.start, inRow.end), 0, path);
+    return line && line + countLineEnds(text.slice(0, inRow.start));
+  }
   const stack: Located[] = [{ line: 0, value: undefined, children: [] }];
   const listener = (event: "open" | "close", state: yaml.State): void => {
+    if (anchors) useAnchors(state, anchors);
     if (event === "open") {
       stack.push({ line: state.line, value: undefined, children: [] });
       return;

@@ -1,6 +1,7 @@
 /** Schemas for the values that recur in Kubernetes objects. Each brings its value to the model's form. */
 import { z } from "zod";
 import { HOSTNAME, type Labels, type Selector, selectorOf } from "../model/labels.ts";
+import { MAX_REPLICAS } from "../model/limits.ts";
 import { parseQuantity } from "../model/quantity.ts";
 import type { Resources } from "../model/resources.ts";
 
@@ -36,10 +37,15 @@ export const boolean = z.union(
 
 export const integer = z.preprocess(
   (value) => (typeof value === "string" && /^-?\d+$/.test(value) ? Number(value) : value),
-  z.int({ error: (issue) => `expected a whole number, found ${JSON.stringify(issue.input) ?? "nothing"}` }),
+  z.int({ error: ({ input }) => `expected a whole number, found ${describeValue(input)}` }),
 );
 
-export const MAX_REPLICAS = 1_000_000;
+/** What a slip in the indentation puts under a field may hold secrets. */
+function describeValue(value: unknown): string {
+  if (typeof value === "object" && value !== null) return Array.isArray(value) ? "a list" : "a mapping";
+  return JSON.stringify(value) ?? "nothing";
+}
+
 export const count = integer.pipe(
   z.int().min(0, "must not be negative").max(MAX_REPLICAS, `must be at most ${MAX_REPLICAS}`),
 );

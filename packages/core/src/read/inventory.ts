@@ -17,6 +17,7 @@ import {
   type ObjectOf,
   valueAt,
 } from "./objects.ts";
+import { mistypedPool } from "./pool-documents.ts";
 import { ProportionalFinder } from "./proportional/finder.ts";
 
 export type Path = PropertyKey[];
@@ -144,6 +145,8 @@ export class Inventory {
     const namespace = String(valueAt(object, "metadata", "namespace") || this.defaultNamespace);
     const apiVersion = String(object.apiVersion ?? "v1");
     if (!isBuiltIn(apiVersion) && !isAddOn(apiVersion, kind)) {
+      const problem = mistypedPool(apiVersion, kind);
+      if (problem) throw new InvalidObject(problem, [...path, "kind"]);
       const expiry = kind === "NodeClaim" && claimedExpiry(object);
       if (expiry) this.claimExpiries.set(...expiry);
       if (createsPods(object, kind)) this.podCreators.add(workloadId(namespace, kind, name));
@@ -189,7 +192,7 @@ export class Inventory {
 }
 
 /** Items of a typed list carry no kind, and some saved lists have lost theirs too. */
-function kindOf(value: unknown, listKind: string | undefined): string | undefined {
+export function kindOf(value: unknown, listKind: string | undefined): string | undefined {
   const kind = valueAt(value, "kind");
   if (typeof kind === "string") return kind;
   if (listKind) return listKind;

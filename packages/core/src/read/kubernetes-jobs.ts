@@ -7,14 +7,14 @@ import { type PodTemplate, workloadId } from "../model/workload.ts";
 import { Admission } from "./admission.ts";
 import { hasEnded, podsAtOnce } from "./controllers.ts";
 import type { Entry } from "./inventory.ts";
-import { type ManifestText, readInventory } from "./manifests.ts";
+import { type OpenManifest, readInventory } from "./manifests.ts";
 import type { ObjectOf } from "./objects.ts";
 import { listing } from "./snapshot.ts";
 
 const MINUTES_ANNOTATION = "nodemix/minutes";
 
 export async function readKubernetesJobs(
-  sources: (string | ManifestText)[],
+  sources: (string | OpenManifest)[],
   namespace?: string,
 ): Promise<JobList> {
   const inventory = await readInventory(sources, namespace);

@@ -22,8 +22,16 @@ export async function renderKustomization(folder: string): Promise<string> {
       );
     }
     const cause = String(valueAt(error, "stderr") || messageOf(error)).trim();
-    throw new ExternalError(`${folder}: kubectl kustomize failed: ${cause}`);
+    throw new ExternalError(`${folder}: kubectl kustomize failed: ${withoutQuotedInput(cause)}`);
   }
+}
+
+/** kustomize quotes the literals, patches and objects that it cannot use, secrets and all. */
+function withoutQuotedInput(message: string): string {
+  return message.replace(
+    /(\[|\{|invalid literal source|invalid utf8 bytes|cannot unmarshal !!|unknown anchor|: line \d+: key).*/s,
+    "…",
+  );
 }
 
 /** Absolute paths of the bases, components and files that a kustomization pulls in. */

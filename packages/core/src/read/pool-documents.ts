@@ -1,4 +1,6 @@
 /** Tells without parsing whether a text may hold pool documents, so that other input never loads their parser. */
+import { editDistance } from "../model/text.ts";
+import { valueAt } from "./objects.ts";
 
 const API_GROUP =
   /apiVersion["']?\s*:\s*["']?(eksctl\.io|karpenter\.(sh|k8s\.aws|azure\.com)|(\w+\.)?cluster\.x-k8s\.io|kops(\.k8s\.io)?|container\.cnrm\.cloud\.google\.com|cloud\.google\.com|containerservice\.azure\.com|(eks|ec2)\.services\.k8s\.aws|[\w.]+\.upbound\.io|(machine|autoscaling)\.openshift\.io|core\.gardener\.cloud)\//;
@@ -10,13 +12,65 @@ export function mentionsPools(text: string): boolean {
   return API_GROUP.test(text) && KIND.test(text);
 }
 
+/** The objects that define pools, as "group kind". */
+const POOL_KINDS = [
+  "eksctl.io ClusterConfig",
+  "karpenter.sh NodePool",
+  "cluster.x-k8s.io MachineDeployment",
+  "cluster.x-k8s.io MachinePool",
+  "kops.k8s.io InstanceGroup",
+  "kops InstanceGroup",
+  "cloud.google.com ComputeClass",
+  "machine.openshift.io MachineSet",
+  "core.gardener.cloud Shoot",
+  "eks.services.k8s.aws Nodegroup",
+  "container.cnrm.cloud.google.com ContainerNodePool",
+  "containerservice.azure.com ManagedCluster",
+  "containerservice.azure.com ManagedClustersAgentPool",
+  ...["upbound.io", "m.upbound.io"].flatMap((domain) => [
+    `eks.aws.${domain} NodeGroup`,
+    `container.gcp.${domain} NodePool`,
+    `containerservice.azure.${domain} KubernetesCluster`,
+    `containerservice.azure.${domain} KubernetesClusterNodePool`,
+  ]),
+];
+const MAX_TYPOS = 2;
+
+/** Other kinds pass as custom resources, so a slip in a pool's kind or group would drop the pool in silence. */
+export function mistypedPool(apiVersion: string, kind: string): string | undefined {
+  const typed = `${apiVersion.split("/")[0]} ${kind}`;
+  if (POOL_KINDS.includes(typed)) return undefined;
+  const meant = POOL_KINDS.find(
+    (each) =>
+      Math.abs(each.length - typed.length) <= MAX_TYPOS &&
+      editDistance(typed.toLowerCase(), each.toLowerCase()) <= MAX_TYPOS,
+  )?.split(" ");
+  return meant && `${apiVersion} has no kind "${kind}". Did you mean "${meant[1]}" of ${meant[0]}?`;
+}
+
+export function isPoolObject(object: unknown): boolean {
+  return mentionsPools(`apiVersion: ${valueAt(object, "apiVersion")}\nkind: ${valueAt(object, "kind")}`);
+}
+
 /** Blanks the YAML documents that are themselves such objects. The others keep their lines. */
 export function withoutPoolDocuments(text: string): string {
-  const isPoolDocument = (piece: string): boolean =>
-    mentionsPools(piece.match(/^(apiVersion|kind):.*/gm)?.join("\n") ?? "");
   return splitDocuments(text)
     .map((piece) => (isPoolDocument(piece) ? piece.replace(/^(?!---).+/gm, "") : piece))
     .join("");
+}
+
+function isPoolDocument(text: string): boolean {
+  return isPoolObject(headerOf(text)) && !isMistypedPoolDocument(text);
+}
+
+export function isMistypedPoolDocument(text: string): boolean {
+  const { apiVersion = "", kind = "" } = headerOf(text);
+  return mistypedPool(apiVersion, kind) !== undefined;
+}
+
+function headerOf(text: string): { apiVersion?: string; kind?: string } {
+  const fields = text.matchAll(/^(apiVersion|kind):\s*["']?([\w./-]+)/gm);
+  return Object.fromEntries(Array.from(fields, ([, key, value]) => [key, value]));
 }
 
 /** Cuts before each `---` line. The pieces add up to the text. */

@@ -1,6 +1,7 @@
 /** Reconciles what controllers want with the pods that run, into workloads of identical pods. */
 import { getOrCreate, groupBy, increment, sortBy, sumOf } from "../model/collections.ts";
 import { NODE_NAME } from "../model/labels.ts";
+import { requireFewerPods } from "../model/limits.ts";
 import { maxResources } from "../model/resources.ts";
 import { MIRROR_POD, type PodTemplate, TOLERATE_ALL, type Workload } from "../model/workload.ts";
 import { Admission, type PodSource } from "./admission.ts";
@@ -29,6 +30,7 @@ export function readWorkloads(inventory: Inventory): ReadWorkloads {
   const admission = new Admission(inventory);
   const autoscalers = readWorkloadAutoscalers(inventory);
   const result: ReadWorkloads = { workloads: [], daemons: [], withoutRequests: [] };
+  let pods = 0;
   for (const family of sortBy(families(inventory), ({ id }) => id)) {
     const isDaemon = family.kind === "DaemonSet" || family.kind === MIRROR_POD;
     const autoscaling = autoscalers.get(family.id);
@@ -38,6 +40,8 @@ export function readWorkloads(inventory: Inventory): ReadWorkloads {
     if (batches.length === 0 && scalesFromZero && family.own)
       batches.push({ source: family.own.source, count: 0 });
     if (batches.length === 0) continue;
+    pods += sumOf(batches, ({ count }) => count);
+    requireFewerPods(pods, family.id);
 
     const variants = variantsOf(family, batches, admission);
     const read = isDaemon

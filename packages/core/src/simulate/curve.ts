@@ -1,6 +1,8 @@
 /** Reads a load curve from CSV. docs/simulate.md describes the format. */
+
 import { groupBy, sortBy, unique } from "../model/collections.ts";
 import { InputError } from "../model/errors.ts";
+import { MAX_CURVE_DAYS } from "../model/limits.ts";
 import { type CsvRow, columnName, MAX_TITLE_LINES, parseCsv, SEPARATORS } from "../read/csv.ts";
 import { timesOf } from "./curve-times.ts";
 
@@ -23,7 +25,6 @@ export interface LoadSeries {
 const TIME_COLUMN =
   /^(t|time|timestamp|date|datetime|elapsed|sec|second|min|minute|hour|day)s?(_?\(.*\)|_(utc|of_day|[smh]|(sec|second|min|minute|hour)s?))?$/;
 const WORKLOAD_COLUMN = "workload";
-const MAX_DAYS = 35;
 
 export function parseLoadCurve(text: string, file: string): LoadCurve {
   const timeColumn = timeColumnOf(text, file);
@@ -101,9 +102,9 @@ function durationOf(times: number[], file: string): number {
   if (times.length < 2) throw new InputError(`${file}: a curve needs rows at two times or more.`);
   const [before, last] = times.slice(-2);
   const days = last / 86_400;
-  if (days > MAX_DAYS) {
+  if (days > MAX_CURVE_DAYS) {
     throw new InputError(
-      `${file}: the curve spans ${Math.ceil(days).toLocaleString("en-US")} days, and at most ${MAX_DAYS} can be replayed. Plain numbers are minutes, unless the column is named "seconds" or "hours".`,
+      `${file}: the curve spans ${Math.ceil(days).toLocaleString("en-US")} days, and at most ${MAX_CURVE_DAYS} can be replayed. Plain numbers are minutes, unless the column is named "seconds" or "hours".`,
     );
   }
   return last + (last - before);

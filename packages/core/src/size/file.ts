@@ -4,7 +4,7 @@ import yaml from "js-yaml";
 import { OPT_INS } from "../advise/options.ts";
 import { InputError } from "../model/errors.ts";
 import { didYouMean } from "../model/text.ts";
-import { lineOf } from "../read/documents.ts";
+import { lineOf, parseSettings } from "../read/documents.ts";
 import { isRecord } from "../read/objects.ts";
 import { METHODS, type SizeOptions, WEIGHT_NAMES } from "./options.ts";
 import { parseExisting, parseTolerance, parseTotal, TOTALS, type Tolerance } from "./totals.ts";
@@ -43,16 +43,7 @@ function unknownKey(key: string, known: string[]): Reader {
 }
 
 function documentOf(text: string, file: string): Record<string, unknown> {
-  let documents: unknown[];
-  try {
-    documents = yaml
-      .loadAll(text, null, { schema: yaml.CORE_SCHEMA })
-      .filter((each) => each !== null && each !== undefined);
-  } catch (error) {
-    if (!(error instanceof yaml.YAMLException)) throw error;
-    const line = Math.min((error.mark?.line ?? 0) + 1, text.trimEnd().split("\n").length);
-    throw new InputError(`${file}:${line}: not valid YAML: ${error.reason}.`);
-  }
+  const documents = parseSettings(text, file, yaml.CORE_SCHEMA);
   if (documents.length === 1 && isRecord(documents[0])) return documents[0];
   throw new InputError(
     `${file}:${lineOf(text, documents.length - 1, []) ?? 1}: a totals file is one YAML mapping, with lines such as "cpu: 16" and "memory: 64Gi".`,

@@ -2,12 +2,11 @@
 
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import yaml from "js-yaml";
 import type { z } from "zod";
 import { unique } from "../../model/collections.ts";
-import { InputError } from "../../model/errors.ts";
+import { LineError } from "../../model/errors.ts";
 import { didYouMean } from "../../model/text.ts";
-import { lineOf } from "../../read/documents.ts";
+import { lineOf, parseSettings } from "../../read/documents.ts";
 import { describePath } from "../../read/inventory.ts";
 import { isRecord, valueAt } from "../../read/objects.ts";
 import { readTextFile } from "../../read/text-file.ts";
@@ -28,16 +27,6 @@ export interface Config {
 }
 
 export const NO_CONFIG: Config = { settings: {}, ignore: [], clusters: [] };
-
-export class ConfigError extends InputError {
-  constructor(
-    file: string,
-    readonly line: number,
-    readonly problem: string,
-  ) {
-    super(`${file}:${line}: ${problem}`);
-  }
-}
 
 /** The nearest project file at or above a path, within its git repository. */
 export function findConfig(from: string): string | undefined {
@@ -71,7 +60,7 @@ export function parseConfig(written: string, file: string): Config {
   const text = written.replaceAll("\u00a0", " ");
   const value = documentOf(text, file);
   const fail = (path: PropertyKey[], problem: string): never => {
-    throw new ConfigError(file, lineOf(text, 0, path) ?? 1, problem);
+    throw new LineError(file, lineOf(text, 0, path) ?? 1, problem);
   };
   const version = valueAt(value, "version");
   if (typeof version === "number" && version > CONFIG_VERSION)
@@ -113,21 +102,10 @@ export function parseConfig(written: string, file: string): Config {
   };
 }
 
-/** Stricter than for manifests: a repeated key would silently drop a cluster or a limit. */
 function documentOf(text: string, file: string): unknown {
-  try {
-    const [first = {}, ...others] = yaml.loadAll(text).filter((each) => each !== null && each !== undefined);
-    if (others.length === 0) return first;
-  } catch (error) {
-    if (!(error instanceof yaml.YAMLException)) throw error;
-    const line = Math.min((error.mark?.line ?? 0) + 1, text.trimEnd().split("\n").length);
-    throw new ConfigError(file, line, `not valid YAML: ${error.reason}.`);
-  }
-  throw new ConfigError(
-    file,
-    lineOf(text, 1, []) ?? 1,
-    "a project file is one YAML document. Remove the ---.",
-  );
+  const [first = {}, ...others] = parseSettings(text, file);
+  if (others.length === 0) return first;
+  throw new LineError(file, lineOf(text, 1, []) ?? 1, "a project file is one YAML document. Remove the ---.");
 }
 
 /** A key whose entries are all commented out is as good as absent. A cluster stays, to be asked for its pools. */

@@ -3,13 +3,13 @@ import { readFileSync, statSync } from "node:fs";
 import { readdir, realpath, stat } from "node:fs/promises";
 import { basename, join, sep } from "node:path";
 import { setImmediate } from "node:timers/promises";
+import { MAX_HELD_BYTES } from "../../model/limits.ts";
 import { KUSTOMIZATION_FILES } from "../../read/kustomize.ts";
-import { decodeText } from "../../read/text-file.ts";
+import { decodeText, type OpenText, openFile } from "../../read/text-file.ts";
 
-export interface ProjectFile {
+export interface ProjectFile extends OpenText {
   /** Absolute. */
   path: string;
-  text: string;
   /** The user named it, as opposed to a folder that holds it. */
   isNamed?: boolean;
 }
@@ -78,7 +78,9 @@ export async function readFiles(
   for (const [index, path] of paths.entries()) {
     if (index % FILES_BETWEEN_PAUSES === FILES_BETWEEN_PAUSES - 1) await setImmediate();
     try {
-      if (statSync(path).isFile()) files.push({ path, text: decodeText(readFileSync(path), path) });
+      const info = statSync(path);
+      if (info.size > MAX_HELD_BYTES) files.push({ path, ...(await openFile(path)) });
+      else if (info.isFile()) files.push({ path, text: decodeText(readFileSync(path)) });
     } catch (error) {
       onError?.(path, error);
     }

@@ -5,9 +5,9 @@ import type { Snapshot } from "../../model/snapshot.ts";
 import { listOf } from "../../model/text.ts";
 import { parseDocuments } from "../../read/documents.ts";
 import { renderKustomization } from "../../read/kustomize.ts";
-import { type ManifestText, parseManifests } from "../../read/manifests.ts";
+import { type OpenManifest, readObjects } from "../../read/manifests.ts";
 import { isRecord } from "../../read/objects.ts";
-import { mentionsPools, splitDocuments } from "../../read/pool-documents.ts";
+import { isMistypedPoolDocument, mentionsPools, splitDocuments } from "../../read/pool-documents.ts";
 import { isKustomization, type ProjectFile, pathFilter } from "./files.ts";
 
 export interface WorkloadFiles {
@@ -27,11 +27,11 @@ const PLAIN_KUSTOMIZATION_KEYS = ["apiVersion", "kind", "metadata", "resources"]
 const MAP_THEM = "Say which belong to this cluster under `workloads` in .nodemix.yaml.";
 
 /** A quick look, without parsing. */
-export function mayHoldWorkloads({ path, text }: ProjectFile): boolean {
-  if (isKustomization(path)) return true;
+export function mayHoldWorkloads({ path, text, large }: ProjectFile): boolean {
+  if (large || isKustomization(path)) return true;
   const others = mentionsPools(text)
     ? splitDocuments(text)
-        .filter((each) => !mentionsPools(each))
+        .filter((each) => !mentionsPools(each) || isMistypedPoolDocument(each))
         .join("")
     : text;
   for (const [, kind] of others.matchAll(KIND)) if (!INERT_KIND.test(kind)) return true;
@@ -81,13 +81,13 @@ export async function readWorkloads(source: WorkloadFiles, mayRender: boolean): 
     };
 
   const isKustomized = pathFilter([...byFolder.keys(), ...includers.keys()]);
-  const texts: ManifestText[] = files
+  const texts: OpenManifest[] = files
     .filter(({ path }) => listed.has(path) || !isKustomized(path))
-    .map(({ path, text, isNamed }) => ({ name: path, text, isIncidental: !isNamed }));
+    .map(({ path, text, large, isNamed }) => ({ name: path, text, large, isIncidental: !isNamed }));
   for (const folder of rendered)
     texts.push({ name: `${folder} (as rendered by kustomize)`, text: await renderKustomization(folder) });
 
-  const snapshot = parseManifests(texts, { namespace });
+  const { snapshot } = await readObjects(texts, { namespace });
   const repeated = snapshot.warnings.find(({ code }) => code === "duplicate-objects")?.subjects;
   if (repeated && !isMapped)
     return { whyNot: `Several files define ${listOf(repeated, 3)} differently. ${MAP_THEM}` };

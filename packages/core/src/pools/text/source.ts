@@ -11,8 +11,13 @@ import {
   visit,
 } from "yaml";
 import { messageOf } from "../../model/errors.ts";
+import { MAX_ALIAS_USES } from "../../model/limits.ts";
+import { plural } from "../../model/text.ts";
+import { findExcess, TOO_DEEP } from "../../read/excess.ts";
 import { mentionsPools, splitDocuments } from "../../read/pool-documents.ts";
 import { mask, unmask } from "./expressions.ts";
+
+const TOO_MANY_USES = `aliases expand to more than ${plural(MAX_ALIAS_USES, "use")} of one anchor, which is the limit`;
 
 export type Path = (string | number)[];
 
@@ -79,25 +84,16 @@ export class SourceDocument {
       this.error = { message: "its lines end with CR alone, not LF or CRLF", offset: 0 };
       return;
     }
-    const tree = parseDocument(mask(text), {
-      merge: true,
-      uniqueKeys: false,
-      prettyErrors: false,
-      logLevel: "error",
-    });
-    const [error] = tree.errors;
-    if (error) {
-      this.error = { message: error.message, offset: error.pos[0] };
-      return;
-    }
     try {
-      this.data = unmasked(tree.toJS({ maxAliasCount: 10_000 }));
-      this.tree = tree;
-    } catch (cause) {
-      this.error = {
-        message: cause instanceof RangeError ? "an alias contains itself" : messageOf(cause),
-        offset: 0,
-      };
+      const options = { merge: true, uniqueKeys: false, prettyErrors: false, logLevel: "error" } as const;
+      const tree = parseDocument(mask(text), options);
+      const [error] = tree.errors;
+      const data: unknown = error ? undefined : tree.toJS({ maxAliasCount: MAX_ALIAS_USES });
+      const message = error ? reasonOf(error) : findExcess(data, text.length)?.problem;
+      if (message) this.error = { message, offset: error?.pos[0] ?? 0 };
+      else [this.tree, this.data] = [tree, unmasked(data)];
+    } catch (error) {
+      this.error = { message: reasonOf(error), offset: 0 };
     }
   }
 
@@ -144,6 +140,14 @@ export class SourceDocument {
     };
     return path.reduce<unknown>(childOf, this.tree?.contents) as Node | undefined;
   }
+}
+
+/** Some of the parser's messages end by quoting the text, which may be a bootstrap token. */
+function reasonOf(error: unknown): string {
+  const message = messageOf(error);
+  if (message.includes("call stack")) return TOO_DEEP;
+  if (message.startsWith("Excessive alias")) return TOO_MANY_USES;
+  return message.replace(/(?<=[\w)]): .*/s, "");
 }
 
 /** The last of repeated keys wins, as in kubectl. */

@@ -1,0 +1,49 @@
+/** Finds the files and kustomizations under a `-f` argument. */
+import { readdir, realpath, stat } from "node:fs/promises";
+import { basename, dirname, join, resolve } from "node:path";
+import { includedBy, KUSTOMIZATION_FILES } from "./kustomize.ts";
+import { fileError } from "./text-file.ts";
+
+interface Found {
+  files: string[];
+  kustomizations: string[];
+  /** Real paths, so that a link back up the tree ends the walk. */
+  visited: Set<string>;
+}
+
+/** The files to read and the folders to render. Undefined if the path is an ordinary file. */
+export async function contentsOf(path: string): Promise<{ files: string[]; roots: string[] } | undefined> {
+  const found: Found = { files: [], kustomizations: [], visited: new Set() };
+  const info = await stat(path).catch((error: unknown) => {
+    throw fileError(path, error);
+  });
+  if (info.isDirectory()) await walk(path, found);
+  else if (KUSTOMIZATION_FILES.includes(basename(path))) found.kustomizations.push(path);
+  else return undefined;
+
+  // An overlay renders its base, so the base must not count a second time.
+  const included = new Set((await Promise.all(found.kustomizations.map(includedBy))).flat());
+  const isOwn = (each: string): boolean => !included.has(resolve(each));
+  return { files: found.files.filter(isOwn), roots: found.kustomizations.map(dirname).filter(isOwn) };
+}
+
+async function walk(folder: string, found: Found): Promise<void> {
+  const real = await realpath(folder);
+  if (found.visited.has(real)) return;
+  found.visited.add(real);
+
+  const names = await readdir(folder).catch((error: unknown) => {
+    throw fileError(folder, error);
+  });
+  const kustomization = KUSTOMIZATION_FILES.find((name) => names.includes(name));
+  if (kustomization) {
+    found.kustomizations.push(join(folder, kustomization));
+    return;
+  }
+  for (const name of names.sort().filter((each) => !each.startsWith(".") && each !== "node_modules")) {
+    const path = join(folder, name);
+    const info = await stat(path).catch(() => undefined);
+    if (info?.isDirectory()) await walk(path, found);
+    else if (/\.(ya?ml|json)$/i.test(name)) found.files.push(path);
+  }
+}

@@ -1,0 +1,146 @@
+/** Takes texts into an inventory, sets pool files aside, and tells a broken manifest from an unrelated file. */
+import { resolve } from "node:path";
+import { InputError, LineError } from "../model/errors.ts";
+import type { Snapshot } from "../model/snapshot.ts";
+import { listOf, plural } from "../model/text.ts";
+import { type Anchors, isTemplate, lineOf, parseDocuments } from "./documents.ts";
+import { InvalidObject, Inventory, kindOf } from "./inventory.ts";
+import { piecesOf } from "./large/pieces.ts";
+import { valueAt } from "./objects.ts";
+import { isPoolObject, mentionsPools, withoutPoolDocuments } from "./pool-documents.ts";
+import { snapshotOf } from "./snapshot.ts";
+import { isSnapshotDocument, parseSnapshotDocument } from "./snapshot-file.ts";
+import { chunksOf, type LargeText, type OpenText } from "./text-file.ts";
+
+export interface ManifestText {
+  name: string;
+  text: string;
+  /** Met in a folder rather than named, so it may be something else altogether. */
+  isIncidental?: boolean;
+}
+
+export type OpenManifest = ManifestText & OpenText;
+
+export class ManifestReader {
+  readonly inventory: Inventory;
+  readonly poolFiles: ManifestText[] = [];
+  readonly #skipped: string[] = [];
+  readonly #snapshots: { name: string; snapshot: Snapshot }[] = [];
+  #objectCount = 0;
+
+  constructor(namespace: string | undefined) {
+    this.inventory = new Inventory(namespace);
+  }
+
+  async read(manifest: OpenManifest): Promise<void> {
+    if (!manifest.large) return this.add(manifest);
+    const before = this.#found;
+    try {
+      await this.#addPieces(manifest.name, manifest.large);
+    } catch (error) {
+      // To skip the rest of a file whose first objects count would leave part of a cluster.
+      if (this.#found > before || !isUnrelated(manifest, error)) throw error;
+    }
+    if (this.#found === before) this.#skip(manifest);
+  }
+
+  add(manifest: ManifestText): void {
+    const { name, text } = manifest;
+    if (mentionsPools(text)) {
+      this.#addPoolFile(manifest);
+      // Pool documents may hold expressions that are not YAML, and their own reader copes with those.
+      const rest = withoutPoolDocuments(text);
+      if (rest !== text) {
+        if (holdsContent(rest)) this.add({ ...manifest, text: rest });
+        return;
+      }
+    }
+    const before = this.#found;
+    try {
+      this.#addDocuments(manifest, parseDocuments(text, name));
+      if (this.#found > before) return;
+    } catch (error) {
+      if (!isUnrelated(manifest, error)) throw error;
+    }
+    this.#skip(manifest);
+  }
+
+  finish(): Snapshot {
+    const [stored] = this.#snapshots;
+    if (stored && this.#found > 1) {
+      throw new InputError(
+        `${stored.name}: a snapshot is a whole cluster and cannot be combined with other input. Pass it alone.`,
+      );
+    }
+    if (this.#skipped.length > 0) {
+      const message = `Skipped ${plural(this.#skipped.length, "file")} with no rendered Kubernetes object: ${listOf(this.#skipped, 3)}.`;
+      this.inventory.warnings.push({ code: "skipped-files", message, subjects: this.#skipped });
+    }
+    return stored?.snapshot ?? snapshotOf(this.inventory);
+  }
+
+  get #found(): number {
+    return this.#objectCount + this.#snapshots.length;
+  }
+
+  #skip({ name, text, isIncidental }: ManifestText): void {
+    if (!isIncidental && holdsContent(text))
+      throw new LineError(name, 1, "holds no Kubernetes object. Each needs an apiVersion and a kind.");
+    // Even an empty one is worth a warning: it is what a failed `helm template` leaves.
+    this.#skipped.push(name);
+  }
+
+  #addPoolFile(file: ManifestText): void {
+    if (!this.poolFiles.some(({ name }) => resolve(name) === resolve(file.name))) this.poolFiles.push(file);
+  }
+
+  async #addPieces(name: string, large: LargeText): Promise<void> {
+    const anchors: Anchors = Object.create(null);
+    const pools: string[] = [];
+    for await (const { text, skippedLines, isUnfinished } of piecesOf(chunksOf(large), name)) {
+      try {
+        const documents = parseDocuments(text, name, anchors);
+        if (isUnfinished) requireItemKinds(documents.at(-1), name);
+        this.#addDocuments({ name, text }, documents, anchors);
+        for (const object of documents.flatMap((each) => valueAt(each, "items") ?? each).filter(isPoolObject))
+          pools.push(JSON.stringify(object));
+      } catch (error) {
+        throw error instanceof LineError ? error.below(skippedLines) : error;
+      }
+    }
+    if (pools.length > 0) this.#addPoolFile({ name: `${name} (its pools)`, text: pools.join("\n---\n") });
+  }
+
+  #addDocuments({ name, text }: ManifestText, documents: unknown[], anchors?: Anchors): void {
+    for (const [index, document] of documents.entries()) {
+      try {
+        if (isSnapshotDocument(document))
+          this.#snapshots.push({ name, snapshot: parseSnapshotDocument(document) });
+        else this.#objectCount += this.inventory.add(document);
+      } catch (error) {
+        if (!(error instanceof InvalidObject)) throw error;
+        const advice = isTemplate(text) ? " It looks like a template: render it first." : "";
+        const problem = `${error.message.replace(/(?<![.?])$/, ".")}${advice}`;
+        throw new LineError(name, lineOf(text, index, error.path, anchors) ?? 1, problem);
+      }
+    }
+  }
+}
+
+function isUnrelated({ text, isIncidental }: ManifestText, error: unknown): boolean {
+  const isBrokenManifest = /^[ \t{]*"?(apiVersion|kind)"?:/m.test(text) && !isTemplate(text);
+  return error instanceof InputError && isIncidental === true && !isBrokenManifest;
+}
+
+function holdsContent(text: string): boolean {
+  return /^[ \t]*[^\s#-]|^- /m.test(text);
+}
+
+/** The items of a typed list take their kind from the list, which is of no use if it comes a gigabyte later. */
+function requireItemKinds(list: unknown, name: string): void {
+  const first = valueAt(list, "items", 0);
+  if (valueAt(first, "metadata") && !kindOf(first, undefined) && !valueAt(list, "kind"))
+    throw new InputError(
+      `${name}: the items of this large list have no kind. Put the list's kind before its items.`,
+    );
+}
