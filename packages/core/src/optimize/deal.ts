@@ -164,11 +164,13 @@ function tradeOnce(a: Hand, b: Hand, budget: Budget): boolean {
   const nothing = a.room.map(() => 0);
   const returns = [undefined, ...b.load.keys()];
   budget.spend(a.load.size * returns.length);
-  let least = penaltyAfter(a, b, nothing, nothing) * (1 - 1e-9);
+  const sizes = returns.map((shape) => shape?.size ?? nothing);
+  let least = penaltyAfter(a, b, nothing, nothing, Number.POSITIVE_INFINITY) * (1 - 1e-9);
   let best: [Shape, Shape | undefined] | undefined;
   for (const given of a.load.keys()) {
-    for (const returned of returns) {
-      const penalty = penaltyAfter(a, b, given.size, returned ? returned.size : nothing);
+    for (let n = 0; n < returns.length; n++) {
+      const penalty = penaltyAfter(a, b, given.size, sizes[n], least);
+      const returned = returns[n];
       if (penalty >= least || !welcomes(b, given, returned) || (returned && !welcomes(a, returned, given)))
         continue;
       least = penalty;
@@ -188,9 +190,10 @@ function tradeOnce(a: Hand, b: Hand, budget: Budget): boolean {
   return true;
 }
 
-function penaltyAfter(a: Hand, b: Hand, given: number[], returned: number[]): number {
+/** It stops adding at `enough`, which most trades reach with their first resource. */
+function penaltyAfter(a: Hand, b: Hand, given: number[], returned: number[], enough: number): number {
   let penalty = 0;
-  for (let r = 0; r < given.length; r++) {
+  for (let r = 0; r < given.length && penalty < enough; r++) {
     const shift = given[r] - returned[r];
     if (a.room[r] + shift < 0) penalty -= (a.room[r] + shift) * a.weights[r];
     if (b.room[r] - shift < 0) penalty -= (b.room[r] - shift) * b.weights[r];
