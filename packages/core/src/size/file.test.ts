@@ -39,7 +39,7 @@ types:
 test.each([
   ["cpu: 4\nmemroy: 8Gi", 't.yaml:2: memroy: unknown option. Did you mean "memory"?'],
   ["cpu: 4\n\nmemory: 64", 't.yaml:3: memory: "64" is less than 1Mi of memory. Add a unit'],
-  ["memory: 64GB", 't.yaml:1: memory: "64GB" is not an amount of memory'],
+  ["memory: 64Gb", 't.yaml:1: memory: "64Gb" is not an amount of memory'],
   ["cpu: -1", 't.yaml:1: cpu: "-1" is not an amount'],
   ["cpu: [4]", "t.yaml:1: cpu: expected a single value"],
   ["cpu: 4\nexisting:\n  a: 1\n  b: 1.5", 't.yaml:4: existing: "b=1.5" is not a type and its number'],

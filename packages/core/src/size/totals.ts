@@ -29,6 +29,14 @@ const EXAMPLES: Record<Total, string> = {
   gpu: "4",
 };
 
+const BYTES = / ?([MGTP]i?)B$/;
+/** Units as price lists write them. The group is what a quantity keeps: 64GiB is 64Gi, and 64GB is 64G. */
+const SPELT_OUT: Partial<Record<Total, RegExp>> = {
+  memory: BYTES,
+  storage: BYTES,
+  network: / ?()(?:Gbps|Gbit\/s)$/,
+};
+
 export function describeTotal(resource: Total, amount: number): string {
   const number = amount.toLocaleString("en-US", { maximumFractionDigits: 3 });
   if (resource === "gpu") return `${number} GPU${amount === 1 ? "" : "s"}`;
@@ -39,7 +47,9 @@ export function describeTotal(resource: Total, amount: number): string {
 export function parseTotal(resource: Total, text: string): number {
   const isBytes = UNITS[resource] === "GiB";
   const takesSuffix = isBytes || resource === "cpu";
-  const parsed = takesSuffix || /^[\d.]+$/.test(text) ? parseQuantity(text, isBytes ? 0 : 3) : undefined;
+  const spelling = SPELT_OUT[resource];
+  const plain = spelling ? text.replace(spelling, "$1") : text;
+  const parsed = takesSuffix || /^[\d.]+$/.test(plain) ? parseQuantity(plain, isBytes ? 0 : 3) : undefined;
   if (parsed === undefined || parsed < 0)
     throw new InputError(`"${text}" is not an amount of ${resource}. Write it like ${EXAMPLES[resource]}.`);
   if (isBytes && parsed > 0 && parsed < MIB)
