@@ -64,6 +64,13 @@ export function expiringMachines(
       "The Node has outlived a machine, and nothing tells when the present one started, so it goes first",
     ),
   ].flat();
+  if (machines.length + warnings.length === 0)
+    warnings.push({
+      code: "no-expiring-nodes",
+      message: options.selector
+        ? "No node that -l selects has a known expiry. Check the selector, or pass --max-lifetime."
+        : "No node is labelled as preemptible or spot, or states an expiry. To plan for others, select them with -l and pass --max-lifetime.",
+    });
   return { machines, warnings };
 }
 

@@ -49,6 +49,25 @@ test("replaces nothing during a peak, not even an overdue node", () => {
   expect(result.missed).toEqual([{ node: "doomed", expiresAt: "2026-03-02T14:00:00Z" }]);
 });
 
+test("a node of unknown age gives its slot to one that would otherwise end in the peak", () => {
+  const nodes = [expiring("old", -30), expiring("older", -40), expiring("a", 10), expiring("b", 11)];
+  const result = schedule(nodes, 8.5);
+  expect(lines(result)).toEqual([
+    "08:30 older age-unknown",
+    "08:40 a before-peak",
+    "08:50 b before-peak",
+    "17:00 old age-unknown",
+  ]);
+  expect(result.missed).toEqual([]);
+});
+
+test("says how to name the nodes that --max-lifetime is meant for, where it reaches none", () => {
+  const onDemand = [agedNode("a", { createdAt: at(-1), labels: {} })];
+  const { actions, warnings } = schedule(onDemand, 0, { maxLifetimeMillis: 24 * HOUR });
+  expect(actions).toEqual([]);
+  expect(warnings).toMatchObject([{ code: "no-expiring-nodes", message: expect.stringContaining("-l") }]);
+});
+
 test.each([
   [{ maxLifetimeMillis: 8 * HOUR }, "The peak of 8h from Mon 2026-03-02 09:00 is impossible to cover"],
   [{ peaks: ["Tue-Wed 00:00-24:00"] }, "The peak of 48h from Tue 2026-03-03 00:00 is impossible to cover"],

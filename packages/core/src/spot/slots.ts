@@ -25,7 +25,8 @@ export interface Timetable<T> {
 /**
  * Each machine gets the latest slot that is clear of the peaks, of its expiry and of the slots after it. Where the
  * margin leaves too little time it shrinks. Since slots are equally long, taking machines in order of expiry
- * and dropping those that come too late saves as many as any order can.
+ * and dropping those that come too late saves as many as any order can. An overdue machine goes first, but gives
+ * way to one that would otherwise be missed: its own end is only likely.
  */
 export function timetable<T extends Mortal>(
   machines: T[],
@@ -36,12 +37,24 @@ export function timetable<T extends Mortal>(
   const { replaceMillis, marginMillis, parallel } = pace;
   const slots: Timetable<T>["slots"] = [];
   const missed: T[] = [];
+  const isOverdue = ({ expiresAt }: T): boolean => expiresAt <= now;
   for (const machine of sortBy(machines, ({ expiresAt }) => expiresAt)) {
     const start = firstGap(peaks, slots.at(-parallel)?.end ?? now, replaceMillis);
-    const isOverdue = machine.expiresAt <= now;
-    if (isOverdue ? Number.isFinite(start) : start < machine.expiresAt)
-      slots.push({ machine, start, end: start + replaceMillis });
-    else missed.push(machine);
+    const slot = { machine, start, end: start + replaceMillis };
+    if (isOverdue(machine) ? Number.isFinite(start) : start < machine.expiresAt) {
+      slots.push(slot);
+      continue;
+    }
+    const lastInTime = slots.findLastIndex((each) => each.start < machine.expiresAt);
+    const yielding = slots.findLastIndex((each, index) => index <= lastInTime && isOverdue(each.machine));
+    if (yielding < 0 || !Number.isFinite(start)) {
+      missed.push(machine);
+      continue;
+    }
+    const queue = slots.map((each) => each.machine);
+    queue.splice(lastInTime, 0, machine, ...queue.splice(yielding, 1));
+    slots.push(slot);
+    for (const [index, each] of slots.entries()) each.machine = queue[index];
   }
   for (let index = slots.length - 1; index >= 0; index--) {
     const slot = slots[index];
