@@ -55,6 +55,22 @@ test("an add-on shrinks with the cluster, the control plane counts, and the way 
   expect((await planMigration(snapshotOf(objects), catalog, advice, {})).stages.length).toBeGreaterThan(0);
 });
 
+test("the stages count on the size that an add-on has on the planned nodes", async () => {
+  const [app, addOn] = [web(2), dns(6)];
+  const workers = Array.from({ length: 6 }, (_, index) =>
+    node(`n${index}`, { type: "four", cpu: "4", memory: "16Gi" }),
+  );
+  const objects = [
+    ...[app, addOn, ...workers, horizontal("dns", { linear: { nodesPerReplica: 1 } })],
+    ...workers.map((_, index) => runningPod(addOn, index, `n${index}`)),
+    ...[0, 1].map((index) => runningPod(app, index, `n${index}`)),
+  ];
+  const advice = await plan(objects, { fit: "scheduler" });
+  const { blockers, stages } = planMigration(snapshotOf(objects), catalog, advice);
+  expect(blockers).toEqual([]);
+  expect(stages.at(-1).hourlyCost).toBe(advice.plan.hourlyCost);
+});
+
 test("a DaemonSet's requests are those for the plan's cores, and a limit stands in for a missing request", async () => {
   const agent = daemonSet("agent", { cpu: null, memory: "1Mi" });
   const rules = {

@@ -22,6 +22,8 @@ import type { AddOns, Advice, AddOnSize as Size } from "./advice.ts";
 import type { AdviseHooks, Study, study } from "./advise.ts";
 import type { AdviseOptions } from "./options.ts";
 
+type Aimed = Pick<ProportionalAutoscaler, "target">;
+
 const MAX_ROUNDS = 10;
 /** A plan that has grown this much since the first is running away. */
 const MAX_GROWTH = 8;
@@ -79,7 +81,7 @@ export async function studyWithAddOns(
       return true;
     };
     const result = await plan(resized(snapshot, autoscalers, sizes), catalog, options, {
-      isOutOfTime: hooks.isOutOfTime,
+      ...hooks,
       onInterim: hooks.onInterim && ((interim) => hooks.onInterim?.(completed(interim))),
       isProvisional,
     });
@@ -88,7 +90,7 @@ export async function studyWithAddOns(
   }
 }
 
-function variantsOf({ target }: ProportionalAutoscaler, { workloads, daemons }: Snapshot): Workload[] {
+function variantsOf({ target }: Aimed, { workloads, daemons }: Snapshot): Workload[] {
   return [...workloads, ...daemons].filter(({ id }) => id === target);
 }
 
@@ -170,7 +172,16 @@ function largerOf(sizes: Size[], others: Size[]): Size[] {
   });
 }
 
-function resized(snapshot: Snapshot, autoscalers: ProportionalAutoscaler[], sizes: Size[]): Snapshot {
+/** The cluster once its add-ons have followed the plan. */
+export function withPlannedAddOns(snapshot: Snapshot, { targets }: AddOns): Snapshot {
+  return resized(
+    snapshot,
+    targets.map(({ workload }) => ({ target: workload })),
+    targets,
+  );
+}
+
+function resized(snapshot: Snapshot, autoscalers: Aimed[], sizes: Size[]): Snapshot {
   const changed = new Map<Workload, Workload>();
   for (const [index, autoscaler] of autoscalers.entries()) {
     const { replicas, containers } = sizes[index];

@@ -1,4 +1,5 @@
 /** The job behind `advise --steps`: from a snapshot and its advice to stages. The same input gives the same result. */
+import { withPlannedAddOns } from "../advise/add-ons.ts";
 import type { Advice } from "../advise/advice.ts";
 import type { Billing } from "../advise/billing/billing.ts";
 import { withOwnPrices } from "../advise/billing/prices.ts";
@@ -34,9 +35,16 @@ export function planMigration(
   options: MigrationOptions = {},
 ): Migration {
   const pods = advice.rightsizing ? withRightsizing(snapshot, advice.rightsizing) : snapshot;
-  return planWithin(pods, catalog, advice, options, {});
+  return planWithin(
+    advice.addOns ? withPlannedAddOns(pods, advice.addOns) : pods,
+    catalog,
+    advice,
+    options,
+    {},
+  );
 }
 
+/** On the pods as they are: for a controller, which plans each stage anew and so sees the add-ons follow. */
 export function planWithin(
   snapshot: Snapshot,
   listPrices: Catalog,
