@@ -88,6 +88,14 @@ describe("a plan", () => {
     ]);
   });
 
+  test("points to --raw for a job that needs a type's whole size", async () => {
+    const { unschedulable } = await batch(
+      { jobs: [job("full", 1, 4, 60)] },
+      priceList([type("exact", 2, 4, 0.1)]),
+    );
+    expect(unschedulable[0].reason).toContain("With --raw it may use all of exact");
+  });
+
   test("is empty if no job can run", async () => {
     expect(await raw([job("a", 99, 1, 60)], [SMALL], { pareto: true })).toMatchObject({
       totalCost: 0,

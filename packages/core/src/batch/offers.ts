@@ -98,6 +98,12 @@ export function whyNoOffer(job: BatchJob, offers: Offer[], deadlineMinutes?: num
   if (roomy.length > 0) {
     return `${takes}, and the longest rental of a type that holds it is ${maxOf(roomy, (offer) => offer.lifetimeMinutes)}.`;
   }
+  const whole = minBy(
+    allowed.filter(({ type }) => shortage(job.requests, rawSizeOf(type)) === undefined),
+    ({ hourlyPrice }) => hourlyPrice,
+  );
+  if (whole)
+    return `No candidate type has that much allocatable. With --raw it may use all of ${whole.type.name}.`;
   const wanted = Object.entries(job.requests).filter(([name, amount]) => amount > 0 && name !== "pods");
   const scarce = wanted.filter(([name, amount]) =>
     allowed.every((offer) => amountOf(offer.allocatable, name) < amount),
