@@ -86,7 +86,9 @@ spec:
         seccompProfile: { type: RuntimeDefault }
       containers:
         - name: nodemix
+          # Build it from the Dockerfile, and push it where your nodes can pull it.
           image: nodemix:latest
+          imagePullPolicy: IfNotPresent
           args:
             - proportional
             - --target=deployment/metrics-server

@@ -116,7 +116,9 @@ spec:
         seccompProfile: { type: RuntimeDefault }
       containers:
         - name: nodemix
+          # Build it from the Dockerfile, and push it where your nodes can pull it.
           image: nodemix:latest
+          imagePullPolicy: IfNotPresent
           args: [spot, run, --apply, --peak=Mon-Fri 09:00-17:00, --timezone=UTC]
           env:
             # The clouds' programs write their settings and tokens there.

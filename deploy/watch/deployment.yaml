@@ -17,6 +17,7 @@ spec:
       serviceAccountName: nodemix-watch
       securityContext:
         runAsNonRoot: true
+        runAsUser: 1000
         seccompProfile: { type: RuntimeDefault }
       containers:
         - name: watch
