@@ -1,13 +1,18 @@
 /** The writes that the controllers share, against a real control plane. */
 
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { drain } from "@nodemix/core/operate/drain";
 import { recordEvent } from "@nodemix/core/operate/events";
 import { withLease } from "@nodemix/core/operate/lease";
 import { cordon, uncordon } from "@nodemix/core/operate/nodes";
 import { connectToWrite } from "@nodemix/core/operate/writer";
 import { connectToRead } from "@nodemix/core/read/cluster/api";
+import { ApiClient } from "@nodemix/core/read/cluster/client";
+import { findTarget } from "@nodemix/core/read/cluster/kubeconfig";
 import { pause } from "@nodemix/core/read/cluster/pause";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { tempFolder } from "../support/cli.ts";
 import { DRAIN_CONTROLLERS, skipsControlPlane, startControlPlane, until } from "../support/control-plane.ts";
 import { daemonSet, deployment, node, podSpec } from "../support/objects.ts";
 
@@ -145,6 +150,27 @@ describe.skipIf(skipsControlPlane())("operating a cluster", () => {
     const nobody = await connectToWrite({ kubeconfig: rig.kubeconfigFor("nobody") });
     expect(await recordEvent(nobody, "nodemix", event)).toContain("403");
     expect((await nobody.stream(path).next()).value).toMatchObject({ type: "ERROR", object: { code: 403 } });
+  });
+
+  test("a pod logs in as its service account, reads a renewed token, and never stands in for a named context", async () => {
+    const folder = tempFolder({
+      token: "expired",
+      namespace: "shop\n",
+      "ca.crt": readFileSync(rig.certificateFile, "utf8"),
+    });
+    const { hostname, port } = new URL(rig.server);
+    const env = { HOME: folder, KUBERNETES_SERVICE_HOST: hostname, KUBERNETES_SERVICE_PORT: port };
+    const client = new ApiClient(await findTarget({}, env, folder), { env });
+    expect(client.target.namespace).toBe("shop");
+    await expect(client.get("/api/v1/nodes")).rejects.toThrow("(401)");
+
+    const account = "/api/v1/namespaces/default/serviceaccounts/default";
+    const { status } = await rig.api.request("POST", `${account}/token`, { spec: {} });
+    writeFileSync(join(folder, "token"), status.token);
+    expect((await client.get("/api/v1/nodes")).body.message).toContain(
+      "system:serviceaccount:default:default",
+    );
+    await expect(findTarget({ context: "staging" }, env, folder)).rejects.toThrow("No kubeconfig");
   });
 
   test("a watch fails when the server goes away, and the data outlasts a restart", async () => {

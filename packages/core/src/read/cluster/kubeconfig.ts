@@ -74,11 +74,14 @@ const SERVICE_ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount";
 export async function findTarget(
   choice: { kubeconfig?: string; context?: string },
   env: NodeJS.ProcessEnv,
+  accountFolder = SERVICE_ACCOUNT,
 ): Promise<Target> {
   const searched = searchPath(env);
   const paths = choice.kubeconfig ? [choice.kubeconfig] : searched.filter((path) => existsSync(path));
   if (paths.length === 0) {
-    if (env.KUBERNETES_SERVICE_HOST && existsSync(`${SERVICE_ACCOUNT}/token`)) return inClusterTarget(env);
+    // A context that was asked for by name is some other cluster than the pod's own.
+    if (!choice.context && env.KUBERNETES_SERVICE_HOST && existsSync(`${accountFolder}/token`))
+      return inClusterTarget(env, accountFolder);
     throw new InputError(
       `No kubeconfig at ${searched.join(" or ")}. Pass --kubeconfig, or read manifests with -f.`,
     );
@@ -151,12 +154,12 @@ async function readKubeconfig(path: string): Promise<z.output<typeof fileSchema>
   return parsed.data;
 }
 
-async function inClusterTarget(env: NodeJS.ProcessEnv): Promise<Target> {
+async function inClusterTarget(env: NodeJS.ProcessEnv, folder: string): Promise<Target> {
   const host = String(env.KUBERNETES_SERVICE_HOST);
   return {
     server: `https://${host.includes(":") ? `[${host}]` : host}:${env.KUBERNETES_SERVICE_PORT ?? 443}`,
-    cluster: clusterSchema.parse({ "certificate-authority": `${SERVICE_ACCOUNT}/ca.crt` }),
-    user: userSchema.parse({ tokenFile: `${SERVICE_ACCOUNT}/token` }),
-    namespace: (await readTextFile(`${SERVICE_ACCOUNT}/namespace`)).trim(),
+    cluster: clusterSchema.parse({ "certificate-authority": `${folder}/ca.crt` }),
+    user: userSchema.parse({ tokenFile: `${folder}/token` }),
+    namespace: (await readTextFile(`${folder}/namespace`)).trim(),
   };
 }
