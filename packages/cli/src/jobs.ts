@@ -13,6 +13,7 @@ import type {
   Tradeoffs,
 } from "@nodemix/core";
 import { advise } from "@nodemix/core/advise/advise";
+import type { Half } from "@nodemix/core/model/half";
 import type { LoadCurve } from "@nodemix/core/simulate/curve";
 import type { SimulateOptions } from "@nodemix/core/simulate/simulate";
 import type { simulateSpot } from "@nodemix/core/spot/simulate/simulate";
@@ -27,6 +28,7 @@ export interface Question {
 export interface JobHooks<Interim> {
   isOutOfTime: () => boolean;
   onInterim?: (interim: Interim) => void;
+  half?: Half;
 }
 
 /** `advise` loads with the worker, while the input is being read. Every other job imports its code on demand. */
@@ -91,6 +93,7 @@ export interface JobRequest {
   /** In the milliseconds of `Date.now()`. */
   deadline: number;
   wantsInterim: boolean;
+  half?: Half;
 }
 
 export type JobMessage<Name extends JobName> = { interim: InterimOf<Name> } | { result: ResultOf<Name> };

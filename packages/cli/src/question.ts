@@ -1,5 +1,6 @@
 /** From flags to what `advise` is asked, and to its answer. */
 import type { Advice } from "@nodemix/core";
+import { joinHalves } from "@nodemix/core/advise/explain/halves";
 import { sumOf } from "@nodemix/core/model/collections";
 import type { PoolFile } from "@nodemix/core/pools/text/source";
 import type { Interfaces } from "@oclif/core";
@@ -68,11 +69,12 @@ export async function adviseWith(flags: QuestionFlags): Promise<Question & Input
   try {
     const { poolFiles, manifests, ...question } = await readQuestion(flags);
     progress.show("Solving…");
-    const advice = await solver.advise(question, flags["time-limit"], ({ plan }) =>
+    const show = ({ plan }: Advice): void =>
       progress.showOrLog(
         `So far: ${plan.nodes.length} nodes for ${monthly(plan.hourlyCost)} a month (${plan.fit}). Refining…`,
-      ),
-    );
+      );
+    const work = (each: Solver): Promise<Advice> => each.advise(question, flags["time-limit"], show);
+    const advice = await (question.options.explain ? solver.inHalves(work, joinHalves) : work(solver));
     return { ...question, poolFiles, manifests, advice };
   } finally {
     progress.clear();

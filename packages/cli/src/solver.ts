@@ -1,5 +1,7 @@
+import { availableParallelism } from "node:os";
 import { Worker } from "node:worker_threads";
 import type { Advice } from "@nodemix/core";
+import type { Half } from "@nodemix/core/model/half";
 import type { InputOf, InterimOf, JobMessage, JobName, JobRequest, Question, ResultOf } from "./jobs.ts";
 
 /** The time that the worker gets after the limit to finish its result, before its last interim one is taken. */
@@ -10,6 +12,8 @@ const LONGEST_TIMER_MILLIS = 2 ** 31 - 1;
 export class Solver {
   readonly #worker = new Worker(new URL("worker.js", import.meta.url));
   readonly #failure = new Promise<never>((_, reject) => this.#worker.once("error", reject));
+  #partner: Solver | undefined;
+  #half: Half | undefined;
 
   constructor() {
     // The failure is reported by `run`, if it comes to that.
@@ -29,6 +33,7 @@ export class Solver {
       input,
       deadline,
       wantsInterim: Boolean(onInterim),
+      half: this.#half,
     } satisfies JobRequest);
     const result = new Promise<ResultOf<Name>>((resolve) =>
       this.#worker.on("message", (message: JobMessage<Name>) =>
@@ -78,7 +83,19 @@ export class Solver {
     }));
   }
 
+  /** Where there is a second core, a second worker does half of a job that knows of halves. */
+  async inHalves<Result>(
+    work: (solver: Solver) => Promise<Result>,
+    join: (halves: Result[]) => Result,
+  ): Promise<Result> {
+    if (availableParallelism() < 2) return work(this);
+    this.#partner = new Solver();
+    [this.#half, this.#partner.#half] = [0, 1];
+    return join(await Promise.all([this, this.#partner].map(work)));
+  }
+
   close(): void {
+    this.#partner?.close();
     this.#worker.unref();
     void this.#worker.terminate();
   }

@@ -16,7 +16,10 @@ export async function solveTradeoffs<Name extends "tradeoffs" | "totalsTradeoffs
   const show = (): void => progress.showOrLog(`Solving… ${plural(++steps, "step")} done`);
   progress.show("Solving…");
   try {
-    return (await solver.runWithin(name, input, timeLimitSeconds, show)) as Tradeoffs;
+    const { joinHalves } = await import("@nodemix/core/tradeoffs/explore");
+    const work = (each: Solver): Promise<Tradeoffs> =>
+      each.runWithin(name, input, timeLimitSeconds, show) as Promise<Tradeoffs>;
+    return await solver.inHalves(work, joinHalves);
   } finally {
     progress.clear();
     solver.close();

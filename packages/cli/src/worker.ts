@@ -2,9 +2,10 @@
 import { parentPort } from "node:worker_threads";
 import { JOBS, type JobHooks, type JobRequest } from "./jobs.ts";
 
-parentPort?.once("message", async ({ name, input, deadline, wantsInterim }: JobRequest) => {
+parentPort?.once("message", async ({ name, input, deadline, wantsInterim, half }: JobRequest) => {
   const job = JOBS[name] as (input: unknown, hooks: JobHooks<unknown>) => Promise<unknown>;
   const result = await job(input, {
+    half,
     isOutOfTime: () => Date.now() >= deadline,
     onInterim: wantsInterim ? (interim) => parentPort?.postMessage({ interim }) : undefined,
   });

@@ -3,6 +3,7 @@
 import { typeNamed } from "../catalog/candidates.ts";
 import type { Catalog } from "../model/catalog.ts";
 import { InputError } from "../model/errors.ts";
+import type { Half } from "../model/half.ts";
 import type { PricedNode } from "../model/priced-node.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import type { SearchContext } from "../optimize/context.ts";
@@ -31,6 +32,8 @@ export interface AdviseHooks {
   isOutOfTime?: () => boolean;
   /** Gets sound advice that a later stage may still improve or complete. */
   onInterim?: (advice: Advice) => void;
+  /** `explain` prices only that half of the rules, for a caller with two threads. */
+  half?: Half;
 }
 
 interface StudyHooks extends AdviseHooks {
@@ -115,7 +118,10 @@ export async function study(
   hooks.onInterim?.(adviceFor(choice, comparison));
   const explainer = new Explainer(context, market, snapshot);
   const types = choice.placement.map(({ node }) => node.instanceType);
-  return studyOf(choice, comparison, { whyNot: explainer.whyNot(types), prices: explainer.prices() });
+  return studyOf(choice, comparison, {
+    whyNot: hooks.half === 1 ? [] : explainer.whyNot(types),
+    prices: explainer.prices(hooks.half),
+  });
 }
 
 /** Nodes without their pods say what the cluster costs, and nothing about what it needs. */

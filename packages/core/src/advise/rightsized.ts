@@ -13,7 +13,7 @@ export async function studyRightsized(
   snapshot: Snapshot,
   catalog: Catalog,
   { rightsize: policy, ...options }: AdviseOptions,
-  { isOutOfTime, onInterim }: AdviseHooks,
+  { isOutOfTime, onInterim, half }: AdviseHooks,
 ): Promise<Study> {
   const rightsizing = rightsize(snapshot, policy);
   const completed = (advice: Advice, saving: RightsizingSaving | null = null): Advice => ({
@@ -23,6 +23,7 @@ export async function studyRightsized(
   });
   const resized = await plan(withRightsizing(snapshot, rightsizing), catalog, options, {
     isOutOfTime,
+    half,
     onInterim: onInterim && ((interim) => onInterim(completed(interim))),
   });
   const { advice } = resized;

@@ -1,4 +1,5 @@
 /** Solves the variations of a subject, the most telling first, so that a time limit costs the least. */
+import type { Half } from "../model/half.ts";
 import type { Warning } from "../model/snapshot.ts";
 import { changePoints, frontOf, headroomPoints, pointOf, typePoints } from "./fronts.ts";
 import { priceRanges } from "./price-ranges.ts";
@@ -10,6 +11,8 @@ export interface TradeoffHooks {
   isOutOfTime?: () => boolean;
   /** Gets what the result would be if the time limit struck now. */
   onInterim?: (tradeoffs: Tradeoffs) => void;
+  /** Only that half of the work, for a caller with two threads. `joinHalves` makes the whole. */
+  half?: Half;
 }
 
 /** The grid's fleets so far, and the points of its front. */
@@ -62,16 +65,34 @@ export async function explore(
 
   candidates.push(pointOf("types", base.plan.types, [], base.plan));
   hooks.onInterim?.(resultOf(true));
-  for (const points of [typePoints, changePoints, headroomPoints])
-    await collect(points(subject), (point) => candidates.push(point));
-  await collect(subject.acrossProviders(), ({ alone, plan, flags }) => {
-    if (alone) providers.push({ ...alone, hourlyCost: plan?.hourlyCost ?? null });
-    if (plan) candidates.push(pointOf("providers", plan.providers, flags, plan));
-  });
-  await collect(demandPoints(subject), (point) => demand.push(point));
-  await collect(gridSearch, (soFar) => (searched = soFar));
-  await collect(priceRanges(subject), (range) => ranges.push(range));
+  const keepPoint = (point: Point): number => candidates.push(point);
+  // The second half has the plans of more nodes, which take as long as all the others.
+  const [doesFirst, doesSecond] = [hooks.half !== 1, hooks.half !== 0];
+  if (doesFirst) for (const points of [typePoints, changePoints]) await collect(points(subject), keepPoint);
+  if (doesSecond) await collect(headroomPoints(subject), keepPoint);
+  if (doesFirst)
+    await collect(subject.acrossProviders(), ({ alone, plan, flags }) => {
+      if (alone) providers.push({ ...alone, hourlyCost: plan?.hourlyCost ?? null });
+      if (plan) keepPoint(pointOf("providers", plan.providers, flags, plan));
+    });
+  if (doesSecond) await collect(demandPoints(subject), (point) => demand.push(point));
+  if (doesFirst) {
+    await collect(gridSearch, (soFar) => (searched = soFar));
+    await collect(priceRanges(subject), (range) => ranges.push(range));
+  }
   return resultOf(isCutShort);
+}
+
+export function joinHalves([first, second]: Tradeoffs[]): Tradeoffs {
+  const pointsOf = (front: Point["front"]): Point[] =>
+    (front === "headroom" ? second : first).points.filter((point) => point.front === front);
+  return {
+    ...first,
+    points: [...FRONTS, "grid" as const].flatMap(pointsOf),
+    sensitivity: { ...first.sensitivity, demand: second.sensitivity.demand },
+    timedOut: first.timedOut || second.timedOut,
+    warnings: (second.timedOut ? second : first).warnings,
+  };
 }
 
 async function* demandPoints({ solve }: Subject): AsyncGenerator<DemandPoint> {

@@ -4,6 +4,7 @@ import { catalogOf, deployment, node, snapshotOf } from "../../../../test/suppor
 import { advise } from "../advise/advise.ts";
 import { size } from "../size/size.ts";
 import { tradeoffs } from "./cluster.ts";
+import { joinHalves } from "./explore.ts";
 import { frontOf } from "./fronts.ts";
 import { scaledSnapshot } from "./scaled.ts";
 import { totalsTradeoffs } from "./totals.ts";
@@ -59,6 +60,12 @@ describe("for totals", async () => {
       [0, 1.8],
       [12, 0.66],
     ]);
+  });
+
+  test("two halves of the work make the whole", async () => {
+    const halves = await Promise.all([0, 1].map((half) => totalsTradeoffs(catalogs, options, { half })));
+    expect([front(halves[0], "headroom"), front(halves[1], "changes")]).toEqual([[], []]);
+    expect(joinHalves(halves)).toEqual(result);
   });
 
   test("size gives each point of the headroom's front", async () => {

@@ -1,6 +1,7 @@
 import { advise } from "@nodemix/core";
 import { describe, expect, test } from "vitest";
 import { awayFrom, catalogOf, deployment, node, snapshotOf } from "../../../../../test/support/objects.ts";
+import { joinHalves } from "./halves.ts";
 
 const CATALOG = catalogOf(
   ["small", 2, 8, 0.1, { spotHourlyPrice: 0.04 }],
@@ -44,6 +45,16 @@ test("--explain prices rules, opt-ins and resilience", async () => {
       { kind: "resilience", subject: "--survive node", hourly: 0.1 },
     ]),
   );
+});
+
+test("two threads that each price half of the rules give the advice of one", async () => {
+  const snapshot = snapshotOf([deployment("search", { replicas: 5, affinity: awayFrom("search") })]);
+  const [whole, ...halves] = await Promise.all(
+    [undefined, 0, 1].map((half) => advise(snapshot, CATALOG, { fit: "packed", explain: true }, { half })),
+  );
+  for (const { explanation } of halves)
+    expect(explanation.prices.length).toBeLessThan(whole.explanation.prices.length);
+  expect(joinHalves(halves)).toEqual(whole);
 });
 
 test.each([

@@ -2,6 +2,7 @@
 import { typeFilter, typeNamed } from "../../catalog/candidates.ts";
 import { HOURS_PER_MONTH, type InstanceType } from "../../model/catalog.ts";
 import { sortBy, sumOf, unique } from "../../model/collections.ts";
+import type { Half } from "../../model/half.ts";
 import { instanceTypeOf } from "../../model/node.ts";
 import { roundMoney } from "../../model/priced-node.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
@@ -16,6 +17,7 @@ import { taskOf } from "../plan/task.ts";
 import { placementToday } from "../plan/today.ts";
 import { scopeOf } from "../scope.ts";
 import { bindingResource } from "./causes.ts";
+import { dearestFirst } from "./halves.ts";
 import { whatIfsOf } from "./what-ifs.ts";
 
 const EFFORT = 0.3;
@@ -40,10 +42,13 @@ export class Explainer {
   ) {}
 
   /** The dearest first. A change that makes no noticeable difference, or leaves pods out, is not listed. */
-  prices(): Explanation["prices"] {
+  prices(half?: Half): Explanation["prices"] {
     if (!this.market.options.explain) return [];
     const base = this.#base();
-    const priced = whatIfsOf(this.market, this.snapshot).flatMap(({ kind, subject, snapshot, options }) => {
+    const whatIfs = whatIfsOf(this.market, this.snapshot).filter(
+      (_, n) => half === undefined || n % 2 === half,
+    );
+    const priced = whatIfs.flatMap(({ kind, subject, snapshot, options }) => {
       const other = this.context.isOutOfTime() ? undefined : this.#solve(snapshot, options);
       if (!other || other.podCount !== base.podCount || this.context.isOutOfTime()) return [];
       const hourly = roundMoney((base.hourlyCost - other.hourlyCost) * (kind === "resilience" ? -1 : 1));
@@ -51,7 +56,7 @@ export class Explainer {
         ? [{ kind, subject, hourly: Math.max(0, hourly) }]
         : [];
     });
-    return sortBy(priced, ({ hourly }) => -hourly);
+    return dearestFirst(priced);
   }
 
   /** For `--why-not`, and with `--explain` for the types that the user names elsewhere or runs today. */
