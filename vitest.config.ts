@@ -7,6 +7,8 @@ if (!hasShared)
 export default defineConfig({
   test: {
     include: ["packages/*/src/**/*.test.ts", "test/**/*.test.ts"],
+    // Many tests mostly wait for a server, so every core gets a file.
+    maxWorkers: "100%",
     // These only end a hung test. Speed is measured by the benchmarks.
     testTimeout: 300_000,
     hookTimeout: 300_000,
