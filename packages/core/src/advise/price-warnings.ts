@@ -104,3 +104,15 @@ export function unmatchedBilling({ task: { market } }: Result): Warning | undefi
       `No type or family in the catalog matches ${list} in your discounts, prices, quotas or commitments. Check the spelling.`,
   );
 }
+
+export function unusableCommitments({ task: { market }, placement }: Result): Warning | undefined {
+  const nodes = [...market.offers, ...placement.map(({ node }) => node)];
+  return about(
+    "commitment-unusable",
+    market.tariff.credits
+      .filter(({ hourlyCost, coverableOf }) => hourlyCost > 0 && !nodes.some((node) => coverableOf(node) > 0))
+      .map(({ name }) => name),
+    (list) =>
+      `You pay for ${list}, but the plan may use no node that this applies to. --why-not TYPE says what rules a type out.`,
+  );
+}

@@ -16,6 +16,7 @@ import {
   unknownPrices,
   unmatchedBilling,
   untoleratedSpot,
+  unusableCommitments,
 } from "./price-warnings.ts";
 import { about, type Result } from "./warning.ts";
 
@@ -30,6 +31,7 @@ const FINDERS = [
   untoleratedSpot,
   oneSpotType,
   unmatchedBilling,
+  unusableCommitments,
   keptNodes,
   unmodelledRules,
   moreTypes,

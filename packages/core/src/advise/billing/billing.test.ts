@@ -102,6 +102,24 @@ describe("the bill", () => {
     expect(chargesOf(gcp, parts, { "n2-highmem-4": 1 }).total).toBeCloseTo(0.12 + 16 * 0.004237, 3);
   });
 
+  test("a family's savings plan applies before a general one, whichever is stated first", () => {
+    const savingsPlan = [
+      { hourly: 0.3, percent: 25 },
+      { types: ["m5"], hourly: 0.3, percent: 25 },
+    ];
+    expect(chargesOf(AWS, { savingsPlan }, { "m5.large": 4, "m6a.large": 5 })).toMatchObject({
+      idleCommitments: 0,
+      total: 0.6,
+    });
+  });
+
+  test("shared-core types do not lower the worth of their family's committed cores", () => {
+    const gcp = catalogOf(["e2-micro", 2, 1, 0.008376, { burstable: true }], ["e2-standard-4", 4, 16, 0.134]);
+    const committedUse = [{ family: "e2", vcpus: 8, memoryGib: 32, hourly: 0.17 }];
+    expect(chargesOf(gcp, { committedUse }, { "e2-standard-4": 2 }).total).toBeCloseTo(0.17, 6);
+    expect(chargesOf(gcp, { committedUse }, { "e2-micro": 1 }).covered).toBeCloseTo(0.008376, 6);
+  });
+
   test("volume tiers are graduated, and leave fees alone", () => {
     const billing = {
       volumeTier: [
@@ -183,6 +201,12 @@ describe("a paid commitment", () => {
     const { plan, spot } = await checkedAdvice([web(8)], catalog, options);
     expect(plan).toMatchObject({ hourlyCost: 0.23, charges: { idleCommitments: 0 } });
     expect(spot.nodes).toBe(2);
+  });
+
+  test("that no allowed type can draw on is pointed out", async () => {
+    const reserved = ["m5.large", "m6a.large", "m6a"].map((type) => ({ type, count: 2, hourly: 0.05 }));
+    const { warning } = await checkedAdvice([web(4)], catalog, { reserved, excludeTypes: ["m5.*"] });
+    expect(warning("commitment-unusable").subjects).toEqual(["2 reserved m5.large", "2 reserved m6a"]);
   });
 
   test("that pays for any fleet still gets the smallest", async () => {

@@ -1,6 +1,6 @@
 /** Every kind of paid commitment as credits: pots of money that pay for some nodes' on-demand prices. */
 import type { Catalog, InstanceType } from "../../model/catalog.ts";
-import { isDefined, sumOf } from "../../model/collections.ts";
+import { isDefined, sortBy, sumOf } from "../../model/collections.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
 import { GIB } from "../../model/quantity.ts";
 import type { Credit } from "../../model/terms.ts";
@@ -36,11 +36,13 @@ export function commitmentsOf(catalog: Catalog, billing: Billing): Commitment[] 
       return { name: `${count} reserved ${type}`, hourlyCost: count * hourly, ...creditFor(pot, types) };
     }),
     ...committedUse.filter(isOurs).flatMap((entry) => committedParts(entry, typesOf([entry.family]))),
-    ...savingsPlan.filter(isOurs).map(({ types, hourly, percent }) => ({
-      name: `the savings plan${types ? ` for ${types.join(", ")}` : ""}`,
-      hourlyCost: hourly,
-      ...creditFor(hourly / (1 - percent / 100), typesOf(types)),
-    })),
+    ...sortBy(savingsPlan.filter(isOurs), ({ types }) => typesOf(types).length).map(
+      ({ types, hourly, percent }) => ({
+        name: `the savings plan${types ? ` for ${types.join(", ")}` : ""}`,
+        hourlyCost: hourly,
+        ...creditFor(hourly / (1 - percent / 100), typesOf(types)),
+      }),
+    ),
   ];
 }
 
@@ -53,13 +55,20 @@ function committedParts(
     worthsOf({ ...others, cpuMillis: vcpu * 1000, memoryBytes: memoryGib === undefined ? 0 : gib * GIB });
   const worthsOfType = (type: InstanceType): Record<string, number> =>
     worthsIn(type.vcpu, type.memoryGib, type.extendedResources);
-  const rates = types.map((type) => type.hourlyPrice / sumOf(Object.values(worthsOfType(type)), Number));
-  const rate = rates.length > 0 ? Math.min(...rates) : 0;
+  const rateOf = (type: PricedType): number =>
+    type.hourlyPrice / sumOf(Object.values(worthsOfType(type)), Number);
+  // A shared-core type such as e2-micro is billed for a fraction of the vCPUs that it shows.
+  const [typical] = sortBy(sortBy(types, rateOf), ({ burstable }) => Number(burstable === true));
+  const rate = typical ? rateOf(typical) : 0;
   const committed = worthsIn(vcpus, memoryGib);
   const part = (resource: string, amount: string): Commitment => ({
     name: `${amount} of ${family}`,
     hourlyCost: (hourly * committed[resource]) / sumOf(Object.values(committed), Number),
-    ...creditFor(rate * committed[resource], types, (type) => rate * worthsOfType(type)[resource]),
+    ...creditFor(
+      rate * committed[resource],
+      types,
+      (type) => Math.min(rate, rateOf(type)) * worthsOfType(type)[resource],
+    ),
   });
   return [
     part("cpuMillis", `${vcpus} committed vCPUs`),
