@@ -11,7 +11,7 @@ import { loadSolver } from "../optimize/lp.ts";
 import type { Placed } from "../scheduling/cluster.ts";
 import { studyWithAddOns } from "./add-ons.ts";
 import type { Advice } from "./advice.ts";
-import { compare, NO_COMPARISON } from "./baselines/compare.ts";
+import { type Comparison, compare, NO_COMPARISON } from "./baselines/compare.ts";
 import type { Bench } from "./baselines/runs.ts";
 import { withOwnPrices } from "./billing/prices.ts";
 import { describe, type Findings } from "./describe.ts";
@@ -20,7 +20,8 @@ import { withPatches } from "./fit/patches.ts";
 import { Market } from "./market/market.ts";
 import { refuseForeignZones } from "./market/zones.ts";
 import { type AdviseOptions, DEFAULT_FIT } from "./options.ts";
-import { type Choice, choose } from "./plan/choose.ts";
+import type { Choice } from "./plan/choose.ts";
+import { settle } from "./plan/settle.ts";
 import { type Task, taskOf } from "./plan/task.ts";
 import { placementToday } from "./plan/today.ts";
 import { withReplicaRange } from "./replica-range.ts";
@@ -83,42 +84,46 @@ export async function study(
     effort: 1,
     isOutOfTime: () => (timedOut ||= hooks.isOutOfTime?.() === true),
   };
-  const market = new Market(scope, catalog, options);
   const today = placementToday(scope, catalog);
-  const task = taskOf(market, today);
-  const adviceFor = (
+  const asked = taskOf(new Market(scope, catalog, options), today);
+  const adviceOn = (
+    task: Task,
     choice: Choice,
     comparison = NO_COMPARISON,
     explained: Findings["explained"] = { prices: [], whyNot: [] },
   ): Advice => describe({ task, snapshot, today, choice, comparison, explained, timedOut });
-  const studyOf: (...stage: Parameters<typeof adviceFor>) => Study = (choice, ...rest) => ({
+  const { onInterim } = hooks;
+  const { task, choice } =
+    scope.workloads.length === 0
+      ? { task: asked, choice: leaveAsItIs(asked, today) }
+      : settle(context, asked, today, onInterim && ((interim) => onInterim(adviceOn(asked, interim))));
+  const { market } = task;
+  const studyOf = (comparison?: Comparison, explained?: Findings["explained"]): Study => ({
     task,
     today,
     choice,
-    advice: withReplicaRange(adviceFor(choice, ...rest), market, snapshot, choice.placement),
+    advice: withReplicaRange(
+      adviceOn(task, choice, comparison, explained),
+      market,
+      snapshot,
+      choice.placement,
+    ),
   });
 
-  if (scope.workloads.length === 0) return studyOf(leaveAsItIs(task, today));
-  const choice = choose(
-    context,
-    task,
-    today,
-    hooks.onInterim && ((interim) => hooks.onInterim?.(adviceFor(interim))),
-  );
-  if (hooks.isProvisional?.(adviceFor(choice))) return studyOf(choice);
+  if (scope.workloads.length === 0 || hooks.isProvisional?.(adviceOn(task, choice))) return studyOf();
   const { patches } = choice;
   const bench: Bench = {
     task,
     isOutOfTime: () => hooks.isOutOfTime?.() === true,
     steer: patches && ((roster) => withPatches(roster, patches)),
   };
-  const comparison = compare(bench, today, choice.placement, () => hooks.onInterim?.(adviceFor(choice)));
-  if (!options.explain && !options.whyNot) return studyOf(choice, comparison);
+  const comparison = compare(bench, today, choice.placement, () => onInterim?.(adviceOn(task, choice)));
+  if (!options.explain && !options.whyNot) return studyOf(comparison);
 
-  hooks.onInterim?.(adviceFor(choice, comparison));
+  onInterim?.(adviceOn(task, choice, comparison));
   const explainer = new Explainer(context, market, snapshot);
   const types = choice.placement.map(({ node }) => node.instanceType);
-  return studyOf(choice, comparison, {
+  return studyOf(comparison, {
     whyNot: hooks.half === 1 ? [] : explainer.whyNot(types),
     prices: explainer.prices(hooks.half),
   });

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { checkedAdvice } from "../../../../test/support/checked-advice.ts";
-import { catalogOf, deployment, statefulSet } from "../../../../test/support/objects.ts";
-import { unique } from "../model/collections.ts";
+import { catalogOf, deployment, node, runningPod, statefulSet } from "../../../../test/support/objects.ts";
+import { range, unique } from "../model/collections.ts";
 
 const rows = (extra = {}) => [
   ["a", 4, 16, 0.2, { spotHourlyPrice: 0.06, ...extra }],
@@ -114,4 +114,36 @@ test("on AKS, workloads that lack the spot toleration are named", async () => {
   const { spot, warning } = await spotAdvice([web(8)], {}, { ...CATALOG, provider: "azure" });
   expect(spot).toBeNull();
   expect(warning("spot-not-tolerated").subjects).toEqual(["default/Deployment/web"]);
+});
+
+test("idle plain nodes do not pass for the spread of GPU nodes", async () => {
+  const gpu = ["gpu", 4, 16, 0.9, { spotHourlyPrice: 0.3, extendedResources: { "nvidia.com/gpu": 1 } }];
+  const ml = deployment("ml", { cpu: "1", replicas: 4, limits: { "nvidia.com/gpu": "1" } });
+  const { types, spot } = await spotAdvice([ml], {}, catalogOf(...rows(), gpu));
+  expect(types).toEqual(Array(4).fill("gpu"));
+  expect(spot).toMatchObject({ nodes: 2, largestPool: { survivingShare: 0.5 } });
+});
+
+describe("the default spread gives way", () => {
+  const labels = { "karpenter.sh/capacity-type": "spot" };
+  const today = range(8).map((n) => node(`n${n}`, { type: "a", cpu: "4", memory: "16Gi", labels }));
+  const cluster = [web(8), today, range(8).map((n) => runningPod(web(8), n, `n${n}`))];
+
+  test.each([
+    [0, 0.48],
+    [2, 0.36],
+  ])("to a budget of %i changes that cannot mend today's", async (maxChanges, hourlyCost) => {
+    const { plan, warning } = await spotAdvice(cluster, { maxChanges });
+    expect(plan.hourlyCost).toBe(hourlyCost);
+    expect(warning("spot-not-spread")).toBeDefined();
+  });
+
+  test("to a quota that holds under half of the pods", async () => {
+    const { unschedulable } = await spotAdvice([web(40)], { quota: [{ vcpus: 16 }] });
+    expect(unschedulable).toMatchObject([{ pods: 24 }]);
+  });
+
+  test("but a stated one does not", async () => {
+    await expect(spotAdvice(cluster, { maxChanges: 0, spotTypes: 2 })).rejects.toThrow("--spot-types");
+  });
 });

@@ -73,6 +73,42 @@ describe("limits that leave too little room", () => {
     expect(unschedulable[0].reason).toContain("--quota");
   });
 
+  test("buy no more nodes than the pods that fit need", async () => {
+    const catalog = catalogOf(...ROWS, ["gpu", 4, 16, 0.9, { extendedResources: { "nvidia.com/gpu": 1 } }]);
+    const ml = deployment("ml", { replicas: 2, limits: { "nvidia.com/gpu": "1" } });
+    const { plan, types, unschedulable } = await checkedAdvice([web(5), ml], catalog, {
+      quota: [{ types: ["gpu"], nodes: 1 }],
+    });
+    expect([plan.fit, ...types]).toEqual(["scheduler", "gpu", "small"]);
+    expect(unschedulable).toMatchObject([{ workload: "default/Deployment/ml", pods: 1 }]);
+  });
+
+  test("give up the room for rolling updates before any pod", async () => {
+    const { plan, unschedulable, warning } = await checkedAdvice([web(16)], CATALOG, {
+      quota: [{ vcpus: 16 }],
+      rollouts: 1,
+    });
+    expect([plan.fit, unschedulable]).toEqual(["scheduler", []]);
+    expect(warning("no-rollout-room").message).toContain("--quota");
+  });
+
+  test.each(["packed", "scheduler"])("say so if the %s plan cannot survive", async (fit) => {
+    const options = { fit, quota: [{ vcpus: 16 }], survive: "node" };
+    expect((await checkedAdvice([web(16)], CATALOG, options)).warning("survival-not-reached")).toBeDefined();
+  });
+
+  test("leave out of --explain what they rule out", async () => {
+    const today = nodesOf(ROWS[0], 4);
+    const { explanation } = await checkedAdvice([web(8), running(web(8), today), today], CATALOG, {
+      maxChanges: 2,
+      explain: true,
+      whyNot: ["large"],
+    });
+    expect(explanation.whyNot).toEqual([
+      { instanceType: "large", reason: expect.stringContaining("within --max-changes") },
+    ]);
+  });
+
   test("options that contradict the budget are an error", async () => {
     const today = nodesOf(ROWS[0], 10);
     await expect(
@@ -99,6 +135,13 @@ describe("the change budget", () => {
       maxChanges: 1,
     });
     expect(types).toEqual(["arm", "arm", "large", "medium", "medium", "small", "small"]);
+  });
+
+  test("adds no spot node for being of one of today's types", async () => {
+    const catalog = catalogOf([...ROWS[0], { spotHourlyPrice: 0.01 }]);
+    const today = nodesOf(ROWS[0], 2);
+    const options = { maxChanges: 2, minNodes: 2 };
+    expect((await checkedAdvice([web(1), today], catalog, options)).spot).toBeNull();
   });
 
   test("counts a node that would move to a tainted pool as two changes", async () => {

@@ -14,6 +14,7 @@ import type { Offer } from "../market/offers.ts";
 import type { AdviseOptions } from "../options.ts";
 import { choose } from "../plan/choose.ts";
 import { taskOf } from "../plan/task.ts";
+import { isLawful, limitingFlags } from "../plan/terms.ts";
 import { placementToday } from "../plan/today.ts";
 import { scopeOf } from "../scope.ts";
 import { bindingResource } from "./causes.ts";
@@ -27,6 +28,8 @@ const MAX_IMPLIED_TYPES = 4;
 const RESOURCE_WORDS: Record<string, string> = { cpu: "CPU", pods: "pod slots" };
 
 interface Solved {
+  /** False if no fleet keeps to the quotas, the change budget and the like. */
+  isLawful: boolean;
   hourlyCost: number;
   podCount: number;
   binding: string | null;
@@ -45,12 +48,13 @@ export class Explainer {
   prices(half?: Half): Explanation["prices"] {
     if (!this.market.options.explain) return [];
     const base = this.#base();
+    if (!base.isLawful) return [];
     const whatIfs = whatIfsOf(this.market, this.snapshot).filter(
       (_, n) => half === undefined || n % 2 === half,
     );
     const priced = whatIfs.flatMap(({ kind, subject, snapshot, options }) => {
       const other = this.context.isOutOfTime() ? undefined : this.#solve(snapshot, options);
-      if (!other || other.podCount !== base.podCount || this.context.isOutOfTime()) return [];
+      if (!other?.isLawful || other.podCount !== base.podCount || this.context.isOutOfTime()) return [];
       const hourly = roundMoney((base.hourlyCost - other.hourlyCost) * (kind === "resilience" ? -1 : 1));
       return kind === "resilience" || hourly > NOTICEABLE_SHARE * base.hourlyCost
         ? [{ kind, subject, hourly: Math.max(0, hourly) }]
@@ -114,6 +118,9 @@ export class Explainer {
       this.#base(),
       this.#solve(this.snapshot, { ...market.options, types: [type.name] }),
     ];
+    const flags = limitingFlags(market);
+    if (!base.isLawful || !alone.isLawful || (flags.length > 0 && alone.podCount < base.podCount))
+      return `No fleet of it alone was found that holds the pods within ${flags.join(", ")}.`;
     if (alone.podCount < base.podCount)
       return `${base.podCount - alone.podCount} of the pods cannot run on it, and adding it for the others saves nothing within --max-types.`;
     const extra = Math.round((alone.hourlyCost - base.hourlyCost) * HOURS_PER_MONTH);
@@ -136,6 +143,11 @@ export class Explainer {
     const task = taskOf(market, placementToday(market.scope, catalog));
     const { placement, packedCost } = choose({ ...this.context, effort: EFFORT }, task, []);
     const podCount = sumOf(podsOf(placement), ([w, count]) => (market.isSurge(w) ? 0 : count));
-    return { hourlyCost: packedCost, podCount, binding: bindingResource(market, placement) };
+    return {
+      isLawful: isLawful(task.terms, placement),
+      hourlyCost: packedCost,
+      podCount,
+      binding: bindingResource(market, placement),
+    };
   }
 }

@@ -1,6 +1,6 @@
 /** The cheapest fleet that a judge passes: grow one that holds, then trade its nodes for cheaper ones while it still does. */
 
-import { sortBy } from "../../model/collections.ts";
+import { groupBy, increment, isDefined, sortBy } from "../../model/collections.ts";
 import type { SearchContext } from "../../optimize/context.ts";
 import { type Counts, isCheaper, priceOfCounts } from "../../optimize/problem.ts";
 import type { FleetQuestion } from "../../optimize/terms/model.ts";
@@ -68,11 +68,23 @@ export function searchUnderTerms(
     (counts) => (descent.passes(counts, judge.orderCount) ? "holds" : "fails"),
     () => !descent.hasLeft(RESERVE.careful),
   ).bisect(BISECTION_ROUNDS);
-  const better = held.length > 0 ? searchFit(context, search, [held[0]]) : [];
+  const starts = [held[0], todaysCounts(question)].filter(isDefined);
+  const better = searchFit(context, search, starts);
   return [
     ...better,
     ...held.filter((counts) => better.every((each) => space.keyOf(each) !== space.keyOf(counts))),
   ];
+}
+
+/** Under a change budget, today's fleet is lawful and mostly holds, however few of the proposals do. */
+function todaysCounts({ bins, terms: { changes, given } }: FleetQuestion): Counts | undefined {
+  if (!changes) return undefined;
+  const open = new Map(changes.today);
+  for (const [bin, count] of given) increment(open, changes.kindOf(bin), -count);
+  const byKind = groupBy(bins, changes.kindOf);
+  return new Map(
+    [...open].flatMap(([kind, count]) => (byKind.get(kind) ?? []).slice(0, 1).map((bin) => [bin, count])),
+  );
 }
 
 function withMargin(counts: Counts, margin: number): Counts {

@@ -5,13 +5,13 @@ import { providerNamed } from "../../catalog/providers.ts";
 import { type Catalog, hasAccelerator } from "../../model/catalog.ts";
 import { getOrCreate, isDefined, maxOf, sortBy } from "../../model/collections.ts";
 import { ZONE_KEYS } from "../../model/labels.ts";
-import { type CapacityType, instanceTypeOf, type NodeSpec } from "../../model/node.ts";
+import { type CapacityType, capacityTypeOf, instanceTypeOf, type NodeSpec } from "../../model/node.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
 import type { Cap } from "../../model/terms.ts";
 import { constraintsOf } from "../../scheduling/constraints.ts";
 import { Roster } from "../../scheduling/roster.ts";
 import { quotaCaps } from "../billing/quotas.ts";
-import { Tariff } from "../billing/tariff.ts";
+import { kindOf, Tariff } from "../billing/tariff.ts";
 import { type AdviseOptions, DEFAULT_MAX_VCPU } from "../options.ts";
 import type { Scope } from "../scope.ts";
 import { spotVerdicts } from "./interruptible.ts";
@@ -179,7 +179,9 @@ export class Market {
     const examples = [...new Map(this.roster.regular.map((w) => [this.cautious.access[w], w])).values()];
     // Under a change budget, a node that no pod can use may have to stay.
     const mayStay = new Set(
-      this.options.maxChanges === undefined ? [] : this.scope.workers.map(instanceTypeOf),
+      (this.options.maxChanges === undefined ? [] : this.scope.workers).map((node) =>
+        kindOf({ instanceType: instanceTypeOf(node) ?? "", capacityType: capacityTypeOf(node) }),
+      ),
     );
     const admitted = this.allOffers.filter(
       (offer) =>
@@ -187,7 +189,7 @@ export class Market {
         this.variantsOf(offer).some(
           (variant) =>
             this.roomOn(variant).every((room) => room >= 0) &&
-            (mayStay.has(offer.instanceType) || examples.some((w) => this.cautious.admits(w, variant))),
+            (mayStay.has(kindOf(offer)) || examples.some((w) => this.cautious.admits(w, variant))),
         ),
     );
     const largestFirst = sortBy(admitted.filter(isWithinCap), ({ allocatable }) => -allocatable.cpuMillis);

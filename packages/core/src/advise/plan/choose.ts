@@ -1,15 +1,14 @@
 /** Chooses the plan for a task: the best of the searches, or today's nodes as they are. */
-import { isDefined, sortBy, sumOf } from "../../model/collections.ts";
-import { InputError } from "../../model/errors.ts";
+import { increment, isDefined, sortBy, sumOf } from "../../model/collections.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
 import type { SearchContext } from "../../optimize/context.ts";
 import { isCheaper } from "../../optimize/problem.ts";
-import { type Placed, podsOf } from "../../scheduling/cluster.ts";
+import { type Placed, type Pods, podsOf } from "../../scheduling/cluster.ts";
 import { spotGuardOf } from "../fit/spot-guard.ts";
 import { DEFAULT_FIT } from "../options.ts";
-import { type Found, findPlan } from "./find.ts";
+import { FIT_NOT_REACHED, type Found, findPlan } from "./find.ts";
 import { keepToday } from "./keep-today.ts";
-import type { Task } from "./task.ts";
+import { narrowed, type Task } from "./task.ts";
 import { isLawful, limitingFlags } from "./terms.ts";
 
 /** Its bound is on the whole bill. */
@@ -17,7 +16,10 @@ export interface Choice extends Found {
   keepsToday: boolean;
 }
 
-/** `onInterim` gets a packed plan while a better-fitting one is still being searched for. */
+/**
+ * `onInterim` gets a packed plan while a better-fitting one is still being searched for. Where the terms contradict the
+ * other options, the choice breaks them.
+ */
 export function choose(
   context: SearchContext,
   task: Task,
@@ -29,22 +31,32 @@ export function choose(
   const show = (found: Found): void => {
     if (isLawful(terms, found.placement)) onInterim?.(settle(found));
   };
-  const choice = settle(terms ? findUnderTerms(context, task, show) : findPlan(context, task, show));
-  if (isLawful(terms, choice.placement)) return choice;
-  throw new InputError(
-    `No fleet was found that keeps to ${limitingFlags(market).join(", ")} and to the other options at once. Loosen one of them, or --types, --max-types or --min-nodes.`,
-  );
+  if (!terms) return settle(findPlan(context, task, show));
+
+  const found = findUnderTerms(context, task, show);
+  const choice = settle(found);
+  if (choice.keepsToday || keepsPromise(task, found)) return choice;
+  const lesser = billed(task, findForFewer(context, task, found));
+  if (isLawful(terms, lesser.placement) && leftOut(task, lesser) === 0) return lesser;
+  const unfitted = { ...lesser, packedCost: market.billFor(today), warnings: [FIT_NOT_REACHED] };
+  return todayInstead(context, task, today, { ...unfitted, fit: "packed" }) ?? lesser;
+}
+
+/** How many of the task's pods a plan lacks, besides the extra ones of rolling updates. */
+export function leftOut({ market, kept, pods }: Task, { placement }: Found): number {
+  const steady = (some: Pods): number => sumOf(some, ([w, count]) => (market.isSurge(w) ? 0 : count));
+  return steady(podsOf([...kept, { pods }])) - steady(podsOf(placement));
 }
 
 /** The search without terms is the stronger one, so it goes first wherever its plan may turn out to be lawful. */
-function findUnderTerms(context: SearchContext, task: Task, onInterim: (found: Found) => void): Found {
+function findUnderTerms(context: SearchContext, task: Task, onInterim?: (found: Found) => void): Found {
   const { market, terms } = task;
   if (terms?.spreads.length) return findPlan(context, task, onInterim);
 
   const credited = sumOf(market.tariff.credits, ({ hourly }) => hourly);
   const lessCredits = (found: Found): Found => ({ ...found, lowerBound: found.lowerBound - credited });
   const free = lessCredits(
-    findPlan(context, { ...task, terms: undefined }, (found) => onInterim(lessCredits(found))),
+    findPlan(context, { ...task, terms: undefined }, (found) => onInterim?.(lessCredits(found))),
   );
   const lawful = isLawful(terms, free.placement) ? free : undefined;
   if (lawful && credited === 0) return lawful;
@@ -59,6 +71,25 @@ function findUnderTerms(context: SearchContext, task: Task, onInterim: (found: F
     lowerBound: Math.max(free.lowerBound, found.lowerBound),
     packedCost: Math.min(...cheapestFirst.map(({ packedCost }) => packedCost)),
   };
+}
+
+/** Where the terms leave too little room, rolling updates give way first. Then the plan is for the pods that fit. */
+function findForFewer(context: SearchContext, task: Task, found: Found): Found {
+  const { market, terms, kept, pods } = task;
+  const steady = narrowed(task, new Map([...pods].filter(([w]) => !market.isSurge(w))));
+  const bare = steady.pods.size < pods.size ? findUnderTerms(context, steady) : found;
+  if (bare !== found && leftOut(task, bare) === 0 && isLawful(terms, bare.placement)) {
+    const message = `No fleet within ${limitingFlags(market).join(", ")} was found that has room for rolling updates (--rollouts), so their extra pods may have to wait.`;
+    const isBetter = keepsPromise(steady, bare) || leftOut(task, found) > 0;
+    if (isBetter) return { ...bare, warnings: [...bare.warnings, { code: "no-rollout-room", message }] };
+  }
+  if (leftOut(task, found) === 0) return found;
+
+  const placed = podsOf(bare.placement);
+  for (const [w, count] of podsOf(kept)) increment(placed, w, -Math.min(count, placed.get(w) ?? 0));
+  const rest = narrowed(task, placed);
+  const tidy = rest.pods.size > 0 ? findUnderTerms(context, rest) : bare;
+  return isLawful(terms, tidy.placement) && leftOut(rest, tidy) === 0 ? tidy : bare;
 }
 
 function keepsPromise({ market, terms, kept, pods }: Task, { fit, placement }: Found): boolean {
@@ -90,21 +121,32 @@ function preferToday(
 ): Choice {
   const { market, terms } = task;
   const cost = market.billFor(today);
+  if (terms && !choice.isInterim && !keepsPromise(task, choice)) {
+    const fit = market.options.fit ?? DEFAULT_FIT;
+    return todayInstead(context, task, today, { ...choice, fit, packedCost: cost, warnings: [] }) ?? choice;
+  }
   const isPriced = today.every(({ node }) => node.hourlyPrice !== null);
-  const isHeldBack = terms !== undefined && choice.isInterim !== true && !keepsPromise(task, choice);
-  const isRival = isHeldBack || (isPriced && !isCheaper(market.billFor(choice.placement), cost));
-  const fit = isHeldBack ? (market.options.fit ?? DEFAULT_FIT) : choice.fit;
+  const isRival = isPriced && !isCheaper(market.billFor(choice.placement), cost);
+  return (isRival && todayInstead(context, task, today, choice)) || choice;
+}
+
+/** Undefined unless today's nodes are lawful, and hold in the choice's fit. */
+function todayInstead(
+  context: SearchContext,
+  task: Task,
+  today: Placed<PricedNode>[],
+  choice: Choice,
+): Choice | undefined {
   const asItIs =
-    today.length > 0 && isRival && isLawful(terms, today) && keepToday(context, task, today, fit);
-  if (!asItIs) return choice;
+    today.length > 0 && isLawful(task.terms, today) && keepToday(context, task, today, choice.fit);
+  if (!asItIs) return undefined;
+  const cost = task.market.billFor(today);
   return {
     ...choice,
     ...asItIs,
-    fit,
     keepsToday: true,
     patches: undefined,
     lowerBound: Math.min(choice.lowerBound, cost),
-    packedCost: isHeldBack ? cost : Math.min(choice.packedCost, cost),
-    warnings: isHeldBack ? [] : choice.warnings,
+    packedCost: Math.min(choice.packedCost, cost),
   };
 }

@@ -33,11 +33,19 @@ export interface Found {
 /** For the other fits, the packing only gives the bound and a start. */
 const STARTING_EFFORT = 0.3;
 
-const FIT_NOT_REACHED: Warning = {
+export const FIT_NOT_REACHED: Warning = {
   code: "fit-not-reached",
   message:
     "No fleet was found on which the scheduler places every pod in nearly every order, so this plan is only packed: pods may stay Pending on it.",
 };
+
+const SURVIVAL_NOT_REACHED: Warning = {
+  code: "survival-not-reached",
+  message:
+    "No fleet was found that has the spare room for --survive or --spot-survival, so pods may stay Pending when this plan loses nodes.",
+};
+
+type Arranged = Pick<Found, "placement"> & Partial<Pick<Found, "warnings">>;
 
 /** `onInterim` gets the packed plan while a better-fitting one is still being searched for. */
 export function findPlan(context: SearchContext, task: Task, onInterim?: (found: Found) => void): Found {
@@ -47,22 +55,32 @@ export function findPlan(context: SearchContext, task: Task, onInterim?: (found:
     { ...context, effort: context.effort * (fit === "packed" ? 1 : STARTING_EFFORT) },
     task,
   );
-  const placement =
-    fit === "packed" || !packing.holds ? arrange(context, task, packing) : [...kept, ...packing.nodes];
+  const { placement, warnings = [] }: Arranged =
+    fit === "packed" || !packing.holds
+      ? arrange(context, task, packing)
+      : { placement: [...kept, ...packing.nodes] };
   const packedCost = market.billFor(placement);
   const packed: Found = {
     fit: "packed",
     placement,
     lowerBound: packing.lowerBound + sumOf(kept, ({ node }) => market.costOf(node)),
     packedCost,
-    warnings: [],
+    warnings,
   };
   if (fit === "packed" || task.pods.size === 0) return { ...packed, fit };
   onInterim?.({ ...packed, isInterim: true });
 
   const fitted = fitToScheduler(context, task, packing, fit);
-  if (!fitted) return { ...packed, warnings: [FIT_NOT_REACHED] };
-  return { ...packed, ...fitted, fit, packedCost: Math.min(packedCost, market.billFor(fitted.placement)) };
+  const { survive = "none" } = market.options;
+  if (!fitted)
+    return { ...packed, warnings: [FIT_NOT_REACHED, ...(survive === "none" ? [] : [SURVIVAL_NOT_REACHED])] };
+  return {
+    ...packed,
+    ...fitted,
+    fit,
+    warnings: [],
+    packedCost: Math.min(packedCost, market.billFor(fitted.placement)),
+  };
 }
 
 function fitToScheduler(
@@ -89,23 +107,23 @@ function fitToScheduler(
 }
 
 /** Where the optimizer's constraints are not the whole story, fleets are tried with the pods in a favourable order. */
-function arrange(context: SearchContext, task: Task, packing: Packing): Placed<PricedNode>[] {
+function arrange(context: SearchContext, task: Task, packing: Packing): Arranged {
   const { market, kept } = task;
   const packed = [...kept, ...packing.nodes];
   const { survive = "none" } = market.options;
   const mustSurvive =
     task.pods.size > 0 &&
     (survive !== "none" || (market.addsSpot && spotSurvivalOf(market, packed) < promisedSurvival(market)));
-  if (packing.holds && !packing.isOvercautious && !mustSurvive) return packed;
+  if (packing.holds && !packing.isOvercautious && !mustSurvive) return { placement: packed };
 
   const trial = new Trial(task, market.cautious, "arranged");
   const found = new Fitter(context, packing, trial).fit(trial)?.placement;
   if (found && (mustSurvive || !packing.holds || market.billFor(found) < market.billFor(packed)))
-    return found;
-  if (packing.holds) return packed;
+    return { placement: found };
+  if (packing.holds) return { placement: packed, warnings: mustSurvive ? [SURVIVAL_NOT_REACHED] : [] };
   // The pods that are missing from this placement are reported as unschedulable.
   const fleet = packing.nodes.map(({ node }) => node);
-  return trial.run(fleet, 0).cluster.placement();
+  return { placement: trial.run(fleet, 0).cluster.placement() };
 }
 
 /** Whether the user's limits on the plan go beyond what the scheduler enforces. */

@@ -29,9 +29,7 @@ export interface Task {
 
 export function taskOf(market: Market, today: Placed<PricedNode>[]): Task {
   const { roster } = market;
-  const offers = sortBy(market.offers, ({ allocatable }) => -allocatable.cpuMillis).flatMap((offer) =>
-    market.variantsOf(offer),
-  );
+  const offers = largestOffersFirst(market);
   const stranded = new Map(
     roster.regular
       .filter((w) => !offers.some((offer) => market.accepts(w, offer)))
@@ -64,6 +62,18 @@ export function taskOf(market: Market, today: Placed<PricedNode>[]): Task {
       };
     for (const [w, { count, reason }] of refusals) refuse(w, count, reason);
   }
+}
+
+/** The same task, for some of its pods. */
+export function narrowed(task: Task, pods: Pods): Task {
+  const { market, kept } = task;
+  return { ...task, pods, shares: assignDomains(market, pods, kept, largestOffersFirst(market)).shares };
+}
+
+function largestOffersFirst(market: Market): Offer[] {
+  return sortBy(market.offers, ({ allocatable }) => -allocatable.cpuMillis).flatMap((offer) =>
+    market.variantsOf(offer),
+  );
 }
 
 /** The nodes that run stranded pods, or that could, or that the change budget cannot replace.

@@ -1,5 +1,6 @@
 /** The terms that a plan is under, from the user's options. */
 
+import { hasAccelerator } from "../../model/catalog.ts";
 import { groupBy, isDefined, sumOf, tally } from "../../model/collections.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
 import { type Cap, type ChangeBudget, obeys, type Terms } from "../../model/terms.ts";
@@ -71,22 +72,36 @@ function spotShare(share: number): Cap<PricedNode> {
   };
 }
 
-/** With N types, none has more than 1 / (N - ½) of the spot CPU: too little for fewer, and room for uneven shares. */
-function spotTypes({ options, offers }: Market): Cap<PricedNode>[] {
-  const onOffer = groupBy(offers.map(spotTypeOf).filter(isDefined), String).size;
-  const types = Math.min(options.spotTypes ?? DEFAULT_SPOT_TYPES, onOffer, options.maxTypes || onOffer);
-  const allowanceOf = (node: PricedNode): number => (spotTypeOf(node) ? cpuOf(node) / (types - 0.5) : 0);
-  return types > 1 ? [{ groupOf: spotTypeOf, weightOf: cpuOf, allowanceOf, most: 0 }] : [];
+/**
+ * With N types, none has more than 1 / (N - ½) of the spot CPU: too little for fewer, and room for uneven shares.
+ * Types with accelerators count apart, or idle plain nodes would pass for their spread.
+ */
+function spotTypes({ options, offers, tariff }: Market): Cap<PricedNode>[] {
+  const isAccelerated = (node: PricedNode): boolean => {
+    const type = tariff.typeOf(node);
+    return type !== undefined && hasAccelerator(type);
+  };
+  return [...groupBy(offers.filter(spotTypeOf), isAccelerated)].flatMap(([accelerated, alike]) => {
+    const onOffer = groupBy(alike, spotTypeOf).size;
+    const types = Math.min(options.spotTypes ?? DEFAULT_SPOT_TYPES, onOffer, options.maxTypes || onOffer);
+    const groupOf = (node: PricedNode): string | undefined =>
+      spotTypeOf(node) && isAccelerated(node) === accelerated ? node.instanceType : undefined;
+    const allowanceOf = (node: PricedNode): number => (groupOf(node) ? cpuOf(node) / (types - 0.5) : 0);
+    return types > 1 ? [{ groupOf, weightOf: cpuOf, allowanceOf, most: 0 }] : [];
+  });
 }
 
-/** Without any one spot type, the other nodes have room for a share of the CPU and the memory that pods request. */
+/** Without any one spot type, the other nodes have room for a share of the CPU, memory and GPUs that pods request. */
 function spotSurvival(market: Market): Cap<PricedNode>[] {
   const { roster } = market;
   const share = promisedSurvival(market);
   const steady = roster.regular.filter(
     (w) => !market.isSurge(w) && market.offers.some((offer) => market.acceptsSomewhere(w, offer)),
   );
-  return (share > 0 ? [0, 1] : []).map((r) => {
+  const hardware = [...roster.resources.keys()].filter(
+    (r) => r < 2 || market.offers.some(({ type }) => type.extendedResources?.[roster.resources[r]]),
+  );
+  return (share > 0 ? hardware : []).map((r) => {
     const roomOf = (node: PricedNode): number => Math.max(0, market.roomOn(node)[r]);
     const requested = sumOf(steady, (w) => roster.workloads[w].replicas * roster.sizes[w][r]);
     return { groupOf: spotTypeOf, weightOf: roomOf, allowanceOf: roomOf, most: -share * requested };
