@@ -21,7 +21,10 @@ describe("the saving is split", () => {
     ["dear", 3, ["spot"], { idleCapacity: 0.2, typeChoice: 0.2, purchaseOption: 0.12 }],
   ])("from %s × %i with --allow %j", async (type, count, allow, causes) => {
     const nodes = Array.from({ length: count }, (_, n) => node(`n${n}`, { type }));
-    const explanation = await explanationOf([deployment("web"), ...nodes], { allow });
+    const explanation = await explanationOf([deployment("web", { replicas: 2 }), ...nodes], {
+      allow,
+      spotSurvivalPercent: 0,
+    });
     for (const [cause, hourly] of Object.entries(causes))
       expect(explanation.causes[cause]).toBeCloseTo(hourly, 6);
   });
