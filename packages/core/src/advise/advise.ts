@@ -26,7 +26,7 @@ import { type Task, taskOf } from "./plan/task.ts";
 import { placementToday } from "./plan/today.ts";
 import { withReplicaRange } from "./replica-range.ts";
 import { studyRightsized } from "./rightsized.ts";
-import { scopeOf } from "./scope.ts";
+import { requirePlannable, scopeOf } from "./scope.ts";
 
 export interface AdviseHooks {
   /** Once true, the search ends with the best plan so far. */
@@ -68,6 +68,7 @@ export async function study(
   if (snapshot.proportionalAutoscalers) return studyWithAddOns(study, snapshot, listPrices, options, hooks);
   const catalog = withOwnPrices(listPrices, options);
   const scope = scopeOf(snapshot, catalog, options);
+  requirePlannable(scope, options);
   if (scope.workloads.length + scope.workers.length + snapshot.nodes.length === 0) {
     const skipped = snapshot.warnings.map(({ message }) => ` ${message}`).join("");
     throw new InputError(

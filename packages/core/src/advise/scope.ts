@@ -61,12 +61,6 @@ export function scopeOf(snapshot: Snapshot, catalog: Catalog, options: AdviseOpt
   const systemPods =
     catalog.origin === "provider" && !seesDaemons ? systemPodsOf(catalog.provider) : undefined;
   const planned = rescaled(workloads, options.replicas ?? "current").filter(({ replicas }) => replicas > 0);
-  const largest = minBy(planned, ({ replicas }) => -replicas);
-  if (largest)
-    requireFewerPods(
-      sumOf(planned, ({ replicas }) => replicas),
-      largest.id,
-    );
   const autoscales =
     snapshot.clusterAutoscaler !== undefined ||
     models.some(isKarpenterNode) ||
@@ -113,15 +107,30 @@ function withoutPodsOn(workload: Workload, nodeNames: Set<string>): Workload {
   };
 }
 
+/** Refuses a scope that would take too long to plan. */
+export function requirePlannable({ workloads }: Scope, { replicas }: AdviseOptions): void {
+  const unlimited = replicas === "max" && workloads.find(scalesWithoutLimit);
+  if (unlimited)
+    throw new InputError(
+      `${unlimited.id} may scale without limit, so --replicas max has no number to plan for. Lower its maxReplicas.`,
+    );
+  const largest = minBy(workloads, (workload) => -workload.replicas);
+  if (largest)
+    requireFewerPods(
+      sumOf(workloads, (workload) => workload.replicas),
+      largest.id,
+    );
+}
+
+export function scalesWithoutLimit({ autoscaling }: Workload): boolean {
+  return (autoscaling?.maxReplicas ?? 0) >= MAX_REPLICAS;
+}
+
 /** An autoscaler's limit is for the whole controller. */
 function rescaled(workloads: Workload[], choice: NonNullable<AdviseOptions["replicas"]>): Workload[] {
   return [...groupBy(workloads, ({ id }) => id).values()].flatMap((variants) => {
-    const { id, autoscaling } = variants[0];
+    const { autoscaling } = variants[0];
     if (!autoscaling || choice === "current") return variants;
-    if (choice === "max" && autoscaling.maxReplicas >= MAX_REPLICAS)
-      throw new InputError(
-        `${id} may scale without limit, so --replicas max has no number to plan for. Lower its maxReplicas.`,
-      );
     const least = autoscaling.keda?.idleReplicas ?? autoscaling.minReplicas;
     return withReplicas(variants, choice === "min" ? least : autoscaling.maxReplicas);
   });

@@ -35,7 +35,16 @@ export function nearest(typed: string, names: string[]): string | undefined {
   return isNear ? closest : undefined;
 }
 
-export function editDistance(from: string, to: string): number {
+/** Stricter than `nearest`, for where the typed word could well be right: Role is no slip of Node. */
+export function isSlipOf(typed: string, name: string): boolean {
+  const slips = name.length < 6 ? 1 : 2;
+  return (
+    Math.abs(typed.length - name.length) <= slips &&
+    editDistance(typed.toLowerCase(), name.toLowerCase()) <= slips
+  );
+}
+
+function editDistance(from: string, to: string): number {
   let above = range(to.length + 1);
   for (let i = 0; i < from.length; i++) {
     const row = [i + 1];

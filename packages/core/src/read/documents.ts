@@ -18,6 +18,13 @@ const OPTIONS = {
   json: true,
 };
 
+/** What comes along from a web page, of which the parser's own message says nothing. */
+const PASTED: [RegExp, string][] = [
+  [/^```/, "``` belongs to Markdown"],
+  [/^\s*\/\//, "a comment starts with #, not //"],
+  [/(^ *|:)\u00a0/, "a no-break space stands where a plain one is needed"],
+];
+
 /** By name. The pieces of one file share them, since an alias may stand far from its anchor. */
 export type Anchors = Record<string, unknown>;
 
@@ -95,6 +102,12 @@ function load(
     const line = Math.min(error.mark?.line ?? 0, countLineEnds(text.trimEnd())) + 1;
     if (error.reason.includes("maxDepth")) throw new LineError(file, line, `${TOO_DEEP}.`);
     if (error.reason.includes("maxTotalMergeKeys")) throw new LineError(file, line, `${TOO_ALIASED}.`);
+    // The parser may notice only on the next line.
+    const lines = text.split("\n", line);
+    for (const at of [line - 1, line]) {
+      const cause = PASTED.find(([pattern]) => pattern.test(lines[at - 1] ?? ""))?.[1];
+      if (cause) throw new LineError(file, at, describe(cause));
+    }
     throw new LineError(file, line, describe(withoutQuotedInput(error.reason)));
   }
   const excess = /[\s[{,]\*\S/.test(text) ? findExcess(documents, text.length) : undefined;

@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import { getOrCreate, sortBy } from "../model/collections.ts";
 import type { Warning } from "../model/snapshot.ts";
-import { didYouMean } from "../model/text.ts";
+import { didYouMean, isSlipOf } from "../model/text.ts";
 import { workloadId } from "../model/workload.ts";
 import { AlikePods } from "./alike-pods.ts";
 import { isAutoscalerObject } from "./autoscaler-settings.ts";
@@ -35,6 +35,7 @@ export class InvalidObject extends Error {
 /** An object with its name and namespace settled. */
 export type Entry<K extends Kind> = ObjectOf<K> & { kind: K; name: string; namespace: string };
 
+const KINDS = Object.keys(OBJECT_SCHEMAS);
 const MAX_LIST_DEPTH = 4;
 /** Objects without a namespace of their own are filed under this one. */
 const CLUSTER_SCOPE = "";
@@ -155,7 +156,10 @@ export class Inventory {
     if (isAutoscalerObject(object, kind)) this.autoscalerObjects.push({ ...object, kind });
     this.proportional.see(object, kind, namespace, name);
     if (!isKind(kind)) {
-      const isMistyped = !/^[A-Z]\w*$/.test(kind) || (createsPods(object, kind) && kind !== "PodTemplate");
+      const isMistyped =
+        !/^[A-Z]\w*$/.test(kind) ||
+        KINDS.some((known) => isSlipOf(kind, known)) ||
+        (createsPods(object, kind) && kind !== "PodTemplate");
       if (isMistyped) throw unknownKind(kind, path);
       return;
     }
@@ -201,7 +205,7 @@ export function kindOf(value: unknown, listKind: string | undefined): string | u
 }
 
 function unknownKind(kind: string, path: Path): InvalidObject {
-  const hint = didYouMean(kind, Object.keys(OBJECT_SCHEMAS));
+  const hint = didYouMean(kind, KINDS);
   return new InvalidObject(`"${kind}" is not a kind of this API group.${hint}`, [...path, "kind"]);
 }
 

@@ -1,5 +1,5 @@
 /** Tells without parsing whether a text may hold pool documents, so that other input never loads their parser. */
-import { editDistance } from "../model/text.ts";
+import { isSlipOf } from "../model/text.ts";
 import { valueAt } from "./objects.ts";
 
 const API_GROUP =
@@ -34,17 +34,12 @@ const POOL_KINDS = [
     `containerservice.azure.${domain} KubernetesClusterNodePool`,
   ]),
 ];
-const MAX_TYPOS = 2;
 
 /** Other kinds pass as custom resources, so a slip in a pool's kind or group would drop the pool in silence. */
 export function mistypedPool(apiVersion: string, kind: string): string | undefined {
   const typed = `${apiVersion.split("/")[0]} ${kind}`;
   if (POOL_KINDS.includes(typed)) return undefined;
-  const meant = POOL_KINDS.find(
-    (each) =>
-      Math.abs(each.length - typed.length) <= MAX_TYPOS &&
-      editDistance(typed.toLowerCase(), each.toLowerCase()) <= MAX_TYPOS,
-  )?.split(" ");
+  const meant = POOL_KINDS.find((each) => isSlipOf(typed, each))?.split(" ");
   return meant && `${apiVersion} has no kind "${kind}". Did you mean "${meant[1]}" of ${meant[0]}?`;
 }
 
@@ -73,7 +68,7 @@ function headerOf(text: string): { apiVersion?: string; kind?: string } {
   return Object.fromEntries(Array.from(fields, ([, key, value]) => [key, value]));
 }
 
-/** Cuts before each `---` line. The pieces add up to the text. */
+/** Cuts before each `---` line, and between JSON objects in a row. The pieces add up to the text. */
 export function splitDocuments(text: string): string[] {
-  return text.split(/(?<=\n)(?=---(?:\s|$))/);
+  return text.split(/(?<=\n)(?=---(?:\s|$))|(?<=\}\r?\n)(?=\{\s*")/);
 }

@@ -3,7 +3,7 @@ import { createReadStream } from "node:fs";
 import { readFile, stat } from "node:fs/promises";
 import { codeOf, InputError, messageOf } from "../model/errors.ts";
 import { MAX_FILE_BYTES, MAX_HELD_BYTES, MAX_INPUT_BYTES } from "../model/limits.ts";
-import { formatBytes, MIB } from "../model/quantity.ts";
+import { formatBytes } from "../model/quantity.ts";
 
 /** Too much text to hold: the path of a regular file, which can be read again, or what flows through a pipe. */
 export type LargeText = string | AsyncIterable<string>;
@@ -76,7 +76,7 @@ export async function openPipe(pipe: AsyncIterable<Uint8Array | string>, name: s
 }
 
 export function chunksOf(large: LargeText): AsyncIterable<string> {
-  return typeof large === "string" ? decoded(createReadStream(large, { highWaterMark: MIB }), large) : large;
+  return typeof large === "string" ? decoded(createReadStream(large), large) : large;
 }
 
 export function decodeText(bytes: Uint8Array): string {

@@ -28,7 +28,7 @@ const WORKLOAD_COLUMN = "workload";
 
 export function parseLoadCurve(text: string, file: string): LoadCurve {
   const timeColumn = timeColumnOf(text, file);
-  const rows = parseCsv(text, file, [timeColumn]);
+  const rows = parseCsv(text, file, [timeColumn]).filter((row) => !row.isTotal(timeColumn));
   if (rows.length === 0) throw new InputError(`${file}: there are no rows under the header.`);
   const { seconds, start } = timesOf(rows, timeColumn);
   const timed = sortBy(

@@ -1,5 +1,7 @@
 /** How many nodes each pool needs if its type stays, found by running the scheduler model on other counts. */
+
 import { DEFAULT_MIN_NODES } from "../../advise/options.ts";
+import { scalesWithoutLimit } from "../../advise/scope.ts";
 import { minBy, sortBy, sumOf, unique } from "../../model/collections.ts";
 import type { NodePool } from "../../model/pool.ts";
 import { usualType } from "../../pools/nodes.ts";
@@ -39,9 +41,16 @@ export function sizingOf(question: Question, seating: Seating): Sizing | undefin
 
   const lacking = shortfalls(now, now, stated);
   const short = lacking.size > 0 ? shortfalls(now, withReserves, largest) : new Map<string, Shortfall>();
+  // Without a limit there is no peak to rehearse.
+  const workloads = snapshot.workloads.map((each) =>
+    scalesWithoutLimit(each) ? { ...each, autoscaling: undefined } : each,
+  );
   const peak =
-    snapshot.workloads.some(({ autoscaling }) => autoscaling) &&
-    new Rehearsal(question, seating, { ...bare, replicas: "max" });
+    workloads.some(({ autoscaling }) => autoscaling) &&
+    new Rehearsal({ ...question, snapshot: { ...snapshot, workloads } }, seating, {
+      ...bare,
+      replicas: "max",
+    });
   const shortAtPeak = peak ? [...shortfalls(peak, peak, largest)].filter(([name]) => !short.has(name)) : [];
   const grown = pools.flatMap((pool): [string, number][] => {
     const needed = lacking.get(pool.name)?.needed;

@@ -1,6 +1,5 @@
 /** Cuts a text of any size into pieces that each parse on their own: some documents, or some items of a list. */
 import { MAX_OBJECT_BYTES } from "../../model/limits.ts";
-import { MIB } from "../../model/quantity.ts";
 import { countLineEnds } from "../../model/text.ts";
 import { tooLarge } from "../text-file.ts";
 import { jsonScanner, type Marks, type Scanner, yamlScanner } from "./scanners.ts";
@@ -14,7 +13,8 @@ export interface Piece {
   isUnfinished: boolean;
 }
 
-const PIECE_LENGTH = MIB;
+/** Short enough for the garbage collector's young generation, and for the processor's cache. */
+const PIECE_LENGTH = 50_000;
 
 export async function* piecesOf(
   chunks: AsyncIterable<string>,

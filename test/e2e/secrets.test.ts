@@ -1,0 +1,106 @@
+/** No token, environment value or Secret reaches any output, whether the run succeeds or fails. */
+import { spawnSync } from "node:child_process";
+import { join } from "node:path";
+import { inspect } from "node:util";
+import { readCluster, readManifests } from "@nodemix/core";
+import { dump } from "js-yaml";
+import { describe, expect, test } from "vitest";
+import { nodemix, tempFolder } from "../support/cli.ts";
+import { deployment, listOf, node, runningPod } from "../support/objects.ts";
+import { READERS, readWith } from "../support/readers.ts";
+import { kubeconfigOf, serve } from "../support/servers.ts";
+
+const SECRET = "hunter2";
+const annotations = { "kubectl.kubernetes.io/last-applied-configuration": `{"env":"${SECRET}"}` };
+const web = deployment("web", { replicas: 2 });
+Object.assign(web.spec.template.spec.containers[0], {
+  env: [{ name: "PASSWORD", value: SECRET }],
+  command: ["serve", SECRET],
+  args: [`--token=${SECRET}`],
+});
+const object = (apiVersion, kind, rest) => ({ apiVersion, kind, metadata: { name: "web" }, ...rest });
+const trigger = { type: "rabbitmq", metadata: { host: `amqp://me:${SECRET}@queue`, value: "5" } };
+const OBJECTS = [
+  web,
+  node("a"),
+  runningPod(web, 0, "a"),
+  object("v1", "Secret", { stringData: { key: SECRET } }),
+  object("v1", "ConfigMap", { data: { key: SECRET } }),
+  object("keda.sh/v1alpha1", "ScaledObject", {
+    spec: { scaleTargetRef: { name: "web" }, triggers: [trigger] },
+  }),
+  object("example.com/v1", "Database", { spec: { replicas: 1, password: SECRET } }),
+].map((each) => ({ ...each, metadata: { ...each.metadata, annotations } }));
+
+/** With its stack and its cause, as NODEMIX_DEBUG or a program's log would print it. */
+const failureOf = (run) => run.then(() => expect.unreachable(), inspect);
+
+test.each([
+  "snapshot",
+  "advise -o json --steps --explain --types m5.*",
+  "report -o html --types m5.*",
+  "report -o markdown --types m5.*",
+])("%s prints none", async (command) => {
+  const { status, stdout, stderr } = await nodemix([...command.split(" "), "-f", "-"], {
+    input: listOf(OBJECTS),
+  });
+  expect([status, stdout]).toEqual([0, expect.stringContaining("web")]);
+  expect(stdout + stderr).not.toContain(SECRET);
+});
+
+describe.each(READERS.filter(({ syntax }) => syntax !== "csv"))("an error in $name", (reader) => {
+  const values = ["*#", "!#", "!a!#", "!#%zz", "!<#", "|#", '"#', "[#", "'a' #", "@#", "a: #", "]#", "{#"];
+  test("does not quote the text", async () => {
+    for (const value of values) {
+      const text = reader.sample.replace("\n", `\npassword: ${value.replace("#", SECRET)}\n`);
+      const outcome = await readWith(reader, text).then(JSON.stringify, (error) => error.stack);
+      expect(outcome, value).not.toContain(SECRET);
+    }
+  });
+});
+
+test("an error does not quote what slipped under another field", async () => {
+  const text = dump({ ...web, spec: { replicas: { template: web.spec.template } } }, { skipInvalid: true });
+  const failure = await failureOf(readWith(READERS[0], text));
+  expect(failure).toContain("expected a whole number, found a mapping");
+  expect(failure).not.toContain(SECRET);
+});
+
+test.runIf(process.env.CI === "true" || spawnSync("kubectl", ["kustomize", "--help"]).status === 0).each([
+  ["a literal", `secretGenerator: [{name: keys, literals: [a=${SECRET}, ${SECRET}]}]`],
+  ["a patch", `patches: [{patch: "stringData: {key: ${SECRET}}"}]`],
+  ["an alias", "resources: [secret.yaml]"],
+])("kustomize's error does not quote %s", async (_, kustomization) => {
+  const secret = `apiVersion: v1\nkind: Secret\nmetadata: {name: a}\nstringData: {key: *${SECRET}}\n`;
+  const folder = tempFolder({ "kustomization.yaml": kustomization, "secret.yaml": secret });
+  const failure = await failureOf(readManifests([folder]));
+  expect(failure).toContain("kubectl kustomize failed");
+  expect(failure).not.toContain(SECRET);
+});
+
+describe("credentials", () => {
+  test.each([401, 403, 500])("stay out of the error for a %i", async (status) => {
+    const { url } = await serve((_, response) => response.writeHead(status, { "retry-after": 0 }).end("{}"));
+    const kubeconfig = kubeconfigOf({ server: url.replace("//", `//me:${SECRET}@`) }, { token: SECRET });
+    const failure = await failureOf(readCluster({ kubeconfig, env: {} }));
+    expect(failure).toContain(String(status));
+    expect(failure).not.toContain(SECRET);
+  });
+
+  test.each([
+    ["a token that no header can hold", { token: `${SECRET}\n${SECRET}` }],
+    ["a token of the wrong type", { token: [SECRET] }],
+    ["a key that is none", { "client-key-data": SECRET, "client-certificate-data": SECRET }],
+  ])("stay out of the error for %s", async (_, user) => {
+    const { url } = await serve((_, response) => response.writeHead(401).end());
+    const kubeconfig = kubeconfigOf({ server: url }, user);
+    expect(await failureOf(readCluster({ kubeconfig, env: {} }))).not.toContain(SECRET);
+  });
+
+  test("stay out of the error for a broken kubeconfig", async () => {
+    const kubeconfig = join(tempFolder({ config: `users:\n- user:\n    token: *${SECRET}\n` }), "config");
+    const failure = await failureOf(readCluster({ kubeconfig, env: {} }));
+    expect(failure).toContain("config:3: ");
+    expect(failure).not.toContain(SECRET);
+  });
+});

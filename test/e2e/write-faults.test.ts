@@ -1,0 +1,80 @@
+/** `--write` when something goes wrong: every file is old or every file is new, and nothing is left beside them. */
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { dump } from "js-yaml";
+import { describe, expect, test } from "vitest";
+import { nodemix, tempFolder } from "../support/cli.ts";
+import { deployment, listOf } from "../support/objects.ts";
+import { fileOf, machineDeployment, machineTemplate } from "../support/pools.ts";
+
+const apps = ["a", "b"].map((name) => deployment(name, { replicas: 3, cpu: "1", memory: "1Gi" }));
+const recommendationFor = ({ metadata: { name } }) => ({
+  apiVersion: "autoscaling.k8s.io/v1",
+  kind: "VerticalPodAutoscaler",
+  metadata: { name },
+  spec: { targetRef: { kind: "Deployment", name } },
+  status: {
+    recommendation: { containerRecommendations: [{ containerName: "app", target: { cpu: "200m" } }] },
+  },
+});
+
+const CASES = [
+  {
+    command: "advise -f . --provider aws --types m5.large --baselines none --write",
+    edited: {
+      "a.yaml": fileOf(machineDeployment("web", "big")).text,
+      "b.yaml": fileOf(machineTemplate("big", { instanceType: "m5.4xlarge" })).text,
+    },
+    others: listOf(apps),
+  },
+  {
+    command: "rightsize -f . --write",
+    edited: Object.fromEntries(
+      apps.map((app) => [`${app.metadata.name}.yaml`, dump(app, { skipInvalid: true })]),
+    ),
+    others: listOf(apps.map(recommendationFor)),
+  },
+];
+
+/** Runs `fault` in the command's process, right after a call of the file system. */
+const after = (call, fault) => {
+  const script = `import fs from "node:fs"; const real = fs.${call}; let calls = 0;
+    fs.${call} = (...args) => { real(...args); calls++; ${fault} };`;
+  return { NODE_OPTIONS: `--import=data:text/javascript,${encodeURIComponent(script)}` };
+};
+
+describe.each(CASES)("$command", ({ command, edited, others }) => {
+  async function changedUnder(env) {
+    const cwd = tempFolder({ ...edited, "others.json": others });
+    const { status, stderr } = await nodemix(command.split(" "), { cwd, env });
+    expect(readdirSync(cwd).sort()).toEqual(["a.yaml", "b.yaml", "others.json"]);
+    expect(stderr).not.toMatch(/^\s+at |has a bug/m);
+    const changed = Object.keys(edited).filter(
+      (name) => readFileSync(join(cwd, name), "utf8") !== edited[name],
+    );
+    return { status, stderr, changed };
+  }
+
+  test("writes every file despite Ctrl-C between two of them", async () => {
+    const { changed, stderr } = await changedUnder(
+      after("renameSync", 'process.kill(process.pid, "SIGINT")'),
+    );
+    expect(changed).toEqual(["a.yaml", "b.yaml"]);
+    expect(stderr).toContain("Edited b.yaml");
+  });
+
+  test("writes none when the disk fills up at the second", async () => {
+    const fault = 'if (calls === 3) throw new Error("ENOSPC: no space left on device")';
+    expect(await changedUnder(after("fsyncSync", fault))).toEqual({
+      status: 2,
+      stderr: expect.stringContaining("b.yaml cannot be written, so no file was edited: ENOSPC"),
+      changed: [],
+    });
+  });
+
+  // Nothing can be made below a device, not even by root.
+  test("needs no home folder to write to", async () => {
+    const env = { HOME: "/dev/null", XDG_CACHE_HOME: undefined, NODEMIX_CACHE_DIR: undefined };
+    expect(await changedUnder(env)).toMatchObject({ status: 0, changed: ["a.yaml", "b.yaml"] });
+  });
+});
