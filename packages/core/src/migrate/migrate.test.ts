@@ -191,6 +191,17 @@ describe("blockers", () => {
     expect(drainedIn(stages)).toHaveLength(5);
   });
 
+  test.each([
+    [{ minNodes: 2 }, 2],
+    [{ minNodes: 3 }, 3],
+    [{ minNodes: 1 }, 1],
+    [{ minNodes: 1, survive: "node" }, 3],
+  ])("a held node stands in for planned ones no further than %j allows", async (options, nodes) => {
+    const objects = [...running(oldNodes(6), web({ replicas: 1 })), barePod];
+    const { stages } = await migrationOf(objects, options);
+    expect(6 + addedIn(stages) - drainedIn(stages).length).toBe(nodes);
+  });
+
   test("storage that is declared expendable, and a budget with room, hold nothing", async () => {
     const db = annotated({ "cluster-autoscaler.kubernetes.io/safe-to-evict": "true" }, scratch);
     expect((await migrationOf(beside(...db, budget("web", { minAvailable: "80%" })))).blockers).toEqual([]);

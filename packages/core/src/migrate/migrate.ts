@@ -4,6 +4,7 @@ import type { Advice } from "../advise/advice.ts";
 import type { Billing } from "../advise/billing/billing.ts";
 import { withOwnPrices } from "../advise/billing/prices.ts";
 import { Tariff } from "../advise/billing/tariff.ts";
+import { type AdviseOptions, DEFAULT_MIN_NODES } from "../advise/options.ts";
 import type { Catalog } from "../model/catalog.ts";
 import { getOrCreate, groupBy, sortBy, unique } from "../model/collections.ts";
 import { InputError } from "../model/errors.ts";
@@ -22,8 +23,11 @@ import { findWay, type Journey, type Way } from "./route.ts";
 import type { Replay } from "./staging.ts";
 import { type Start, startOf } from "./start.ts";
 
-/** The billing options must be those that the advice was made with. */
-export interface MigrationOptions extends ScriptOptions, Billing {
+/** The options that it shares with `advise` must be those that the advice was made with. */
+export interface MigrationOptions
+  extends ScriptOptions,
+    Billing,
+    Pick<AdviseOptions, "minNodes" | "survive"> {
   /** For each stage. The advice must be that without a budget. */
   maxChanges?: number;
 }
@@ -52,7 +56,7 @@ export function planWithin(
   options: MigrationOptions,
   reach: Reach,
 ): Migration {
-  const { maxChanges } = options;
+  const { maxChanges, minNodes = DEFAULT_MIN_NODES, survive = "none" } = options;
   if (maxChanges !== undefined && maxChanges < 1)
     throw new InputError("With --steps, --max-changes is the budget of each stage. Give it at least 1.");
   const nothing: Migration = {
@@ -84,6 +88,8 @@ export function planWithin(
     groups,
     undrainable: undrainable(start, snapshot.disruptionBudgets, reach),
     maxChanges,
+    // Only the whole plan was shown to survive a loss.
+    fewestNodes: survive === "none" ? minNodes : Number.POSITIVE_INFINITY,
     ledger,
   };
   const way = findWay(journey);

@@ -17,6 +17,8 @@ export interface Journey {
   groups: Groups;
   undrainable: Causes;
   maxChanges: number | undefined;
+  /** That blocked nodes may bring the cluster down to. */
+  fewestNodes: number;
   ledger: Ledger;
 }
 
@@ -61,7 +63,7 @@ function cheapestWay(journey: Journey, leads: number[], runs: number): Way {
   let causes = journey.undrainable;
   // In the second round, the nodes that got stuck stay from the start, and take the place of planned ones.
   for (let round = 0; round < 2; round++) {
-    const target = targetOf(start, advice.plan, groups, (n) => causes.has(n));
+    const target = targetOf(start, advice.plan, groups, (n) => causes.has(n), journey.fewestNodes);
     const held = target.held.map((n): [number, Cause[]] => [n, causes.get(n) ?? []]);
     const tried: Way[] = [];
     for (const lead of leads) {
@@ -82,8 +84,12 @@ function worthwhile(journey: Journey, steps: Step[], blocked: Causes): Way {
   const isForSaving = (journey.advice.saving?.hourly ?? 0) > 0 && journey.start.waiting.size === 0;
   if (blocked.size === 0 || !isForSaving) return { steps, blocked, isCutShort: false };
   let [least, length] = [journey.ledger.before.known, 0];
+  const nodesAfter = (some: Step[]): number =>
+    journey.start.today.length + sumOf(some, ({ add, drain }) => add.length - drain.length);
+  const fewestNodes = Math.min(journey.fewestNodes, nodesAfter(steps));
   for (const [index, { after }] of journey.ledger.along(steps).entries())
-    if (isCheaper(after.known, least)) [least, length] = [after.known, index + 1];
+    if (isCheaper(after.known, least) && nodesAfter(steps.slice(0, index + 1)) >= fewestNodes)
+      [least, length] = [after.known, index + 1];
   return { steps: steps.slice(0, length), blocked, isCutShort: length < steps.length };
 }
 

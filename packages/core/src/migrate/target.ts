@@ -26,7 +26,14 @@ interface Slot {
   zone: string | null;
 }
 
-export function targetOf(start: Start, plan: Plan, groups: Groups, mustStay: (n: number) => boolean): Target {
+/** Nodes that must stay take the place of planned ones, as long as `fewestNodes` are left. */
+export function targetOf(
+  start: Start,
+  plan: Plan,
+  groups: Groups,
+  mustStay: (n: number) => boolean,
+  fewestNodes: number,
+): Target {
   const pools = new Map(plan.pools.map((pool) => [pool.name, pool]));
   const numbers = new Map(start.workers.map(({ name }, n) => [name, n]));
   const staying = new Set<number>();
@@ -77,7 +84,8 @@ export function targetOf(start: Start, plan: Plan, groups: Groups, mustStay: (n:
   const spareRoom = new Map<string, Resources>();
   const placeOf = (family: string, zone: string | null | undefined): string =>
     `${family} ${plan.zonesMatter && zone}`;
-  for (const n of held.filter((each) => !start.workers[each].unschedulable)) {
+  const usable = held.filter((n) => !start.workers[n].unschedulable);
+  for (const n of usable) {
     const { node } = start.today[n];
     const place = placeOf(groups.familyOfNode(n), zoneOf(node));
     spareRoom.set(place, addResources(spareRoom.get(place) ?? noResources(), node.allocatable));
@@ -88,7 +96,8 @@ export function targetOf(start: Start, plan: Plan, groups: Groups, mustStay: (n:
     const [family, node] = [groups.familyOfPool(pool), groups.newNode(pool, zone)];
     if (!groups.isInReach(node.group.owner)) continue;
     const left = addResources(spareRoom.get(placeOf(family, zone)) ?? noResources(), pool.allocatable, -1);
-    const isReplaced = left.cpuMillis >= 0 && left.memoryBytes >= 0 && zones.canSpare(zone);
+    const isSpare = plan.nodes.length + usable.length - reserve.length > fewestNodes && zones.canSpare(zone);
+    const isReplaced = left.cpuMillis >= 0 && left.memoryBytes >= 0 && isSpare;
     (isReplaced ? reserve : familyOf(family).add).push(node);
     if (!isReplaced) continue;
     spareRoom.set(placeOf(family, zone), left);
