@@ -1,7 +1,7 @@
 /** The instances that may be rented, and why a job can use none of them. */
 import { DEFAULT_MAX_VCPU, type OptIn } from "../advise/options.ts";
 import { allocatableOf } from "../catalog/allocatable.ts";
-import { candidateTypes } from "../catalog/candidates.ts";
+import { candidateTypes, isProvidersList, optInsFor } from "../catalog/candidates.ts";
 import { providerNamed } from "../catalog/providers.ts";
 import type { BatchJob } from "../model/batch-job.ts";
 import { type Catalog, type InstanceType, priceOf } from "../model/catalog.ts";
@@ -39,12 +39,12 @@ export function offersOf(catalog: Catalog, jobs: BatchJob[], options: BatchOptio
           allocatable: options.raw ? rawSizeOf(type) : roomForJobs(type, catalog),
           startupMinutes: type.startupMinutes ?? 0,
           lifetimeMinutes: type.maxLifetimeMinutes || Number.POSITIVE_INFINITY,
-          lacks: optInsOf(type, catalog, options).filter((optIn) => !options.allow?.includes(optIn)),
+          lacks: optInsFor(type, catalog, options).filter((optIn) => !options.allow?.includes(optIn)),
         },
       ];
     }),
   );
-  if (!isCautious(catalog, options)) return offers;
+  if (!isProvidersList(catalog, options)) return offers;
   const modest = offers.filter(({ type, lacks }) => type.vcpu <= DEFAULT_MAX_VCPU && lacks.length === 0);
   const large = jobs.filter((job) => !modest.some((offer) => holds(offer, job)));
   return offers.filter(
@@ -58,7 +58,7 @@ export function assumptionsOf(catalog: Catalog, options: BatchOptions): string[]
     options.raw
       ? "Jobs may use each type's whole size."
       : `Jobs may use each type's allocatable${systemPods}.`,
-    ...(isCautious(catalog, options)
+    ...(isProvidersList(catalog, options)
       ? [
           `No type above ${DEFAULT_MAX_VCPU} vCPUs unless a job needs it, and no old generation; --types lifts both.`,
         ]
@@ -124,16 +124,4 @@ function rawSizeOf({ vcpu, memoryGib, extendedResources }: InstanceType): Resour
 function roomForJobs(type: InstanceType, { origin, provider }: Catalog): Resources {
   const systemPods = origin === "provider" ? providerNamed(provider).systemPods : undefined;
   return addResources(allocatableOf(type, provider), systemPods ?? {}, -1);
-}
-
-/** A list of the user's own, from a file or from `--types`, stands as it is. */
-function isCautious({ origin }: Catalog, { types }: BatchOptions): boolean {
-  return origin === "provider" && !types;
-}
-
-function optInsOf(type: InstanceType, catalog: Catalog, options: BatchOptions): OptIn[] {
-  const { generation, oldestCurrentGeneration } = providerNamed(catalog.provider);
-  const isOlder = isCautious(catalog, options) && (generation(type) ?? Infinity) < oldestCurrentGeneration;
-  const needs = { arm64: type.arch === "arm64", burstable: type.burstable, older: isOlder };
-  return (["arm64", "burstable", "older"] as const).filter((optIn) => needs[optIn]);
 }

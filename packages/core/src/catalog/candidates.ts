@@ -1,6 +1,7 @@
 import type { Catalog, InstanceType } from "../model/catalog.ts";
 import { InputError } from "../model/errors.ts";
 import { didYouMean, globPattern } from "../model/text.ts";
+import { providerNamed } from "./providers.ts";
 
 export interface TypeGlobs {
   types?: string[];
@@ -25,6 +26,25 @@ export function candidateTypes(catalog: Catalog, options: TypeGlobs): InstanceTy
   if (candidates.length === 0)
     throw new InputError("--exclude-types leaves no instance type. Exclude fewer.");
   return candidates;
+}
+
+/** A list of the user's own, from a file or from `--types`, stands as it is. Only a provider's whole list calls for caution. */
+export function isProvidersList({ origin }: Catalog, { types }: TypeGlobs): boolean {
+  return origin === "provider" && !types;
+}
+
+/** The opt-ins that a type needs, where no workload of today's speaks for it. */
+export function optInsFor(
+  type: InstanceType,
+  catalog: Catalog,
+  globs: TypeGlobs,
+): ("arm64" | "burstable" | "older")[] {
+  const { generation, oldestCurrentGeneration } = providerNamed(catalog.provider);
+  const isOlder =
+    isProvidersList(catalog, globs) &&
+    (generation(type) ?? Number.POSITIVE_INFINITY) < oldestCurrentGeneration;
+  const needs = { arm64: type.arch === "arm64", burstable: type.burstable, older: isOlder };
+  return (["arm64", "burstable", "older"] as const).filter((optIn) => needs[optIn]);
 }
 
 export function typeNamed(name: string, flag: string, catalog: Catalog): InstanceType {

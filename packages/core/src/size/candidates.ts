@@ -1,9 +1,9 @@
 /** The nodes that `size` may choose from, and why it leaves out the others. */
 import { DEFAULT_MAX_VCPU } from "../advise/options.ts";
 import { allocatableOf } from "../catalog/allocatable.ts";
-import { candidateTypes, typeNamed } from "../catalog/candidates.ts";
+import { candidateTypes, isProvidersList, optInsFor, typeNamed } from "../catalog/candidates.ts";
 import { gpuResource } from "../catalog/gpus.ts";
-import { canonicalProvider, providerNamed } from "../catalog/providers.ts";
+import { canonicalProvider } from "../catalog/providers.ts";
 import { type Catalog, hasAccelerator, type InstanceType, priceOf } from "../model/catalog.ts";
 import { increment, unique } from "../model/collections.ts";
 import { InputError } from "../model/errors.ts";
@@ -83,27 +83,23 @@ function supplyOf(type: InstanceType, allocatable: Resources | undefined): Recor
   };
 }
 
-/** A type that runs today needs no opt-in. A list of the user's own, from a file or `--types`, needs no caution. */
+/** A type that runs today needs no opt-in. */
 function omissionOf(
   type: InstanceType,
   catalog: Catalog,
-  { allow = [], types, demand }: SizeOptions,
+  options: SizeOptions,
   { isListed, today, offers }: { isListed: boolean; today: number; offers: Candidate[] },
 ): Omission | undefined {
   if (!isListed) return "not-listed";
   if (offers.length === 0) return "unpriced";
   if (today > 0) return undefined;
-  if (type.arch === "arm64" && !allow.includes("arm64")) return "arm64";
-  if (type.burstable && !allow.includes("burstable")) return "burstable";
-  if (catalog.origin === "file" || types) return undefined;
+  const lacking = optInsFor(type, catalog, options).find((optIn) => !options.allow?.includes(optIn));
+  if (lacking || !isProvidersList(catalog, options)) return lacking;
 
-  const provider = providerNamed(catalog.provider);
-  const hasWantedGpus = Boolean(demand.gpu) && supplyOf(type, undefined).gpu > 0;
+  const hasWantedGpus = Boolean(options.demand.gpu) && supplyOf(type, undefined).gpu > 0;
   if (hasAccelerator(type) && !hasWantedGpus) return "accelerator";
   // Types with many GPUs are all large.
-  if (type.vcpu > DEFAULT_MAX_VCPU && !hasWantedGpus) return "large";
-  const isOlder = (provider.generation(type) ?? Number.POSITIVE_INFINITY) < provider.oldestCurrentGeneration;
-  return isOlder && !allow.includes("older") ? "older" : undefined;
+  return type.vcpu > DEFAULT_MAX_VCPU && !hasWantedGpus ? "large" : undefined;
 }
 
 function existingCounts(catalogs: Catalog[], { existing = {} }: SizeOptions): Map<InstanceType, number> {
