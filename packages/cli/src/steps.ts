@@ -25,5 +25,7 @@ export async function adviseWithSteps(
   const migration = await solve("migrate", { snapshot, catalog, advice, options }).finally(() =>
     progress.clear(),
   );
-  return { ...answer, advice: { ...advice, migration } };
+  // The stages take the place of the rule of thumb, which is to add every node first.
+  const autoscaling = advice.plan.autoscaling && { ...advice.plan.autoscaling, migration: null };
+  return { ...answer, advice: { ...advice, plan: { ...advice.plan, autoscaling }, migration } };
 }

@@ -137,6 +137,12 @@ export function demandFigure({ sensitivity: { demand }, fit }: Tradeoffs): Figur
   const stranded = demand
     .filter(({ unschedulablePods }) => unschedulablePods > 0)
     .map(({ factor, unschedulablePods }) => `${plural(unschedulablePods, "pod")} at ×${factor}`);
+  const isUndercut = demand.some(
+    ({ autoscaler, hourlyCost }) => autoscaler?.pendingPods === 0 && autoscaler.hourlyCost < hourlyCost,
+  );
+  const unbound = isUndercut
+    ? " It may cost less, since it is not held to limits such as --min-nodes and --rollouts."
+    : "";
   const unfair =
     fit === "packed" || fit === "totals"
       ? " Its cost includes the room that the scheduler wastes, and the plan's does not."
@@ -147,7 +153,7 @@ export function demandFigure({ sensitivity: { demand }, fit }: Tradeoffs): Figur
     align: "rrrr",
     hourlyCosts: demand.map(({ hourlyCost }) => hourlyCost),
     note: [
-      rival && `${BASELINE_TITLES[rival.name]} is simulated on ${rival.choices}.${unfair}`,
+      rival && `${BASELINE_TITLES[rival.name]} is simulated on ${rival.choices}.${unfair}${unbound}`,
       stranded.length > 0 && `Left out, as no node can take them: ${stranded.join(", ")}.`,
     ]
       .filter(Boolean)
