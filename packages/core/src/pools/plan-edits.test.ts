@@ -362,3 +362,10 @@ describe("planEdits", () => {
     expect([edits.length > 0, notes[0]]).toEqual([true, expect.stringMatching(message)]);
   });
 });
+
+it("a spot pool that joins an on-demand one says so in its name", async () => {
+  const prices = { ...catalog, types: catalog.types.map((type) => ({ ...type, spotHourlyPrice: 0.03 })) };
+  const options = { ...PACKED, allow: ["spot"], types: ["c6a.large"] };
+  const { files } = await planned([eksctl(`- name: a\n  ${BIG}\n`)], [web], prices, options);
+  expect(files[0].text.match(/(?<=- name: ).*/g).sort()).toEqual(["a-c6a-large", "a-c6a-large-spot"]);
+});

@@ -34,7 +34,10 @@ export function applyShares(draft: Draft, shares: Share[], terms: Terms, doubt: 
 function applyShare(draft: Draft, share: Share, family: Share[], terms: Terms, doubt: Doubt): void {
   const { demand, host, isSibling, count, zones } = share;
   const { pool } = host;
-  const ending = zones?.length === 1 ? `${demand.type.name}-${zones[0].at(-1)}` : demand.type.name;
+  const turnsSpot = demand.capacityType === "spot" && !hasCapacityType(pool, "spot");
+  const ending = [demand.type.name, turnsSpot && "spot", zones?.length === 1 && zones[0].at(-1)]
+    .filter(Boolean)
+    .join("-");
   const after = changePool(
     draft,
     isSibling ? addSibling(draft, pool, ending) : pool,
