@@ -1,9 +1,14 @@
-import { writeFileSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { readFileSync, writeFileSync } from "node:fs";
+import { connect } from "node:net";
 import { join } from "node:path";
+import { pipeline } from "node:stream";
+import { createSecureContext, TLSSocket } from "node:tls";
 import { describe, expect, test } from "vitest";
 import { nodemix, tempFolder } from "../support/cli.ts";
 import { deployment, listOf, node } from "../support/objects.ts";
 import { AWS_ON_DEMAND, awsRoutes, linodeRoutes, mirrorOf } from "../support/price-mirror.ts";
+import { serve } from "../support/servers.ts";
 
 const FAST = ["--fit", "packed", "--baselines", "none", "-o", "json"];
 const irishNode = (name, labels = {}) =>
@@ -32,6 +37,33 @@ async function site(files = {}) {
 }
 
 describe("prices refresh", () => {
+  test("fetches over HTTPS through a proxy, and only from a server that it trusts", async () => {
+    const { run, url, cwd } = await site();
+    const request =
+      "req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=mirror.localhost";
+    execFileSync("openssl", request.split(" "), { cwd, stdio: "pipe" });
+    const [key, cert] = ["key.pem", "cert.pem"].map((name) => readFileSync(join(cwd, name)));
+    const secureContext = createSecureContext({ key, cert });
+    const { port } = new URL(url);
+    // The far end of each tunnel speaks TLS for the mirror.
+    const proxy = await serve();
+    proxy.server.on("connect", (_, socket) => {
+      socket.write("HTTP/1.1 200 OK\r\n\r\n");
+      const secure = new TLSSocket(socket, { isServer: true, secureContext });
+      pipeline(secure, connect(Number(port), "127.0.0.1"), secure, () => {});
+    });
+    const env = { HTTPS_PROXY: proxy.url, NODEMIX_SOURCE_URL: `https://mirror.localhost:${port}` };
+    const refresh = ["prices", "refresh", "--region", "linode:br-gru"];
+    expect(await run(refresh, env)).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining("certificate"),
+    });
+    expect(await run(refresh, { ...env, NODE_EXTRA_CA_CERTS: join(cwd, "cert.pem") })).toMatchObject({
+      status: 0,
+      stdout: expect.stringMatching(/linode +br-gru +2 /),
+    });
+  });
+
   test("fills the cache that list and advise read, and a failure spares the other regions", async () => {
     const { run, advise, routes } = await site();
     const first = await run(["prices", "refresh", "--region", "eu-west-1,linode:br-gru", "-o", "json"]);
