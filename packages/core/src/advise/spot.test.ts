@@ -147,3 +147,10 @@ describe("the default spread gives way", () => {
     await expect(spotAdvice(cluster, { maxChanges: 0, spotTypes: 2 })).rejects.toThrow("--spot-types");
   });
 });
+
+test("a mark takes a workload off today's spot nodes, also without --allow spot", async () => {
+  const today = node("n", { type: "a", cpu: "4", labels: { "karpenter.sh/capacity-type": "spot" } });
+  const cluster = [web(1), today, runningPod(web(1), 0, "n")];
+  const isOnSpot = async (options) => (await spotAdvice(cluster, { allow: [], ...options })).isOnSpot("web");
+  expect([await isOnSpot({}), await isOnSpot({ onDemandWorkloads: ["web"] })]).toEqual([true, false]);
+});

@@ -13,7 +13,11 @@ const SPOT_MARK = "nodemix/spot";
 const STATELESS_KINDS = ["Deployment", "ReplicaSet", "ReplicationController", "Rollout", "DeploymentConfig"];
 
 /** By workload id: true if it may go on spot, false if it must not, and absent if nothing speaks for or against. */
-export function spotVerdicts({ workloads, surges }: Scope, options: AdviseOptions): Map<string, boolean> {
+export function spotVerdicts(
+  { workloads, surges }: Scope,
+  options: AdviseOptions,
+  addsSpot: boolean,
+): Map<string, boolean> {
   const [allowed, refused] = [options.spotWorkloads, options.onDemandWorkloads].map((globs = []) => {
     const patterns = globs.map(globPattern);
     return ({ id, namespace, name }: Workload): boolean =>
@@ -25,7 +29,8 @@ export function spotVerdicts({ workloads, surges }: Scope, options: AdviseOption
     const isMarked = (value: string): boolean =>
       variants.some(({ pod }) => labelOf(pod.labels, SPOT_MARK) === value);
     if (refused(variants[0]) || (isMarked("false") && !allowed(variants[0]))) verdicts.set(id, false);
-    else if (allowed(variants[0]) || isMarked("true") || isInterruptible(variants)) verdicts.set(id, true);
+    else if (addsSpot && (allowed(variants[0]) || isMarked("true") || isInterruptible(variants)))
+      verdicts.set(id, true);
   }
   return verdicts;
 }

@@ -58,12 +58,7 @@ export class Market {
       options.allow?.includes("spot") === true &&
       options.maxSpotPercent !== 0 &&
       catalog.types.some(({ spotHourlyPrice }) => spotHourlyPrice);
-    const optIns = new OptIns(
-      catalog,
-      scope.models,
-      options,
-      this.addsSpot ? spotVerdicts(scope, options) : undefined,
-    );
+    const optIns = new OptIns(catalog, scope.models, options, spotVerdicts(scope, options, this.addsSpot));
     this.optIns = optIns;
     this.tariff = new Tariff(catalog, options);
     this.quotas = quotaCaps(catalog, options.quota ?? []);

@@ -88,6 +88,11 @@ export class OptIns {
     return habits.spot || asksFor("spot", habits, node);
   }
 
+  /** Whether the user keeps it off spot, by flag or label. */
+  refusesSpot({ id }: Workload): boolean {
+    return this.spotVerdicts.get(id) === false;
+  }
+
   #typeOf(node: NodeSpec): InstanceType | undefined {
     return this.#types.get(instanceTypeOf(node) ?? "");
   }

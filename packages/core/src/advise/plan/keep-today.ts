@@ -32,7 +32,7 @@ export function keepToday(
   const { market } = task;
   const { rollouts, survive = "none" } = market.options;
   const nodes = today.map(({ node }) => node);
-  if (!obeysStatedOptions(market, nodes)) return undefined;
+  if (!obeysStatedOptions(market, nodes) || hasRefusedSpot(market, today)) return undefined;
 
   const pods: Pods = new Map(
     [...podsOf([...task.kept, task])].filter(([w]) => rollouts !== undefined || !market.isSurge(w)),
@@ -67,6 +67,11 @@ function obeysStatedOptions({ options }: Market, nodes: PricedNode[]): boolean {
     (minNodes < 2 || nodes.every(({ allocatable }) => 2 * allocatable.cpuMillis <= cpu)) &&
     nodes.every((node) => zones?.includes(zoneOf(node) ?? "") !== false)
   );
+}
+
+function hasRefusedSpot({ optIns, roster }: Market, today: Placed<PricedNode>[]): boolean {
+  const onSpot = podsOf(today.filter(({ node }) => node.capacityType === "spot"));
+  return [...onSpot.keys()].some((w) => optIns.refusesSpot(roster.workloads[w]));
 }
 
 /** Every pod where it is, and those that have no node where the scheduler would put them. */
