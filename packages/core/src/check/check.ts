@@ -4,7 +4,8 @@ import { resolve } from "node:path";
 import { InputError } from "../model/errors.ts";
 import type { Warning } from "../model/snapshot.ts";
 import { readPools } from "../pools/read.ts";
-import { mentionsPools } from "../read/pool-documents.ts";
+import { parseManifests } from "../read/manifests.ts";
+import { isMistypedPoolDocument, mentionsPools, splitDocuments } from "../read/pool-documents.ts";
 import { fileError, openFile } from "../read/text-file.ts";
 import { analyze } from "./analysis/analyze.ts";
 import { SEVERITIES } from "./codes.ts";
@@ -104,6 +105,9 @@ function selected(
     throw new InputError(
       `The input has no cluster named "${clusterName}". It has: ${all.map(({ name }) => name).join(", ")}.`,
     );
+  // A mistyped kind would be the cause, and the reader of manifests names its line.
+  const mistyped = files.filter(({ text }) => splitDocuments(text).some(isMistypedPoolDocument));
+  parseManifests(mistyped.map(({ path, text }) => ({ name: path, text })));
   throw new InputError(
     `No node pools were found in ${paths.join(", ") || "the input"}. Pass the files that define them with -f, such as an eksctl ClusterConfig or a Karpenter NodePool.`,
   );

@@ -6,14 +6,18 @@ import { fileError } from "./text-file.ts";
 
 interface Found {
   files: string[];
+  /** Named like manifests, but links that lead nowhere, sockets or pipes. */
+  nonFiles: string[];
   kustomizations: string[];
   /** Real paths, so that a link back up the tree ends the walk. */
   visited: Set<string>;
 }
 
-/** The files to read and the folders to render. Undefined if the path is an ordinary file. */
-export async function contentsOf(path: string): Promise<{ files: string[]; roots: string[] } | undefined> {
-  const found: Found = { files: [], kustomizations: [], visited: new Set() };
+/** `roots` are folders to render. Undefined if the path is an ordinary file. */
+export async function contentsOf(
+  path: string,
+): Promise<(Pick<Found, "files" | "nonFiles"> & { roots: string[] }) | undefined> {
+  const found: Found = { files: [], nonFiles: [], kustomizations: [], visited: new Set() };
   const info = await stat(path).catch((error: unknown) => {
     throw fileError(path, error);
   });
@@ -24,7 +28,11 @@ export async function contentsOf(path: string): Promise<{ files: string[]; roots
   // An overlay renders its base, so the base must not count a second time.
   const included = new Set((await Promise.all(found.kustomizations.map(includedBy))).flat());
   const isOwn = (each: string): boolean => !included.has(resolve(each));
-  return { files: found.files.filter(isOwn), roots: found.kustomizations.map(dirname).filter(isOwn) };
+  return {
+    files: found.files.filter(isOwn),
+    nonFiles: found.nonFiles,
+    roots: found.kustomizations.map(dirname).filter(isOwn),
+  };
 }
 
 async function walk(folder: string, found: Found): Promise<void> {
@@ -44,6 +52,6 @@ async function walk(folder: string, found: Found): Promise<void> {
     const path = join(folder, name);
     const info = await stat(path).catch(() => undefined);
     if (info?.isDirectory()) await walk(path, found);
-    else if (/\.(ya?ml|json)$/i.test(name)) found.files.push(path);
+    else if (/\.(ya?ml|json)$/i.test(name)) (info?.isFile() ? found.files : found.nonFiles).push(path);
   }
 }

@@ -88,8 +88,9 @@ export class Inventory {
         throw new InvalidObject("this object has no kind", path);
       return 0;
     }
-    // Other tools' files have a `kind` too.
-    if (!("apiVersion" in value) && !listKind && !isKind(kind) && !("metadata" in value)) return 0;
+    // Other tools' files have a `kind` too, and that of a chart's values may even be DaemonSet.
+    const isObject = "apiVersion" in value || "metadata" in value || (isKind(kind) && "spec" in value);
+    if (!isObject && !listKind) return 0;
     this.#addObject(value, kind, path);
     return 1;
   }

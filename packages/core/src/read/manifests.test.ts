@@ -166,6 +166,21 @@ describe("files and folders", () => {
     await expect(readManifests([tempFolder({ "web.yaml": `${WEB}  [` })])).rejects.toThrow(/web.yaml:15: /);
   });
 
+  test("a folder's links that lead nowhere, CI files and chart values are skipped with a count", async () => {
+    const ci = "test:\n  script: !reference [.setup, script]\n";
+    const folder = tempFolder({
+      "web.yaml": WEB,
+      "ci.yml": ci,
+      "values.yaml": "kind: DaemonSet\nimage: a\n",
+    });
+    symlinkSync("loop.yaml", join(folder, "loop.yaml"));
+    symlinkSync("nowhere", join(folder, "gone.yaml"));
+    const snapshot = await readManifests([folder]);
+    expect(namesIn(snapshot)).toEqual(["web"]);
+    expect(snapshot.warnings).toMatchObject([{ message: expect.stringContaining("Skipped 4 files") }]);
+    await expect(readManifests([join(folder, "loop.yaml")])).rejects.toThrow("links form a loop");
+  });
+
   test("standard input joins files, and takes the given namespace", async () => {
     const options = { stdin: Readable.from([Buffer.from(WEB)]), namespace: "shop" };
     const { workloads } = await readManifests(["-", tempFolder({ "a.json": json("a") }), "-"], options);

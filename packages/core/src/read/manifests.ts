@@ -59,7 +59,8 @@ async function addPath(
   onFile: ManifestOptions["onFile"],
 ): Promise<void> {
   const contents = await contentsOf(path);
-  const { files, roots } = contents ?? { files: [path], roots: [] };
+  const { files, nonFiles, roots } = contents ?? { files: [path], nonFiles: [], roots: [] };
+  for (const name of nonFiles) reader.add({ name, text: "", isIncidental: true });
   for (const name of files) {
     const file = { name, ...(await openFile(name)), isIncidental: contents && true };
     await reader.read(file);

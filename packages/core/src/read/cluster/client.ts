@@ -35,7 +35,7 @@ const SILENCE_MILLIS = 65_000;
 /** Longer than any watch that we ask for. */
 const WATCH_SILENCE_MILLIS = 11 * 60_000;
 const RETRIED_STATUSES = new Set([429, 500, 502, 503, 504]);
-const RETRIED_CODES = new Set(["ECONNRESET", "EPIPE", "ERR_STREAM_PREMATURE_CLOSE"]);
+const RETRIED_CODES = new Set(["ECONNRESET", "EPIPE", "ERR_STREAM_PREMATURE_CLOSE", "Z_BUF_ERROR"]);
 
 export class ApiClient {
   #request: https.RequestOptions | undefined;

@@ -60,6 +60,28 @@ test("tries again after 429, 503 and a dropped connection", async () => {
   expect((await scripted(steps)).names).toEqual(["web"]);
 });
 
+test("tries again after a page that a proxy ended early, compressed or not", async () => {
+  const half = gzipSync('{"items":[]}').subarray(0, 15);
+  const steps = [
+    page("a", "t"),
+    (response) => response.end('{"items":['),
+    (response) => response.writeHead(200, { "content-encoding": "gzip" }).end(half),
+    page("b"),
+  ];
+  expect((await scripted(steps)).names).toEqual(["a", "b"]);
+});
+
+test("does not take Cluster Autoscaler's defaults for settings that the server failed to give", async () => {
+  const { url } = await serve((request, response) =>
+    request.url.includes("configmaps")
+      ? refuse(429, { "retry-after": 0 })(response)
+      : response.end('{"items":[]}'),
+  );
+  await expect(readCluster({ kubeconfig: kubeconfigOf({ server: url }), env: {} })).rejects.toThrow(
+    /cluster-autoscaler-status .* failed \(429: not now\)/,
+  );
+});
+
 test.each([
   ["endless 429", [refuse(429, { "retry-after": 0 })], /Listing pods at http:.* failed \(429: not now\)/],
   ["endless 410", [refuse(410)], /failed \(410: not now\)/],

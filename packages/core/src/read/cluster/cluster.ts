@@ -177,8 +177,12 @@ export async function readAutoscalerConfigMaps(
   if (onlyNamespace !== undefined && onlyNamespace !== namespace) return;
   const found: unknown[] = [];
   for (const name of [STATUS_CONFIG_MAP, PRIORITY_CONFIG_MAP]) {
-    const { status, body } = await client.get(`${urlPath("v1/configmaps", namespace)}/${name}`);
-    if (status === 200) found.push(body);
+    const response = await client.get(`${urlPath("v1/configmaps", namespace)}/${name}`);
+    if (response.status === 200) found.push(response.body);
+    else if (response.status === 429 || response.status >= 500)
+      throw new ExternalError(
+        `Reading the ConfigMap ${name} at ${client.address} failed (${describeFailure(response)}). Check the cluster, then retry.`,
+      );
   }
   inventory.clear("ConfigMap");
   for (const configMap of found) inventory.add(configMap, [], "ConfigMap");

@@ -16,6 +16,9 @@ export async function readResponse(response: http.IncomingMessage): Promise<ApiR
   try {
     body = JSON.parse(content);
   } catch {
+    // Where the end of the connection is what ends the answer, a dropped one looks like any other.
+    if (response.statusCode === 200 && content.startsWith("{"))
+      throw Object.assign(new Error("the answer was cut off"), { code: "ECONNRESET" });
     // A gateway's error page, for one. The caller sees the status and no body.
   }
   return {
