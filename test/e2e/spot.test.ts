@@ -105,6 +105,10 @@ describe.skipIf(skipsControlPlane())("spot run", () => {
   beforeEach(async () => {
     pool++;
     cloud = standIns({ gcloud: IN_A_GROUP });
+    // An earlier test's pods would come back as Pending ones, and a Karpenter node's replacement waits for those.
+    for (const resource of ["deployments", "replicasets", "daemonsets"])
+      await rig.api.request("DELETE", `/apis/apps/v1/namespaces/default/${resource}`);
+    await rig.api.removeAll("v1", "Pod");
     await rig.api.removeAll("v1", "Node");
   });
   afterAll(() => rig?.stop());
