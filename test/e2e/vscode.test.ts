@@ -88,7 +88,8 @@ test("shows a pool's cost and a cheaper mix in VS Code, and writes the fix to di
   await page.keyboard.press("Control+S");
 
   const saved = () => readFileSync(join(folder, "cluster.yaml"), "utf8");
-  await expect.poll(saved, PATIENT).not.toContain("m5.2xlarge");
+  // The editor empties the file before it writes it.
+  await expect.poll(() => saved() !== "" && !saved().includes("m5.2xlarge"), PATIENT).toBe(true);
   expect(saved()).toContain(
     "    # The EBS driver needs this.\n    iam:\n      withAddonPolicies: { ebs: true }\n",
   );

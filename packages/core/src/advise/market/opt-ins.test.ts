@@ -21,7 +21,8 @@ test.each([
   [["burstable"], 0.07],
   [["spot"], 0.03],
 ])("--allow %j costs %f", async (allow, hourlyCost) => {
-  expect((await packed([deployment("web")], { allow })).plan.hourlyCost).toBe(hourlyCost);
+  const { plan } = await packed([deployment("web", { replicas: 2 })], { allow, spotSurvivalPercent: 0 });
+  expect(plan.hourlyCost).toBe(hourlyCost);
 });
 
 test.each([
