@@ -7,6 +7,7 @@ import { dump } from "js-yaml";
 import { describe, expect, test } from "vitest";
 import { nodemix, tempFolder } from "../support/cli.ts";
 import { deployment, listOf, node, runningPod } from "../support/objects.ts";
+import { eksctl } from "../support/pools.ts";
 import { READERS, readWith } from "../support/readers.ts";
 import { kubeconfigOf, serve } from "../support/servers.ts";
 
@@ -46,6 +47,28 @@ test.each([
   });
   expect([status, stdout]).toEqual([0, expect.stringContaining("web")]);
   expect(stdout + stderr).not.toContain(SECRET);
+});
+
+test("a report with new requests shows no line of the manifests that they change", async () => {
+  const env = [{ name: "PASSWORD", value: SECRET }];
+  const containers = [{ name: "app", resources: { requests: { cpu: "1" } }, env }];
+  const recommendation = { containerRecommendations: [{ containerName: "app", target: { cpu: "200m" } }] };
+  const cwd = tempFolder({
+    "web.yaml": dump(deployment("web", { replicas: 4, containers })),
+    "pools.yaml": eksctl("- { name: main, instanceType: m5.4xlarge, desiredCapacity: 3 }").text,
+    "vpa.yaml": dump(
+      object("autoscaling.k8s.io/v1", "VerticalPodAutoscaler", {
+        spec: { targetRef: { kind: "Deployment", name: "web" } },
+        status: { recommendation },
+      }),
+    ),
+  });
+  const { stdout } = await nodemix("report -f . --rightsize --types m5.large -o markdown".split(" "), {
+    cwd,
+  });
+  expect(stdout).toContain("pools.yaml");
+  expect(stdout).toContain("only with its new requests");
+  expect(stdout).not.toContain(SECRET);
 });
 
 describe.each(READERS.filter(({ syntax }) => syntax !== "csv"))("an error in $name", (reader) => {

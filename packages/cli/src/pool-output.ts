@@ -13,6 +13,7 @@ export interface PoolOutput {
   diff: boolean;
   write?: boolean;
   force?: boolean;
+  /** Without them, requests are left as they are. */
   manifests?: PoolFile[];
   namespace?: string;
 }
@@ -31,17 +32,20 @@ export function poolChange(
   files: PoolFile[],
   advice: Advice,
   catalog: Catalog,
-  { diff, write, force, manifests = [], namespace }: PoolOutput,
+  { diff, write, force, manifests, namespace }: PoolOutput,
 ): Change {
   const pools = planEdits(files, advice, catalog, { force });
   // The new pools hold the pods only with their new requests, so the two go together.
-  const requests = advice.rightsizing && manifestEdits(manifests, advice.rightsizing, namespace);
+  const requests = manifests && advice.rightsizing && manifestEdits(manifests, advice.rightsizing, namespace);
   const edits = {
     edits: sortBy([...pools.edits, ...(requests?.edits ?? [])], ({ start }) => start),
     notes: [...pools.notes, ...(requests?.notes ?? [])],
     refusal: pools.refusal ?? requests?.refusal,
   };
-  const all = [...files, ...manifests.filter(({ name }) => files.every((file) => file.name !== name))];
+  const all = [
+    ...files,
+    ...(manifests ?? []).filter(({ name }) => files.every((file) => file.name !== name)),
+  ];
   return changeFiles(all, edits, { diff, write, unchanged: "The pool files need no change." });
 }
 

@@ -52,7 +52,7 @@ export class Report extends Command {
     const flags = await withProject((await this.parse(Report)).flags);
     const { output } = flags;
     const asked = output === "csv" ? flags : { ...flags, explainsUpToPods: EXPLAINS_UP_TO_PODS };
-    const { advice, snapshot, catalog, options, poolFiles, manifests } = await adviseWithSteps(asked);
+    const { advice, snapshot, catalog, options, poolFiles } = await adviseWithSteps(asked);
     printWarnings(advice.warnings);
     const { poolDiffOf } = await import("../report/data.ts");
     const data = {
@@ -63,7 +63,7 @@ export class Report extends Command {
           : undefined,
       title: flags.title ?? flags["cluster-name"] ?? flags.context,
       date: new Date().toISOString().slice(0, 10),
-      diff: poolDiffOf(poolFiles, advice, catalog, { manifests, namespace: flags.namespace }),
+      diff: poolDiffOf(poolFiles, advice, catalog),
     };
     process.stdout.write(await renderReport(data, output));
     if (output === "html" && process.stdout.isTTY)

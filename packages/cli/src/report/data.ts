@@ -1,7 +1,7 @@
 import type { Advice, Catalog, Tradeoffs } from "@nodemix/core";
 import { InputError } from "@nodemix/core/model/errors";
 import type { PoolFile } from "@nodemix/core/pools/text/source";
-import { type PoolOutput, poolChange } from "../pool-output.ts";
+import { poolChange } from "../pool-output.ts";
 
 /** All that a report shows. */
 export interface ReportData {
@@ -23,19 +23,15 @@ export interface PoolDiff {
 }
 
 /** A report is worth having without its diff, so a refusal to edit the files is only a note. */
-export function poolDiffOf(
-  files: PoolFile[],
-  advice: Advice,
-  catalog: Catalog,
-  requests: Pick<PoolOutput, "manifests" | "namespace"> = {},
-): PoolDiff | undefined {
+export function poolDiffOf(files: PoolFile[], advice: Advice, catalog: Catalog): PoolDiff | undefined {
   if (files.length === 0) return undefined;
   const refused = (reason: string): PoolDiff => ({
     patch: "",
     notes: [`advise -o diff gives no change to the pool files. ${reason}`],
   });
   try {
-    const { patch, notes, refusal } = poolChange(files, advice, catalog, { ...requests, diff: true });
+    // A manifest's diff would show the environment values around its requests, and reports are passed on.
+    const { patch, notes, refusal } = poolChange(files, advice, catalog, { diff: true });
     return refusal ? refused(refusal) : { patch, notes };
   } catch (error) {
     if (error instanceof InputError) return refused(error.message);

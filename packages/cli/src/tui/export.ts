@@ -18,9 +18,9 @@ export interface Format {
 }
 
 function report(format: Parameters<typeof renderReport>[1]): Format["render"] {
-  return ({ advice, source, poolFiles, catalog, manifests, flags: { namespace } }) => {
+  return ({ advice, source, poolFiles, catalog }) => {
     const date = new Date().toISOString().slice(0, 10);
-    const diff = poolDiffOf(poolFiles, advice, catalog, { manifests, namespace });
+    const diff = poolDiffOf(poolFiles, advice, catalog);
     return renderReport({ advice, title: source, date, diff }, format);
   };
 }
