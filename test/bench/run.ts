@@ -26,6 +26,13 @@ const recorded = (pods) => ({
 const RECORDED = [50, 200, 1000, 3000].map(recorded);
 const ALIBABA = { name: "alibaba-gpu-v2023", objects: alibabaGpu, flags: ALL_AWS };
 
+const UNDER_TERMS = [
+  "--reserved m5.4xlarge=10,hourly=0.48",
+  "--savings-plan c5=10,percent=30",
+  "--quota m5a,vcpus=256",
+  "--allow spot --max-spot 60",
+].map((terms) => ({ ...recorded(1000), name: `\`${terms}\``, flags: [...ALL_AWS, ...terms.split(" ")] }));
+
 const PACKED = ["--fit", "packed", "--min-nodes", "1", "--baselines", "none"];
 const SUITES = [
   {
@@ -53,6 +60,8 @@ const SUITES = [
     flags: ["--fit", "steered", "--min-nodes", "1", "--baselines", "none"],
     cases: RECORDED,
   },
+  { title: "terms, packed", flags: PACKED, cases: UNDER_TERMS },
+  { title: "terms, scheduler", flags: ["--min-nodes", "1", "--baselines", "none"], cases: UNDER_TERMS },
   {
     title: "default flags",
     flags: [],

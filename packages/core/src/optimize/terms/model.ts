@@ -22,7 +22,7 @@ export interface FleetQuery extends FleetQuestion {
   isSoft?: boolean;
 }
 
-const SHORTLIST = { byShare: 14, byPrice: 8 };
+const SHORTLIST = { byShare: 14, byPrice: 8, byCredit: 2 };
 const PROPOSAL_LIMITS = { relativeGap: 5e-4, maxNodes: 1500 };
 const PROOF_LIMITS = { relativeGap: 1e-7, maxNodes: 3000 };
 /** With no price to beat, a fleet may cost this many times what the fractional one does. */
@@ -35,18 +35,19 @@ const DEAREST_BIN_COST = 1000;
 export function proposeFleet(highs: Highs, query: FleetQuery): Counts | undefined {
   const relaxed = relax(highs, query);
   if (!relaxed || relaxed.netPrice >= query.below) return undefined;
-  const { changes, credits } = query.terms;
-  const typesBy = (rank: (bin: Bin) => number): string[] =>
-    unique(sortBy(query.bins, rank).map(({ type }) => type));
+  const { changes, credits, spreads } = query.terms;
   const excess = (bin: Bin): number => relaxed.excess.get(bin) ?? 0;
+  const share = (bin: Bin): number => excess(bin) / bin.price;
+  const best = (count: number, rank: (bin: Bin) => number, among = (_: Bin): boolean => true): string[] =>
+    unique(sortBy(query.bins.filter(among), rank).map(({ type }) => type)).slice(0, count);
   const shortlist = new Set([
-    ...typesBy((bin) => excess(bin) / bin.price).slice(0, SHORTLIST.byShare),
-    ...typesBy(excess).slice(0, SHORTLIST.byPrice),
+    ...best(SHORTLIST.byShare, share),
+    ...best(SHORTLIST.byPrice, excess),
+    // The many types that are nearly as good as the best would crowd out the few that a spread or a credit calls for.
+    ...best(SHORTLIST.byShare, share, (bin) => spreads.some(({ groupOf }) => groupOf(bin) !== undefined)),
+    ...credits.flatMap(({ coverableOf }) => best(SHORTLIST.byCredit, excess, (bin) => coverableOf(bin) > 0)),
     ...[...relaxed.counts.keys(), ...query.bins.filter((bin) => changes?.today.has(changes.kindOf(bin)))].map(
       ({ type }) => type,
-    ),
-    ...credits.flatMap(({ coverableOf }) =>
-      typesBy((bin) => (coverableOf(bin) > 0 ? excess(bin) : Number.MAX_VALUE)).slice(0, 2),
     ),
   ]);
   const bins = query.bins.filter(({ type }) => shortlist.has(type));
