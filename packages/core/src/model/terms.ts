@@ -65,6 +65,11 @@ export function changeCount<N>(
   );
 }
 
+/** What the credits pay if all of them are used up. */
+export function mostPaidBy<N>(credits: Credit<N>[]): number {
+  return sumOf(credits, ({ hourly }) => hourly);
+}
+
 /** What each credit pays, and what is left to pay for each kind of node. */
 export function applyCredits<N>(
   { credits, priceOf }: Pick<Terms<N>, "credits" | "priceOf">,

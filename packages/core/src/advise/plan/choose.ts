@@ -1,6 +1,8 @@
 /** Chooses the plan for a task: the best of the searches, or today's nodes as they are. */
+
 import { increment, isDefined, sortBy, sumOf } from "../../model/collections.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
+import { mostPaidBy } from "../../model/terms.ts";
 import type { SearchContext } from "../../optimize/context.ts";
 import { isCheaper } from "../../optimize/problem.ts";
 import { type Placed, type Pods, podsOf } from "../../scheduling/cluster.ts";
@@ -53,7 +55,7 @@ function findUnderTerms(context: SearchContext, task: Task, onInterim?: (found: 
   const { market, terms } = task;
   if (terms?.spreads.length) return findPlan(context, task, onInterim);
 
-  const credited = sumOf(market.tariff.credits, ({ hourly }) => hourly);
+  const credited = mostPaidBy(market.tariff.credits);
   const lessCredits = (found: Found): Found => ({ ...found, lowerBound: found.lowerBound - credited });
   const free = lessCredits(
     findPlan(context, { ...task, terms: undefined }, (found) => onInterim?.(lessCredits(found))),

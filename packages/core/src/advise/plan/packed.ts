@@ -2,6 +2,7 @@
 
 import { isDefined, minBy, sumOf } from "../../model/collections.ts";
 import { zoneOf } from "../../model/node.ts";
+import { mostPaidBy } from "../../model/terms.ts";
 import { Budget, meetsGoal, type SearchContext } from "../../optimize/context.ts";
 import { deal } from "../../optimize/deal.ts";
 import { copiesOn } from "../../optimize/problem.ts";
@@ -140,7 +141,7 @@ class Packer {
 
   boundInZones(context: SearchContext): number {
     const { demand, bins } = this.#compile(this.#loose, false, this.task.market.isZonal);
-    const credited = sumOf(this.task.terms?.credits ?? [], ({ hourly }) => hourly);
+    const credited = mostPaidBy(this.task.terms?.credits ?? []);
     return lowerBoundOf(context, { demand, bins, ...this.rules }) - credited;
   }
 

@@ -1,6 +1,6 @@
 /** The MIP for the cheapest whole fleet that supplies some needs and obeys the terms. It knows nothing of packing. */
 import { groupBy, maxOf, sortBy, sumOf, unique } from "../../model/collections.ts";
-import type { Cap, ChangeBudget } from "../../model/terms.ts";
+import { type Cap, type ChangeBudget, mostPaidBy } from "../../model/terms.ts";
 import { type Entries, type Highs, Lp } from "../lp.ts";
 import type { Need } from "../needs.ts";
 import type { Bin, Counts, FleetRules } from "../problem.ts";
@@ -74,7 +74,7 @@ export function leastNetPrice(highs: Highs, query: FleetQuery): number {
 
 /** The most that the nodes of a fleet that beats `below` can cost. */
 function mostSpend({ below, terms }: FleetQuery): number {
-  return (below + sumOf(terms.credits, ({ hourly }) => hourly)) * (1 + 1e-6);
+  return (below + mostPaidBy(terms.credits)) * (1 + 1e-6);
 }
 
 interface Relaxed {
