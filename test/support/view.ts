@@ -4,7 +4,7 @@ import { advise } from "@nodemix/core";
 import { render } from "ink-testing-library";
 import { createElement } from "react";
 import { expect, onTestFinished, vi } from "vitest";
-import { optionsOf } from "../../packages/cli/src/plan-flags.ts";
+import { optionsOf } from "../../packages/cli/src/flags/plan.ts";
 import { App } from "../../packages/cli/src/tui/components/app.tsx";
 import { Controller } from "../../packages/cli/src/tui/controller.ts";
 import { Session } from "../../packages/cli/src/tui/session.ts";

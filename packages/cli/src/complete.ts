@@ -1,8 +1,8 @@
 #!/usr/bin/env node
 /** `kubectl_complete-nodemix`. kubectl passes the words so far, and reads one candidate per line, then a directive. */
 import { COMMANDS } from "./commands/index.ts";
-import { complete } from "./completion.ts";
 import { printable } from "./render/text.ts";
+import { complete } from "./shell/completion.ts";
 
 const DIRECTIVES = { files: ":0", noFiles: ":4" };
 

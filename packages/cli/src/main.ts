@@ -2,8 +2,8 @@
 import { codeOf, messageOf } from "@nodemix/core/model/errors";
 import { run } from "@oclif/core";
 import manifest from "../../../package.json" with { type: "json" };
-import { withCommand } from "./default-command.ts";
-import { describeFailure, EXIT_ERROR } from "./failure.ts";
+import { describeFailure, EXIT_ERROR } from "./output/failure.ts";
+import { withCommand } from "./shell/default-command.ts";
 
 const { name, version, description } = manifest;
 

@@ -1,12 +1,12 @@
 import { EMIT_FORMATS } from "@nodemix/core/pools/emit/formats";
 import { Command, Flags } from "@oclif/core";
-import { EXIT_FINDINGS } from "../failure.ts";
-import { baselineFlags, explainFlags } from "../plan-flags.ts";
-import { withProject } from "../project.ts";
-import { questionFlags } from "../question.ts";
+import { baselineFlags, explainFlags } from "../flags/plan.ts";
+import { withProject } from "../flags/project.ts";
+import { EXIT_FINDINGS } from "../output/failure.ts";
 import { ADVICE_FORMATS, renderAdvice } from "../render/advice.ts";
 import { printWarnings } from "../render/text.ts";
-import { adviseWithSteps, stepsFlags } from "../steps.ts";
+import { questionFlags } from "../solve/question.ts";
+import { adviseWithSteps, stepsFlags } from "../solve/steps.ts";
 import { findKeyboard } from "../tui/keyboard.ts";
 
 const pools = { helpGroup: "POOL FILE" };
@@ -78,10 +78,10 @@ export class Advise extends Command {
     const { advice, catalog, poolFiles, manifests } = await adviseWithSteps(flags);
     printWarnings(advice.warnings);
     const { output, write, force, emit } = flags;
-    if (emit) (await import("../pool-output.ts")).printNewPools(emit, advice, catalog);
+    if (emit) (await import("../output/pools.ts")).printNewPools(emit, advice, catalog);
     else if (output !== "diff") process.stdout.write(await renderAdvice(advice, output));
     if (output === "diff" || write) {
-      const { changePoolFiles } = await import("../pool-output.ts");
+      const { changePoolFiles } = await import("../output/pools.ts");
       changePoolFiles(poolFiles, advice, catalog, {
         diff: output === "diff",
         write,

@@ -1,14 +1,14 @@
 import type { BatchPlan } from "@nodemix/core";
 import { Command, Flags, type Interfaces } from "@oclif/core";
-import { billingFlags, billingFrom } from "../billing-flags.ts";
-import { catalogOf } from "../catalog.ts";
-import { EXIT_FINDINGS } from "../failure.ts";
-import { durationMillis, inputFlags, priceFlags } from "../flags.ts";
-import { planFlags } from "../plan-flags.ts";
-import { Progress } from "../progress.ts";
+import { billingFlags, billingFrom } from "../flags/billing.ts";
+import { durationMillis, inputFlags, priceFlags } from "../flags/common.ts";
+import { planFlags } from "../flags/plan.ts";
+import { catalogOf } from "../input/catalog.ts";
+import { EXIT_FINDINGS } from "../output/failure.ts";
+import { Progress } from "../output/progress.ts";
 import { BATCH_FORMATS, renderBatch } from "../render/batch.ts";
 import { printWarnings } from "../render/text.ts";
-import { Solver } from "../solver.ts";
+import { Solver } from "../solve/solver.ts";
 
 const plan = { helpGroup: "PLAN" };
 

@@ -2,11 +2,11 @@ import { dirname } from "node:path";
 import { FAIL_ON } from "@nodemix/core/check/codes";
 import { InputError } from "@nodemix/core/model/errors";
 import { Command, Flags } from "@oclif/core";
-import { EXIT_FINDINGS } from "../failure.ts";
-import { decimal, filesFlag, inputFlags, priceFlags } from "../flags.ts";
-import { planFlags } from "../plan-flags.ts";
-import { Progress } from "../progress.ts";
-import { configOf, projectFlags, settingsOf } from "../project.ts";
+import { decimal, filesFlag, inputFlags, priceFlags } from "../flags/common.ts";
+import { planFlags } from "../flags/plan.ts";
+import { configOf, projectFlags, settingsOf } from "../flags/project.ts";
+import { EXIT_FINDINGS } from "../output/failure.ts";
+import { Progress } from "../output/progress.ts";
 import { printWarnings } from "../render/text.ts";
 
 const gate = { helpGroup: "GATE" };

@@ -1,15 +1,15 @@
 import type { Candidate, Comparison } from "@nodemix/core/compare/compare";
 import { Command, Flags, type Interfaces } from "@oclif/core";
-import { catalogOf } from "../catalog.ts";
-import { describeFailure, EXIT_FINDINGS } from "../failure.ts";
-import { inputFlags, placesFlags, priceFlags } from "../flags.ts";
-import { readInput } from "../input.ts";
-import { optionsOf, planFlags } from "../plan-flags.ts";
-import { Progress } from "../progress.ts";
-import { projectFlags, withProject } from "../project.ts";
+import { inputFlags, placesFlags, priceFlags } from "../flags/common.ts";
+import { optionsOf, planFlags } from "../flags/plan.ts";
+import { projectFlags, withProject } from "../flags/project.ts";
+import { catalogOf } from "../input/catalog.ts";
+import { readInput } from "../input/snapshot.ts";
+import { describeFailure, EXIT_FINDINGS } from "../output/failure.ts";
+import { Progress } from "../output/progress.ts";
 import { DATA_FORMATS, renderData } from "../render/data.ts";
 import { printWarnings } from "../render/text.ts";
-import { Solver } from "../solver.ts";
+import { Solver } from "../solve/solver.ts";
 
 // Each side starts from no nodes, in zones with names of its own.
 const { zones: _zones, "max-changes": _maxChanges, ...limits } = planFlags;

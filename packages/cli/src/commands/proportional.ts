@@ -3,11 +3,11 @@ import { clusterSizeOf } from "@nodemix/core/model/proportional";
 import { withDashes } from "@nodemix/core/model/text";
 import type { Resizing } from "@nodemix/core/proportional/resizer";
 import { Command, Flags, type Interfaces } from "@oclif/core";
-import { filesFlag } from "../flags.ts";
+import { filesFlag } from "../flags/common.ts";
+import { connectionFlags, connectionOf, stopSignal } from "../flags/running.ts";
 import { DATA_FORMATS, renderData } from "../render/data.ts";
 import { renderResizing } from "../render/proportional.ts";
 import { printable, printWarnings } from "../render/text.ts";
-import { connectionFlags, connectionOf, stopSignal } from "../running.ts";
 
 /** Go's loggers take these. They are accepted so that an existing manifest's arguments work, and change nothing. */
 const LOG_SWITCHES = ["logtostderr", "alsologtostderr"];

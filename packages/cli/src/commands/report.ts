@@ -1,12 +1,12 @@
 import { Command, Flags } from "@oclif/core";
-import { EXIT_FINDINGS } from "../failure.ts";
-import { baselineFlags, explainFlags } from "../plan-flags.ts";
-import { withProject } from "../project.ts";
-import { questionFlags } from "../question.ts";
+import { baselineFlags, explainFlags } from "../flags/plan.ts";
+import { withProject } from "../flags/project.ts";
+import { EXIT_FINDINGS } from "../output/failure.ts";
 import { printWarnings } from "../render/text.ts";
 import { REPORT_FORMATS, renderReport } from "../report/render.ts";
-import { adviseWithSteps, stepsFlags } from "../steps.ts";
-import { tradeoffsWith } from "../tradeoffs.ts";
+import { questionFlags } from "../solve/question.ts";
+import { adviseWithSteps, stepsFlags } from "../solve/steps.ts";
+import { tradeoffsWith } from "../solve/tradeoffs.ts";
 
 /** Above this, the further solves take minutes. */
 const EXPLAINS_UP_TO_PODS = 5000;

@@ -1,12 +1,12 @@
 import type { PoolFile } from "@nodemix/core/pools/text/source";
 import { Command, Flags } from "@oclif/core";
-import { inputFlags } from "../flags.ts";
-import { readInput } from "../input.ts";
-import { projectFlags, withProject } from "../project.ts";
+import { inputFlags } from "../flags/common.ts";
+import { projectFlags, withProject } from "../flags/project.ts";
+import { policyFlags, policyOptionsOf, usageFlags } from "../flags/usage.ts";
+import { readInput } from "../input/snapshot.ts";
+import { withUsage } from "../input/usage.ts";
 import { changeOf, RIGHTSIZING_FORMATS, renderRightsizing } from "../render/rightsizing.ts";
 import { printWarnings } from "../render/text.ts";
-import { withUsage } from "../usage.ts";
-import { policyFlags, policyOptionsOf, usageFlags } from "../usage-flags.ts";
 
 /** Of what the input warns about, the rest bears only on nodes. */
 const INPUT_WARNINGS =
@@ -72,7 +72,7 @@ export class Rightsize extends Command {
     if (!diff) process.stdout.write(await renderRightsizing(result, output));
     if (!diff && !write) return;
     const { manifestEdits } = await import("@nodemix/core/rightsize/manifest-edits");
-    const { changeFiles, printChange } = await import("../file-output.ts");
+    const { changeFiles, printChange } = await import("../output/files.ts");
     const edits = manifestEdits(manifests, result, flags.namespace);
     const change = changeFiles(manifests, edits, { diff, write, unchanged: "No manifest was changed." });
     printChange(change, diff ? [changeOf(result)] : []);

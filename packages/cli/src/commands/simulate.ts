@@ -1,14 +1,14 @@
 import type { Replay } from "@nodemix/core";
 import { Command, Flags } from "@oclif/core";
-import { EXIT_FINDINGS } from "../failure.ts";
-import { decimal, durationMillis } from "../flags.ts";
-import { baselineFlags } from "../plan-flags.ts";
-import { Progress } from "../progress.ts";
-import { withProject } from "../project.ts";
-import { questionFlags, readQuestion } from "../question.ts";
+import { decimal, durationMillis } from "../flags/common.ts";
+import { baselineFlags } from "../flags/plan.ts";
+import { withProject } from "../flags/project.ts";
+import { EXIT_FINDINGS } from "../output/failure.ts";
+import { Progress } from "../output/progress.ts";
 import { DATA_FORMATS, renderData } from "../render/data.ts";
 import { printWarnings } from "../render/text.ts";
-import { solve } from "../solver.ts";
+import { questionFlags, readQuestion } from "../solve/question.ts";
+import { solve } from "../solve/solver.ts";
 
 const FORMATS = ["table", ...DATA_FORMATS, "csv", "html"] as const;
 const load = { helpGroup: "LOAD" };

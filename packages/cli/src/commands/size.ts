@@ -1,15 +1,15 @@
 import { METHODS } from "@nodemix/core/size/options";
 import { Command, Flags } from "@oclif/core";
-import { EXIT_FINDINGS } from "../failure.ts";
-import { decimal, inputFlags, placesFlags, priceFlags, reworded } from "../flags.ts";
-import { readInput } from "../input.ts";
-import { planFlags } from "../plan-flags.ts";
-import { Progress } from "../progress.ts";
+import { decimal, inputFlags, placesFlags, priceFlags, reworded } from "../flags/common.ts";
+import { planFlags } from "../flags/plan.ts";
+import { readTotals, readTotalsFile, totalsFlags, weightFlags, withOptions } from "../flags/totals.ts";
+import { readInput } from "../input/snapshot.ts";
+import { EXIT_FINDINGS } from "../output/failure.ts";
+import { Progress } from "../output/progress.ts";
 import { DATA_FORMATS, renderData } from "../render/data.ts";
 import { renderSizing } from "../render/sizing.ts";
 import { printWarnings } from "../render/text.ts";
-import { Solver } from "../solver.ts";
-import { readTotals, readTotalsFile, totalsFlags, weightFlags, withOptions } from "../totals-flags.ts";
+import { Solver } from "../solve/solver.ts";
 
 const objective = { helpGroup: "OBJECTIVE" };
 

@@ -1,10 +1,10 @@
 import { Command, Flags } from "@oclif/core";
-import { inputFlags } from "../flags.ts";
-import { readInput } from "../input.ts";
+import { inputFlags } from "../flags/common.ts";
+import { usageFlags } from "../flags/usage.ts";
+import { readInput } from "../input/snapshot.ts";
+import { withUsage } from "../input/usage.ts";
 import { DATA_FORMATS, renderData } from "../render/data.ts";
 import { printWarnings } from "../render/text.ts";
-import { withUsage } from "../usage.ts";
-import { usageFlags } from "../usage-flags.ts";
 
 /** So that `rightsize -f` has a choice later. */
 const STORED_PERCENTILES = [50, 90, 95, 99];

@@ -4,18 +4,18 @@ import type { TotalsFile } from "@nodemix/core/size/file";
 import { WEIGHT_NAMES } from "@nodemix/core/size/options";
 import { TOTALS } from "@nodemix/core/size/totals";
 import { Command, Flags, type Interfaces } from "@oclif/core";
-import { catalogsOf } from "../catalogs.ts";
-import { EXIT_FINDINGS } from "../failure.ts";
-import { decimal, inputFlags, LIST, placesFlags, reworded } from "../flags.ts";
-import { readInput } from "../input.ts";
-import { baselineFlags, optionsOf, planFlags } from "../plan-flags.ts";
-import { withProject } from "../project.ts";
-import { questionFlags } from "../question.ts";
+import { decimal, inputFlags, LIST, placesFlags, reworded } from "../flags/common.ts";
+import { baselineFlags, optionsOf, planFlags } from "../flags/plan.ts";
+import { withProject } from "../flags/project.ts";
+import { readTotals, readTotalsFile, SHARED_PLAN_FLAGS, totalsFlags, weightFlags } from "../flags/totals.ts";
+import { catalogsOf } from "../input/catalogs.ts";
+import { readInput } from "../input/snapshot.ts";
+import { EXIT_FINDINGS } from "../output/failure.ts";
 import { DATA_FORMATS, renderData } from "../render/data.ts";
 import { printWarnings } from "../render/text.ts";
 import { renderTradeoffs } from "../render/tradeoffs.ts";
-import { readTotals, readTotalsFile, SHARED_PLAN_FLAGS, totalsFlags, weightFlags } from "../totals-flags.ts";
-import { solveTradeoffs, tradeoffsWith } from "../tradeoffs.ts";
+import { questionFlags } from "../solve/question.ts";
+import { solveTradeoffs, tradeoffsWith } from "../solve/tradeoffs.ts";
 
 export class TradeoffsCommand extends Command {
   static override summary =

@@ -1,8 +1,8 @@
 import { Command, Errors, Flags, type Interfaces } from "@oclif/core";
-import { decimal, durationMillis, inputFlags, priceFlags } from "../flags.ts";
-import { baselineFlags, planFlags } from "../plan-flags.ts";
-import { projectFlags, withProject } from "../project.ts";
-import { stepsFlags } from "../steps.ts";
+import { decimal, durationMillis, inputFlags, priceFlags } from "../flags/common.ts";
+import { baselineFlags, planFlags } from "../flags/plan.ts";
+import { projectFlags, withProject } from "../flags/project.ts";
+import { stepsFlags } from "../solve/steps.ts";
 
 const watch = { helpGroup: "WATCH" };
 const apply = { helpGroup: "APPLY" };
@@ -94,7 +94,7 @@ export class Watch extends Command {
     const { flags } = await this.parse(Watch);
     if (flags.filename)
       throw new Errors.CLIError("watch follows a live cluster and reads no -f. For files, use advise");
-    const { runWatch } = await import("../watching.ts");
+    const { runWatch } = await import("../solve/watching.ts");
     // Of the project file, only the settings apply.
     await runWatch({ ...(await withProject(flags)), filename: undefined });
   }

@@ -1,7 +1,7 @@
 import type { Advice, Catalog, Tradeoffs } from "@nodemix/core";
 import { InputError } from "@nodemix/core/model/errors";
 import type { PoolFile } from "@nodemix/core/pools/text/source";
-import { poolChange } from "../pool-output.ts";
+import { poolChange } from "../output/pools.ts";
 
 /** All that a report shows. */
 export interface ReportData {

@@ -1,7 +1,7 @@
 /** What each key does. The components only draw what is here. */
 import { EventEmitter } from "node:events";
 import { InputError } from "@nodemix/core/model/errors";
-import { describeFailure } from "../failure.ts";
+import { describeFailure } from "../output/failure.ts";
 import { Browser, type Window } from "./browser.ts";
 import { FORMATS, save } from "./export.ts";
 import { edited } from "./keys.ts";

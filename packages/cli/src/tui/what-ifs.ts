@@ -3,8 +3,8 @@ import { DEFAULT_FIT, DEFAULT_MAX_TYPES, FITS, type OptIn, SURVIVALS } from "@no
 import { InputError } from "@nodemix/core/model/errors";
 import { globPattern } from "@nodemix/core/model/text";
 import type { Interfaces } from "@oclif/core";
-import type { baselineFlags, explainFlags } from "../plan-flags.ts";
-import type { QuestionFlags } from "../question.ts";
+import type { baselineFlags, explainFlags } from "../flags/plan.ts";
+import type { QuestionFlags } from "../solve/question.ts";
 
 export type ViewFlags = QuestionFlags &
   Interfaces.InferredFlags<typeof explainFlags & typeof baselineFlags> & { force?: boolean };

@@ -1,8 +1,8 @@
 import type { Catalog } from "@nodemix/core";
 import { Command } from "@oclif/core";
-import { catalogOf } from "../../catalog.ts";
-import { placesFlags, priceFlags } from "../../flags.ts";
-import { projectFlags, withProject } from "../../project.ts";
+import { placesFlags, priceFlags } from "../../flags/common.ts";
+import { projectFlags, withProject } from "../../flags/project.ts";
+import { catalogOf } from "../../input/catalog.ts";
 import { renderCsv } from "../../render/csv.ts";
 import { printWarnings } from "../../render/text.ts";
 
@@ -26,7 +26,7 @@ export class PricesExport extends Command {
     const [{ catalogTable }, { candidateTypes }, { placesMeant }] = await Promise.all([
       import("@nodemix/core/catalog/export"),
       import("@nodemix/core/catalog/candidates"),
-      import("../../places.ts"),
+      import("../../input/places.ts"),
     ]);
     // Today's nodes need a price even where the project rules out their type.
     const globs = { types: given.types, excludeTypes: given["exclude-types"] };

@@ -1,6 +1,6 @@
 import { Command, Flags } from "@oclif/core";
-import { catalogOf, fetchSettings } from "../../catalog.ts";
-import { priceFlags } from "../../flags.ts";
+import { priceFlags } from "../../flags/common.ts";
+import { catalogOf, fetchSettings } from "../../input/catalog.ts";
 import { DATA_FORMATS, renderData } from "../../render/data.ts";
 import { renderPrices } from "../../render/prices.ts";
 import { printWarnings } from "../../render/text.ts";

@@ -1,10 +1,10 @@
 import { InputError } from "@nodemix/core/model/errors";
 import { Command, Flags } from "@oclif/core";
-import { downloadLine, isOffline } from "../../catalog.ts";
-import { describeFailure, EXIT_ERROR } from "../../failure.ts";
-import { durationMillis, placesFlags, priceFlags } from "../../flags.ts";
-import { Progress } from "../../progress.ts";
-import { projectFlags, withProject } from "../../project.ts";
+import { durationMillis, placesFlags, priceFlags } from "../../flags/common.ts";
+import { projectFlags, withProject } from "../../flags/project.ts";
+import { downloadLine, isOffline } from "../../input/catalog.ts";
+import { describeFailure, EXIT_ERROR } from "../../output/failure.ts";
+import { Progress } from "../../output/progress.ts";
 import { DATA_FORMATS, renderData } from "../../render/data.ts";
 import { type Refreshed, refreshedOf, renderRefreshed } from "../../render/prices.ts";
 import { printWarnings } from "../../render/text.ts";
@@ -57,7 +57,7 @@ export class PricesRefresh extends Command {
       );
     const [{ refreshPrices }, { placesMeant }] = await Promise.all([
       import("@nodemix/core/catalog/import/refresh"),
-      import("../../places.ts"),
+      import("../../input/places.ts"),
     ]);
 
     const progress = new Progress();

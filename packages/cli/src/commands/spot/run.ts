@@ -1,11 +1,11 @@
 import { resolve } from "node:path";
 import { MINUTE_MILLIS } from "@nodemix/core/model/time";
 import { Command, Flags } from "@oclif/core";
-import { EXIT_FINDINGS } from "../../failure.ts";
-import { durationMillis } from "../../flags.ts";
+import { durationMillis } from "../../flags/common.ts";
+import { connectionFlags, connectionOf, stopSignal } from "../../flags/running.ts";
+import { spotFlags, spotOptionsOf, steerFlag } from "../../flags/spot.ts";
+import { EXIT_FINDINGS } from "../../output/failure.ts";
 import { printable } from "../../render/text.ts";
-import { connectionFlags, connectionOf, stopSignal } from "../../running.ts";
-import { spotFlags, spotOptionsOf, steerFlag } from "../../spot-flags.ts";
 
 const acting = { helpGroup: "REPLACEMENT" };
 

@@ -1,11 +1,11 @@
 import type { Snapshot } from "@nodemix/core";
 import { Command, Flags } from "@oclif/core";
-import { EXIT_FINDINGS } from "../../failure.ts";
-import { inputFlags } from "../../flags.ts";
+import { inputFlags } from "../../flags/common.ts";
+import { connectionFlags, connectionOf } from "../../flags/running.ts";
+import { nowFlag, spotFlags, spotOptionsOf } from "../../flags/spot.ts";
+import { EXIT_FINDINGS } from "../../output/failure.ts";
 import { DATA_FORMATS, renderData } from "../../render/data.ts";
 import { printWarnings } from "../../render/text.ts";
-import { connectionFlags, connectionOf } from "../../running.ts";
-import { nowFlag, spotFlags, spotOptionsOf } from "../../spot-flags.ts";
 
 export class SpotSchedule extends Command {
   static override summary = "Show when to replace each expiring node, so that none ends in peak hours";

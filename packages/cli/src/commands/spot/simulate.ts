@@ -1,12 +1,12 @@
 import { Command, Flags } from "@oclif/core";
-import { catalogOf, fetchSettings } from "../../catalog.ts";
-import { decimal, inputFlags, priceFlags } from "../../flags.ts";
-import { readInput } from "../../input.ts";
+import { decimal, inputFlags, priceFlags } from "../../flags/common.ts";
+import { connectionFlags } from "../../flags/running.ts";
+import { nowFlag, spotFlags, spotOptionsOf, steerFlag } from "../../flags/spot.ts";
+import { catalogOf, fetchSettings } from "../../input/catalog.ts";
+import { readInput } from "../../input/snapshot.ts";
 import { DATA_FORMATS, renderData } from "../../render/data.ts";
 import { printWarnings } from "../../render/text.ts";
-import { connectionFlags } from "../../running.ts";
-import { solve } from "../../solver.ts";
-import { nowFlag, spotFlags, spotOptionsOf, steerFlag } from "../../spot-flags.ts";
+import { solve } from "../../solve/solver.ts";
 
 const count = { helpGroup: "SIMULATION", helpValue: "N" };
 const percentage = { helpGroup: "SIMULATION", helpValue: "PERCENT", min: 0, below: 100 };

@@ -2,7 +2,7 @@
 import type { Pool } from "@nodemix/core";
 import { InputError } from "@nodemix/core/model/errors";
 import { dump } from "js-yaml";
-import { poolChange } from "../../pool-output.ts";
+import { poolChange } from "../../output/pools.ts";
 import { gap, type Line, paragraph, STYLES, type Style, span } from "../line.ts";
 import { layOut } from "../table.ts";
 import { POOL_COLUMNS } from "./fleet.ts";

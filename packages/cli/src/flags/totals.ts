@@ -16,11 +16,11 @@ import {
   type Total,
 } from "@nodemix/core/size/totals";
 import { Flags, type Interfaces } from "@oclif/core";
-import { billingFrom } from "./billing-flags.ts";
-import { fetchSettings } from "./catalog.ts";
-import { type CatalogsFlags, catalogsOf } from "./catalogs.ts";
-import { decimal, LIST } from "./flags.ts";
-import type { planFlags } from "./plan-flags.ts";
+import { fetchSettings } from "../input/catalog.ts";
+import { type CatalogsFlags, catalogsOf } from "../input/catalogs.ts";
+import { billingFrom } from "./billing.ts";
+import { decimal, LIST } from "./common.ts";
+import type { planFlags } from "./plan.ts";
 
 const totals = { helpGroup: "TOTALS" };
 const tolerance = { ...totals, ...LIST, helpValue: "PERCENT|RESOURCE=AMOUNT,…" };

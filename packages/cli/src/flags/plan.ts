@@ -4,9 +4,9 @@ import type { AdviseOptions } from "@nodemix/core";
 import { BASELINES, FITS, OPT_INS, REPLICA_CHOICES, SURVIVALS } from "@nodemix/core/advise/options";
 import { EXPANDER_NAMES } from "@nodemix/core/autoscalers/expanders";
 import { Flags, type Interfaces } from "@oclif/core";
-import { billingFlags, billingFrom } from "./billing-flags.ts";
-import { decimal, LIST, type priceFlags } from "./flags.ts";
-import { policyOptionsOf, type RightsizeFlags } from "./usage-flags.ts";
+import { billingFlags, billingFrom } from "./billing.ts";
+import { decimal, LIST, type priceFlags } from "./common.ts";
+import { policyOptionsOf, type RightsizeFlags } from "./usage.ts";
 
 const plan = { helpGroup: "PLAN" };
 const spot = { helpGroup: "SPOT" };

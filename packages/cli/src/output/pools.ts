@@ -6,8 +6,8 @@ import type { EmitFormat } from "@nodemix/core/pools/emit/formats";
 import { planEdits } from "@nodemix/core/pools/plan-edits";
 import type { PoolFile } from "@nodemix/core/pools/text/source";
 import { manifestEdits } from "@nodemix/core/rightsize/manifest-edits";
-import { type Change, changeFiles, printChange, printNotes, printText } from "./file-output.ts";
-import { headlineOf } from "./render/advice-words.ts";
+import { headlineOf } from "../render/advice-words.ts";
+import { type Change, changeFiles, printChange, printNotes, printText } from "./files.ts";
 
 export interface PoolOutput {
   diff: boolean;

@@ -2,7 +2,7 @@
 import type { Billing } from "@nodemix/core/advise/billing/billing";
 import type { BILLING_ENTRIES } from "@nodemix/core/check/project/billing";
 import { Errors, Flags, type Interfaces } from "@oclif/core";
-import { decimal } from "./flags.ts";
+import { decimal } from "./common.ts";
 
 type EntryName = keyof typeof BILLING_ENTRIES;
 type Entry<Name extends EntryName> = ReturnType<(typeof BILLING_ENTRIES)[Name]["parse"]>;

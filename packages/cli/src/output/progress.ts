@@ -1,4 +1,4 @@
-import { printable } from "./render/text.ts";
+import { printable } from "../render/text.ts";
 
 const CLEAR_LINE = "\r\x1b[2K";
 const LOG_AFTER_MILLIS = 15_000;

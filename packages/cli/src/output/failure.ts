@@ -1,5 +1,5 @@
 import { messageOf } from "@nodemix/core/model/errors";
-import { printable } from "./render/text.ts";
+import { printable } from "../render/text.ts";
 
 export const EXIT_FINDINGS = 1;
 export const EXIT_ERROR = 2;

@@ -3,7 +3,7 @@ import type { Catalog } from "@nodemix/core";
 import { MINUTE_MILLIS, parseTime } from "@nodemix/core/model/time";
 import type { SpotOptions } from "@nodemix/core/spot/settings";
 import { Errors, Flags, type Interfaces } from "@oclif/core";
-import { durationMillis } from "./flags.ts";
+import { durationMillis } from "./common.ts";
 
 const group = { helpGroup: "SCHEDULE" };
 const duration = { ...group, helpValue: "DURATION", bareUnit: "m" } as const;

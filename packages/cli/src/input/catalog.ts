@@ -2,9 +2,9 @@
 import type { Catalog, Snapshot } from "@nodemix/core";
 import type { DownloadProgress } from "@nodemix/core/catalog/import/http";
 import type { Interfaces } from "@oclif/core";
-import type { priceFlags } from "./flags.ts";
-import { Progress } from "./progress.ts";
-import { configOf } from "./project.ts";
+import type { priceFlags } from "../flags/common.ts";
+import { configOf } from "../flags/project.ts";
+import { Progress } from "../output/progress.ts";
 
 type PriceFlags = Partial<Interfaces.InferredFlags<typeof priceFlags>>;
 

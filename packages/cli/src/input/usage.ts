@@ -6,10 +6,10 @@ import { describeSource, parseSpan, type Usage, type UsageSource } from "@nodemi
 import type { HistoryOptions } from "@nodemix/core/read/usage/prometheus";
 import { DEFAULT_WINDOW, LABEL_PAIR, policyOf } from "@nodemix/core/rightsize/options";
 import type { Interfaces } from "@oclif/core";
-import type { inputFlags } from "./flags.ts";
-import { Progress } from "./progress.ts";
-import { connectionOf } from "./running.ts";
-import { policyOptionsOf, type RightsizeFlags, withProjectDefaults } from "./usage-flags.ts";
+import type { inputFlags } from "../flags/common.ts";
+import { connectionOf } from "../flags/running.ts";
+import { policyOptionsOf, type RightsizeFlags, withProjectDefaults } from "../flags/usage.ts";
+import { Progress } from "../output/progress.ts";
 
 type UsageFlags = Interfaces.InferredFlags<typeof inputFlags> & RightsizeFlags;
 

@@ -1,9 +1,9 @@
 /** Runs the trade-offs in a worker, with a progress line. */
 import type { Tradeoffs } from "@nodemix/core";
 import { plural } from "@nodemix/core/model/text";
-import { type RivalFlags, withRivals } from "./catalogs.ts";
+import { type RivalFlags, withRivals } from "../input/catalogs.ts";
+import { Progress } from "../output/progress.ts";
 import type { InputOf } from "./jobs.ts";
-import { Progress } from "./progress.ts";
 import { Solver } from "./solver.ts";
 
 export async function solveTradeoffs<Name extends "tradeoffs" | "totalsTradeoffs">(

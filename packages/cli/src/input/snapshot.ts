@@ -1,8 +1,8 @@
 import type { Snapshot } from "@nodemix/core";
 import type { ManifestOptions } from "@nodemix/core/read/manifests";
 import type { Interfaces } from "@oclif/core";
-import type { inputFlags } from "./flags.ts";
-import { Progress } from "./progress.ts";
+import type { inputFlags } from "../flags/common.ts";
+import { Progress } from "../output/progress.ts";
 
 /** Each reader loads on demand: the Kubernetes client alone takes longer to load than a small run takes. */
 export async function readInput(

@@ -1,6 +1,6 @@
 /** `--steps`: the advice, with the way to it. */
 import { Flags } from "@oclif/core";
-import { Progress } from "./progress.ts";
+import { Progress } from "../output/progress.ts";
 import { adviseWith, type QuestionFlags } from "./question.ts";
 import { solve } from "./solver.ts";
 

@@ -4,7 +4,7 @@ import type { Settings } from "@nodemix/core/check/project/schema";
 import { InputError } from "@nodemix/core/model/errors";
 import { didYouMean } from "@nodemix/core/model/text";
 import { Flags, type Interfaces } from "@oclif/core";
-import { LIST } from "./flags.ts";
+import { LIST } from "./common.ts";
 
 const project = { helpGroup: "PROJECT" };
 

@@ -8,7 +8,7 @@ import {
   SHORTEST_WINDOW_SECONDS,
 } from "@nodemix/core/rightsize/options";
 import { Errors, Flags, type Interfaces } from "@oclif/core";
-import { decimal } from "./flags.ts";
+import { decimal } from "./common.ts";
 import { flagNameOf } from "./project.ts";
 
 /** Keeps the text, which is also what the project file gives. */

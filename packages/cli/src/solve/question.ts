@@ -4,17 +4,17 @@ import { joinHalves } from "@nodemix/core/advise/explain/halves";
 import { sumOf } from "@nodemix/core/model/collections";
 import type { PoolFile } from "@nodemix/core/pools/text/source";
 import type { Interfaces } from "@oclif/core";
-import { catalogOf } from "./catalog.ts";
-import { inputFlags, priceFlags } from "./flags.ts";
-import { readInput } from "./input.ts";
+import { inputFlags, priceFlags } from "../flags/common.ts";
+import { optionsOf, planFlags } from "../flags/plan.ts";
+import { projectFlags, unsetFlags } from "../flags/project.ts";
+import { rightsizeFlags } from "../flags/usage.ts";
+import { catalogOf } from "../input/catalog.ts";
+import { readInput } from "../input/snapshot.ts";
+import { withUsage } from "../input/usage.ts";
+import { Progress } from "../output/progress.ts";
+import { monthly } from "../render/text.ts";
 import type { Question } from "./jobs.ts";
-import { optionsOf, planFlags } from "./plan-flags.ts";
-import { Progress } from "./progress.ts";
-import { projectFlags, unsetFlags } from "./project.ts";
-import { monthly } from "./render/text.ts";
 import { Solver } from "./solver.ts";
-import { withUsage } from "./usage.ts";
-import { rightsizeFlags } from "./usage-flags.ts";
 
 export const questionFlags = {
   ...inputFlags,

@@ -1,7 +1,7 @@
 /** What the commands that keep running beside a cluster have in common. */
 import type { Connection } from "@nodemix/core/read/cluster/api";
 import type { Interfaces } from "@oclif/core";
-import { inputFlags } from "./flags.ts";
+import { inputFlags } from "./common.ts";
 
 const { kubeconfig, context, as, "as-group": asGroup, "request-timeout": requestTimeout } = inputFlags;
 export const connectionFlags = {

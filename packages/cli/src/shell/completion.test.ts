@@ -1,6 +1,6 @@
 import { expect, test, vi } from "vitest";
-import { kubeconfigOf } from "../../../test/support/servers.ts";
-import { COMMANDS } from "./commands/index.ts";
+import { kubeconfigOf } from "../../../../test/support/servers.ts";
+import { COMMANDS } from "../commands/index.ts";
 import { complete } from "./completion.ts";
 
 async function wordsAfter(line) {

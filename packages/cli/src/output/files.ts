@@ -3,7 +3,7 @@ import { InputError } from "@nodemix/core/model/errors";
 import { fileChanges, patchOf, writeChanges } from "@nodemix/core/pools/disk";
 import type { EditResult } from "@nodemix/core/pools/text/changes";
 import type { PoolFile } from "@nodemix/core/pools/text/source";
-import { printable } from "./render/text.ts";
+import { printable } from "../render/text.ts";
 
 export interface Change {
   patch: string;

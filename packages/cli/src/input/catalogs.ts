@@ -4,8 +4,8 @@ import type { Catalog, Snapshot } from "@nodemix/core";
 import { isDefined, sortBy, unique } from "@nodemix/core/model/collections";
 import { InputError } from "@nodemix/core/model/errors";
 import type { Interfaces } from "@oclif/core";
+import type { placesFlags, priceFlags } from "../flags/common.ts";
 import { catalogOf } from "./catalog.ts";
-import type { placesFlags, priceFlags } from "./flags.ts";
 
 export type CatalogsFlags = Partial<
   Interfaces.InferredFlags<Omit<typeof priceFlags, "provider" | "region"> & typeof placesFlags>
