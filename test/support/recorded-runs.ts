@@ -9,7 +9,7 @@ import { karpenterBaseline, nodePoolsOf } from "@nodemix/core/advise/baselines/k
 import { costOf, fromNoNodes } from "@nodemix/core/advise/baselines/runs";
 import { Market } from "@nodemix/core/advise/market/market";
 import { taskOf } from "@nodemix/core/advise/plan/task";
-import { scopeOf } from "@nodemix/core/advise/scope";
+import { scopeOf } from "@nodemix/core/advise/scope/scope";
 import { runClusterAutoscaler } from "@nodemix/core/autoscalers/cluster-autoscaler";
 import { runKarpenter } from "@nodemix/core/autoscalers/karpenter";
 import { groupBy, range } from "@nodemix/core/model/collections";

@@ -1,8 +1,8 @@
 /** The library: read a snapshot, load a catalog, advise. */
 export type * from "./advise/advice.ts";
 export { type AdviseHooks, advise } from "./advise/advise.ts";
-export { nodeObjects } from "./advise/node-objects.ts";
 export type { AdviseOptions } from "./advise/options.ts";
+export { nodeObjects } from "./advise/result/node-objects.ts";
 export { batch } from "./batch/batch.ts";
 export type { BatchOptions, BatchPlan } from "./batch/result.ts";
 export { type RefreshOptions, refreshPrices } from "./catalog/import/refresh.ts";

@@ -1,5 +1,5 @@
 import type { Advice } from "@nodemix/core";
-import { nodeObjects } from "@nodemix/core/advise/node-objects";
+import { nodeObjects } from "@nodemix/core/advise/result/node-objects";
 import { comparisonTable, nodeTable, poolTable } from "./advice-tables.ts";
 import { type Fact, factsOf, headlineOf } from "./advice-words.ts";
 import { settingsLines } from "./autoscalers.ts";

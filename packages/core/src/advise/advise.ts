@@ -14,7 +14,6 @@ import type { Advice } from "./advice.ts";
 import { type Comparison, compare, NO_COMPARISON } from "./baselines/compare.ts";
 import type { Bench } from "./baselines/runs.ts";
 import { withOwnPrices } from "./billing/prices.ts";
-import { describe, type Findings } from "./describe.ts";
 import { Explainer } from "./explain/explain.ts";
 import { withPatches } from "./fit/patches.ts";
 import { Market } from "./market/market.ts";
@@ -24,9 +23,10 @@ import type { Choice } from "./plan/choose.ts";
 import { settle } from "./plan/settle.ts";
 import { type Task, taskOf } from "./plan/task.ts";
 import { placementToday } from "./plan/today.ts";
-import { withReplicaRange } from "./replica-range.ts";
+import { describe, type Findings } from "./result/describe.ts";
+import { withReplicaRange } from "./result/replica-range.ts";
 import { studyRightsized } from "./rightsized.ts";
-import { requirePlannable, scopeOf } from "./scope.ts";
+import { requirePlannable, scopeOf } from "./scope/scope.ts";
 
 export interface AdviseHooks {
   /** Once true, the search ends with the best plan so far. */

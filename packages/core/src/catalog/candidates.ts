@@ -1,4 +1,5 @@
 import type { Catalog, InstanceType } from "../model/catalog.ts";
+import { typeIn } from "../model/catalog.ts";
 import { InputError } from "../model/errors.ts";
 import { didYouMean, globPattern } from "../model/text.ts";
 import { providerNamed } from "./providers.ts";
@@ -48,7 +49,7 @@ export function optInsFor(
 }
 
 export function typeNamed(name: string, flag: string, catalog: Catalog): InstanceType {
-  const type = catalog.types.find((each) => each.name.toLowerCase() === name.toLowerCase());
+  const type = typeIn(catalog, name);
   if (!type) throw unknownType(flag, name, catalog);
   return type;
 }

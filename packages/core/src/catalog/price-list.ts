@@ -1,4 +1,5 @@
 import type { Catalog, InstanceType } from "../model/catalog.ts";
+import { withoutSize } from "../model/catalog.ts";
 import { sortBy } from "../model/collections.ts";
 import type { Resources } from "../model/resources.ts";
 import { allocatableOf } from "./allocatable.ts";
@@ -17,11 +18,9 @@ export interface PriceList {
 /** Smallest first within each family. */
 export function priceList(catalog: Catalog, globs: TypeGlobs = {}): PriceList {
   const { provider, region, source, date } = catalog;
-  const familyOf = ({ name }: InstanceType): string =>
-    name.replace(/\..*|(?<=^Standard_[A-Z]+)\d+|-\d+$/, "");
   const types = sortBy(
     sortBy(candidateTypes(catalog, globs), ({ vcpu, memoryGib }) => vcpu * 1e6 + memoryGib),
-    familyOf,
+    ({ name }) => withoutSize(name),
   );
   return {
     schemaVersion: 1,

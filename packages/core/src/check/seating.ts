@@ -1,6 +1,6 @@
 /** Which workloads could run on which pool, as far as one empty node decides. */
 import { referencedLabels } from "../advise/market/referenced-labels.ts";
-import { scopeOf } from "../advise/scope.ts";
+import { scopeOf } from "../advise/scope/scope.ts";
 import type { Catalog, InstanceType } from "../model/catalog.ts";
 import { getOrCreate, unique } from "../model/collections.ts";
 import { type Requirement, satisfies, ZONE_KEYS } from "../model/labels.ts";

@@ -1,6 +1,6 @@
 /** The workloads without what ties them to the cloud that they run on today. */
 import type { AdviseOptions } from "../advise/options.ts";
-import { scopeOf } from "../advise/scope.ts";
+import { scopeOf } from "../advise/scope/scope.ts";
 import type { Catalog } from "../model/catalog.ts";
 import { unique } from "../model/collections.ts";
 import {

@@ -1,6 +1,6 @@
 /** Where a migration starts: today's nodes, with the pods that run now and not those that the plan keeps room for. */
 import { placementToday } from "../advise/plan/today.ts";
-import { scopeOf } from "../advise/scope.ts";
+import { scopeOf } from "../advise/scope/scope.ts";
 import type { Catalog } from "../model/catalog.ts";
 import { increment, sumOf } from "../model/collections.ts";
 import { LEAVING_TAINT, type Node } from "../model/node.ts";

@@ -1,3 +1,4 @@
+import { getOrCreate } from "./collections.ts";
 import type { CapacityType } from "./node.ts";
 import type { Warning } from "./snapshot.ts";
 
@@ -59,4 +60,21 @@ export function priceOf(type: InstanceType, capacityType: CapacityType): number 
 
 export function hasAccelerator(type: InstanceType): boolean {
   return type.gpuModel !== undefined || Object.keys(type.extendedResources ?? {}).length > 0;
+}
+
+/** Whatever its letter case: AKS nodes and pool files do not always spell a type as the price list does. */
+export function typeIn({ types }: Catalog, name: string | undefined): InstanceType | undefined {
+  const wanted = name?.toLowerCase();
+  return types.find((type) => type.name.toLowerCase() === wanted);
+}
+
+/** `typeIn`, for many lookups. */
+export function typeFinder(catalog: Catalog): (name: string | undefined) => InstanceType | undefined {
+  const found = new Map<string | undefined, InstanceType | undefined>();
+  return (name) => getOrCreate(found, name, () => typeIn(catalog, name));
+}
+
+/** Equal between the sizes of one kind of machine: `m5`, `n2-standard`, `standard_ds_v5`. */
+export function withoutSize(typeName: string): string {
+  return typeName.toLowerCase().replace(/\..*|(?<=^standard_[a-z]+)[\d-]+|-\d+[a-z]?$/, "");
 }

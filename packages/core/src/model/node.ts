@@ -1,4 +1,4 @@
-import { ARCH, INSTANCE_TYPE, type Labels, labelOf, REGION, wellKnownLabel, ZONE } from "./labels.ts";
+import { ARCH, INSTANCE_TYPE, type Labels, labelOf, OS, REGION, wellKnownLabel, ZONE } from "./labels.ts";
 import type { Resources } from "./resources.ts";
 import type { TaintEffect } from "./workload.ts";
 
@@ -105,6 +105,10 @@ export function zoneOf(node: NodeSpec): string | undefined {
 
 export function archOf(node: NodeSpec): string {
   return wellKnownLabel(node.labels, ARCH) ?? "amd64";
+}
+
+export function osOf(node: Pick<NodeSpec, "labels">): string {
+  return wellKnownLabel(node.labels, OS) ?? "linux";
 }
 
 export function poolOf(node: Pick<NodeSpec, "labels"> & Pick<Node, "declared">): string | undefined {

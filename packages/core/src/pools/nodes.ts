@@ -2,7 +2,7 @@
 
 import { allocatableOf } from "../catalog/allocatable.ts";
 import { providerNamed } from "../catalog/providers.ts";
-import { type Catalog, hasAccelerator, type InstanceType } from "../model/catalog.ts";
+import { type Catalog, hasAccelerator, type InstanceType, typeIn } from "../model/catalog.ts";
 import { increment, isDefined, minBy, range, unique } from "../model/collections.ts";
 import {
   ARCH,
@@ -113,11 +113,6 @@ export function typesOf(pool: NodePool, catalog: Catalog): InstanceType[] {
     const traits = typeTraits(type, pool.provider ?? catalog.provider);
     return alternatives.some((rules) => matches(rules, traits));
   });
-}
-
-export function typeIn(catalog: Catalog, name: string | undefined): InstanceType | undefined {
-  const wanted = name?.toLowerCase();
-  return catalog.types.find((type) => type.name.toLowerCase() === wanted);
 }
 
 /** The first of a list, which the clouds try first, or the cheapest that rules admit. */

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { catalogOf, deployment, snapshotOf } from "../../../../test/support/objects.ts";
 import { hpa, scaledObject, utilization } from "../../../../test/support/usage.ts";
-import { scopeOf } from "../advise/scope.ts";
+import { scopeOf } from "../advise/scope/scope.ts";
 import { metricsOf } from "../model/autoscaling.ts";
 
 const read = (...objects) => snapshotOf(deployment("web"), objects).workloads[0].autoscaling;

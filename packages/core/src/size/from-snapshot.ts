@@ -1,6 +1,6 @@
 /** The totals of a cluster or of manifests, for `size -f`. */
 import { placementToday } from "../advise/plan/today.ts";
-import { scopeOf } from "../advise/scope.ts";
+import { scopeOf } from "../advise/scope/scope.ts";
 import { locationOf } from "../catalog/places.ts";
 import type { Catalog } from "../model/catalog.ts";
 import { groupBy, sumOf } from "../model/collections.ts";

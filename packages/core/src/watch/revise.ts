@@ -2,13 +2,13 @@
 import type { Advice } from "../advise/advice.ts";
 import { type Study, study } from "../advise/advise.ts";
 import { compare, NO_COMPARISON } from "../advise/baselines/compare.ts";
-import { describe } from "../advise/describe.ts";
 import { withPatches } from "../advise/fit/patches.ts";
 import { spotGuardOf } from "../advise/fit/spot-guard.ts";
 import { isOffer, type Offer } from "../advise/market/offers.ts";
 import type { AdviseOptions } from "../advise/options.ts";
 import type { Choice } from "../advise/plan/choose.ts";
 import { keepToday } from "../advise/plan/keep-today.ts";
+import { describe } from "../advise/result/describe.ts";
 import type { Reach } from "../migrate/blockers.ts";
 import { type MigrationOptions, planWithin } from "../migrate/migrate.ts";
 import type { Catalog } from "../model/catalog.ts";

@@ -1,6 +1,8 @@
 /** Picks the NodePool requirements under which Karpenter settles cheapest. It has no minimum sizes to lean on. */
+
 import { DEFAULT_DISRUPTION_SHARE, runKarpenter } from "../../autoscalers/karpenter.ts";
 import type { Outcome } from "../../autoscalers/simulation.ts";
+import { withoutSize } from "../../model/catalog.ts";
 import { groupBy, isDefined, maxOf, unique } from "../../model/collections.ts";
 import { INSTANCE_TYPE, type Requirement, ZONE } from "../../model/labels.ts";
 import { isKarpenterNode, poolOf, zoneOf } from "../../model/node.ts";
@@ -50,14 +52,12 @@ function typesOf(fleet: Offer[]): Offer[] {
 
 /** Smaller sizes of the same families let it trim its last, half-empty nodes. */
 function withSmallerSizes({ task }: Bench, planned: Offer[]): Offer[] {
-  const familyOf = ({ instanceType }: Offer): string =>
-    instanceType.replace(/\.[^.]+$|-\d+$|(?<=^Standard_[A-Z]+)\d+/, "");
   const isSmaller = (offer: Offer): boolean =>
     offer.type.vcpu <
     maxOf(planned, (other) =>
       other.template === offer.template &&
       other.capacityType === offer.capacityType &&
-      familyOf(other) === familyOf(offer)
+      withoutSize(other.instanceType) === withoutSize(offer.instanceType)
         ? other.type.vcpu
         : 0,
     );

@@ -6,9 +6,9 @@ import type { PricedNode } from "../../model/priced-node.ts";
 import { type Placed, type Pods, podsOf } from "../../scheduling/cluster.ts";
 import type { Roster } from "../../scheduling/roster.ts";
 import type { Baseline, Settling } from "../advice.ts";
-import { fleetOf } from "../fleet-summary.ts";
 import { DEFAULT_MIN_NODES } from "../options.ts";
 import type { Task } from "../plan/task.ts";
+import { fleetOf } from "../result/fleet-summary.ts";
 
 export interface Bench {
   task: Task;

@@ -1,5 +1,5 @@
 /** What a fleet is billed: its nodes and their fees, less what commitments pay, plus the commitments themselves. */
-import { type Catalog, HOURS_PER_MONTH, type InstanceType } from "../../model/catalog.ts";
+import { type Catalog, HOURS_PER_MONTH, type InstanceType, typeFinder } from "../../model/catalog.ts";
 import { groupBy, sortBy, sumOf } from "../../model/collections.ts";
 import { roundMoney } from "../../model/priced-node.ts";
 import { applyCredits } from "../../model/terms.ts";
@@ -13,7 +13,7 @@ export class Tariff {
   readonly credits: Commitment[];
   /** With the root disk. */
   readonly nodeFee: number;
-  readonly #types: Map<string, InstanceType>;
+  readonly #typeNamed: ReturnType<typeof typeFinder>;
 
   /** The catalog has the user's own prices already. */
   constructor(
@@ -23,11 +23,11 @@ export class Tariff {
     const { nodeFee = 0, rootDisk } = billing;
     this.credits = commitmentsOf(catalog, billing);
     this.nodeFee = nodeFee + (rootDisk ? (rootDisk.gib * rootDisk.gibMonthly) / HOURS_PER_MONTH : 0);
-    this.#types = new Map(catalog.types.map((type) => [type.name.toLowerCase(), type]));
+    this.#typeNamed = typeFinder(catalog);
   }
 
   typeOf({ instanceType }: Pick<BilledNode, "instanceType">): InstanceType | undefined {
-    return this.#types.get(instanceType.toLowerCase());
+    return this.#typeNamed(instanceType);
   }
 
   readonly priceOf = ({ hourlyPrice }: BilledNode): number => hourlyPrice ?? 0;

@@ -16,7 +16,7 @@ import { choose } from "../plan/choose.ts";
 import { taskOf } from "../plan/task.ts";
 import { isLawful, limitingFlags } from "../plan/terms.ts";
 import { placementToday } from "../plan/today.ts";
-import { scopeOf } from "../scope.ts";
+import { scopeOf } from "../scope/scope.ts";
 import { bindingResource } from "./causes.ts";
 import { dearestFirst } from "./halves.ts";
 import { whatIfsOf } from "./what-ifs.ts";

@@ -5,7 +5,7 @@ import { ATTACHED_VOLUMES, amountOf } from "../../model/resources.ts";
 import { globPattern } from "../../model/text.ts";
 import type { Workload } from "../../model/workload.ts";
 import type { AdviseOptions } from "../options.ts";
-import type { Scope } from "../scope.ts";
+import type { Scope } from "../scope/scope.ts";
 
 /** On a pod template: "true" or "false". */
 const SPOT_MARK = "nodemix/spot";

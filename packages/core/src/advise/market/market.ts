@@ -13,7 +13,7 @@ import { Roster } from "../../scheduling/roster.ts";
 import { quotaCaps } from "../billing/quotas.ts";
 import { kindOf, Tariff } from "../billing/tariff.ts";
 import { type AdviseOptions, DEFAULT_MAX_VCPU } from "../options.ts";
-import type { Scope } from "../scope.ts";
+import type { Scope } from "../scope/scope.ts";
 import { spotVerdicts } from "./interruptible.ts";
 import { type Offer, OfferFactory } from "./offers.ts";
 import { OptIns } from "./opt-ins.ts";

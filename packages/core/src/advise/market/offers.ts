@@ -9,7 +9,7 @@ import type { PricedNode } from "../../model/priced-node.ts";
 import { GIB } from "../../model/quantity.ts";
 import { amountOf, EPHEMERAL_STORAGE, type Resources } from "../../model/resources.ts";
 import { AZURE_SPOT_TAINT } from "../../pools/nodes.ts";
-import type { Scope } from "../scope.ts";
+import type { Scope } from "../scope/scope.ts";
 import { type Labeller, labellerOf } from "./node-labels.ts";
 import type { ReferencedLabels } from "./referenced-labels.ts";
 import type { Template } from "./templates.ts";

@@ -2,6 +2,7 @@
 
 import { providerNamed } from "../../catalog/providers.ts";
 import type { Catalog, InstanceType } from "../../model/catalog.ts";
+import { typeFinder } from "../../model/catalog.ts";
 import { getOrCreate, isDefined, unique } from "../../model/collections.ts";
 import {
   ARCH,
@@ -11,7 +12,6 @@ import {
   type Requirement,
   type Selector,
   satisfies,
-  wellKnownLabel,
 } from "../../model/labels.ts";
 import {
   archOf,
@@ -20,6 +20,7 @@ import {
   instanceTypeOf,
   type Node,
   type NodeSpec,
+  osOf,
 } from "../../model/node.ts";
 import type { PodTemplate, Workload } from "../../model/workload.ts";
 import { NODE_RULES } from "../../scheduling/rules/index.ts";
@@ -49,7 +50,7 @@ const ASKS_FOR: Record<OptIn, (key: string) => boolean> = {
 
 export class OptIns {
   readonly #habits = new Map<Workload, Habits>();
-  readonly #types: Map<string, InstanceType>;
+  readonly #typeNamed: ReturnType<typeof typeFinder>;
   readonly #workers: Map<string, Node>;
   readonly #candidatesByRules = new Map<string, Node[]>();
 
@@ -60,7 +61,7 @@ export class OptIns {
     /** By workload id. They outrank what a workload is used to. */
     private readonly spotVerdicts = new Map<string, boolean>(),
   ) {
-    this.#types = new Map(catalog.types.map((type) => [type.name, type]));
+    this.#typeNamed = typeFinder(catalog);
     this.#workers = new Map(workers.map((node) => [node.name, node]));
   }
 
@@ -74,7 +75,7 @@ export class OptIns {
     const isAllowed = (optIn: OptIn): boolean =>
       this.options.allow?.includes(optIn) === true || asksFor(optIn, habits, node);
 
-    if (!habits.systems.includes(systemOf(node))) return "platform";
+    if (!habits.systems.includes(osOf(node))) return "platform";
     if (!habits.archs.includes(archOf(node)) && !isAllowed("arm64")) {
       return archOf(node) === "arm64" ? "arm64" : "platform";
     }
@@ -94,7 +95,7 @@ export class OptIns {
   }
 
   #typeOf(node: NodeSpec): InstanceType | undefined {
-    return this.#types.get(instanceTypeOf(node) ?? "");
+    return this.#typeNamed(instanceTypeOf(node));
   }
 
   /** A type whose name tells no generation is never too old. */
@@ -128,7 +129,7 @@ export class OptIns {
           ...valuesOr(archOf, "amd64"),
           ...(pod.tolerations.some(({ key }) => key === ARCH) ? ["arm64"] : []),
         ],
-        systems: unique([...valuesOr(systemOf, "linux"), ...askedSystems]),
+        systems: unique([...valuesOr(osOf, "linux"), ...askedSystems]),
         burstable: runsOnSuch((node) => this.#typeOf(node)?.burstable === true),
         spot:
           this.spotVerdicts.get(workload.id) ??
@@ -179,8 +180,4 @@ function asksOf(pod: PodTemplate): Requirement[] {
     const others = named.filter((each) => !isOnArch(each));
     return archs.length > 0 ? [...others, { key: ARCH, operator: "In", values: archs }] : others;
   });
-}
-
-function systemOf({ labels }: NodeSpec): string {
-  return wellKnownLabel(labels, OS) ?? "linux";
 }

@@ -1,4 +1,5 @@
 /** A template is a pool without its instance type: the labels and taints that the user gave it. */
+
 import type { Provider } from "../../catalog/providers.ts";
 import { groupBy, isDefined, sortBy, unique } from "../../model/collections.ts";
 import {
@@ -8,10 +9,8 @@ import {
   LEGACY_LABELS,
   labelOf,
   NODE_NAME,
-  OS,
   type Selector,
   satisfies,
-  wellKnownLabel,
   ZONE_KEYS,
 } from "../../model/labels.ts";
 import {
@@ -19,6 +18,7 @@ import {
   KARPENTER_POOL_KEYS,
   lastingTaints,
   type Node,
+  osOf,
   poolOf,
   type Taint,
 } from "../../model/node.ts";
@@ -64,7 +64,6 @@ export function templatesOfNodes(
   referenced: ReferencedLabels,
   provider: Provider,
 ): Template[] {
-  const osOf = ({ labels }: Node): string => wellKnownLabel(labels, OS) ?? "linux";
   const taintsOf = (node: Node): Taint[] => sortBy(lastingTaints(node), (taint) => JSON.stringify(taint));
   const telling = ({ labels }: Node): Labels =>
     filterLabels(labels, (key) => referenced.has(key) && isPoolsOwn(key, provider));

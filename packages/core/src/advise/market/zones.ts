@@ -9,7 +9,7 @@ import { constraintsOf } from "../../scheduling/constraints.ts";
 import type { Roster } from "../../scheduling/roster.ts";
 import { requiredTerms } from "../../scheduling/rules/node-affinity.ts";
 import type { AdviseOptions } from "../options.ts";
-import type { Scope } from "../scope.ts";
+import type { Scope } from "../scope/scope.ts";
 
 export interface Zones {
   /** Those that the plan may use. Empty if today's nodes have none. */

@@ -13,7 +13,7 @@ import { promisedSurvival } from "../fit/spot-guard.ts";
 import { NEARLY_PACKED, type Steered, steer } from "../fit/steer.ts";
 import { Trial } from "../fit/trial.ts";
 import { DEFAULT_FIT, type Fit } from "../options.ts";
-import { spotSurvivalOf } from "../resilience.ts";
+import { spotSurvivalOf } from "../result/resilience.ts";
 import { type Packing, pack } from "./packed.ts";
 import type { Task } from "./task.ts";
 

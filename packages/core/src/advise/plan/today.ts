@@ -1,12 +1,13 @@
 /** Today's worker nodes, with their prices and their pods. */
+
 import type { Catalog } from "../../model/catalog.ts";
-import { priceOf } from "../../model/catalog.ts";
+import { priceOf, typeFinder } from "../../model/catalog.ts";
 import { increment } from "../../model/collections.ts";
-import { HOSTNAME, NODE_NAME, OS, wellKnownLabel } from "../../model/labels.ts";
-import { CORDON_TAINT, capacityTypeOf, instanceTypeOf, type Node, poolOf } from "../../model/node.ts";
+import { HOSTNAME, NODE_NAME } from "../../model/labels.ts";
+import { CORDON_TAINT, capacityTypeOf, instanceTypeOf, type Node, osOf, poolOf } from "../../model/node.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
 import type { Placed } from "../../scheduling/cluster.ts";
-import type { Scope } from "../scope.ts";
+import type { Scope } from "../scope/scope.ts";
 
 const UNKNOWN_TYPE = "unknown";
 
@@ -15,13 +16,12 @@ export function placementToday(
   { workers, workloads, surges }: Scope,
   catalog: Catalog,
 ): Placed<PricedNode>[] {
-  const types = new Map(catalog.types.map((type) => [type.name.toLowerCase(), type]));
+  const typeNamed = typeFinder(catalog);
   const byName = new Map(
     workers.map((node): [string, Placed<PricedNode>] => {
-      const type = types.get(instanceTypeOf(node)?.toLowerCase() ?? "");
+      const type = typeNamed(instanceTypeOf(node));
       // A provider's prices are for Linux.
-      const isPriced =
-        type && (catalog.origin === "file" || (wellKnownLabel(node.labels, OS) ?? "linux") === "linux");
+      const isPriced = type && (catalog.origin === "file" || osOf(node) === "linux");
       return [
         node.name,
         { node: pricedNode(node, isPriced ? priceOf(type, capacityTypeOf(node)) : null), pods: new Map() },

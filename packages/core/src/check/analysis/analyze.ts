@@ -1,13 +1,15 @@
 /** The slow part of a check: everything that needs the scheduler model or the solver. */
+
 import { basename } from "node:path";
 import type { Advice } from "../../advise/advice.ts";
 import { advise } from "../../advise/advise.ts";
 import type { Catalog } from "../../model/catalog.ts";
+import { typeIn } from "../../model/catalog.ts";
 import { isWorker, poolOf } from "../../model/node.ts";
 import type { NodePool } from "../../model/pool.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { listOf } from "../../model/text.ts";
-import { typeIn, typesOf } from "../../pools/nodes.ts";
+import { typesOf } from "../../pools/nodes.ts";
 import { withPools } from "../../pools/snapshot.ts";
 import { hasUnknown } from "../prices.ts";
 import { adviseOptionsOf, type Settings } from "../project/schema.ts";

@@ -1,7 +1,7 @@
 /** The scheduler model on a cluster's pools, at any counts. */
 import { Trial } from "../../advise/fit/trial.ts";
 import { Market } from "../../advise/market/market.ts";
-import { scopeOf } from "../../advise/scope.ts";
+import { scopeOf } from "../../advise/scope/scope.ts";
 import { range, sumOf } from "../../model/collections.ts";
 import { capacityTypeOf, instanceTypeOf, zoneOf } from "../../model/node.ts";
 import type { NodePool } from "../../model/pool.ts";

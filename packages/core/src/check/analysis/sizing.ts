@@ -1,7 +1,7 @@
 /** How many nodes each pool needs if its type stays, found by running the scheduler model on other counts. */
 
 import { DEFAULT_MIN_NODES } from "../../advise/options.ts";
-import { scalesWithoutLimit } from "../../advise/scope.ts";
+import { scalesWithoutLimit } from "../../advise/scope/scope.ts";
 import { minBy, sortBy, sumOf, unique } from "../../model/collections.ts";
 import type { NodePool } from "../../model/pool.ts";
 import { usualType } from "../../pools/nodes.ts";

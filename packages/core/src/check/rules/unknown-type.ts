@@ -1,3 +1,4 @@
+import { withoutSize } from "../../model/catalog.ts";
 import { didYouMean, nearest } from "../../model/text.ts";
 import type { Facts } from "../facts.ts";
 import type { Problem, Rule } from "../finding.ts";
@@ -49,10 +50,8 @@ export const unknownType: Rule = {
 };
 
 function mayBeNew({ prices }: Facts, name: string): boolean {
-  const familyOf = (type: string): string =>
-    type.toLowerCase().replace(/\..*|(?<=^standard_[a-z]+)[\d-]+|-\d+[a-z]?$/, "");
   return (
     WELL_FORMED.some((form) => form.test(name)) &&
-    !prices.catalog.types.some((type) => familyOf(type.name) === familyOf(name))
+    !prices.catalog.types.some((type) => withoutSize(type.name) === withoutSize(name))
   );
 }

@@ -1,11 +1,13 @@
 /** Makes each pool, or a new sibling of it, run its share of the plan. */
+
 import { isDeepStrictEqual } from "node:util";
 import type { Catalog, InstanceType } from "../../model/catalog.ts";
+import { typeIn } from "../../model/catalog.ts";
 import { isDefined, sumOf, unique } from "../../model/collections.ts";
 import { labelOf } from "../../model/labels.ts";
 import type { NodePool } from "../../model/pool.ts";
 import { listOf } from "../../model/text.ts";
-import { canGrow, typeIn, typesOf } from "../nodes.ts";
+import { canGrow, typesOf } from "../nodes.ts";
 import { ownLabels, rangeOf } from "../plan.ts";
 import { Refusal } from "../text/changes.ts";
 import { changePool, hasCapacityType, type PoolChange } from "./change.ts";

@@ -1,13 +1,15 @@
 /** One change to one pool, in any format. */
+
 import { isDeepStrictEqual } from "node:util";
 import type { Catalog } from "../../model/catalog.ts";
+import { typeIn } from "../../model/catalog.ts";
 import { isDefined, unique } from "../../model/collections.ts";
 import { ZONE } from "../../model/labels.ts";
 import type { CapacityType } from "../../model/node.ts";
 import type { NodePool } from "../../model/pool.ts";
 import { listOf } from "../../model/text.ts";
 import type { Assignment, Layout, Trait } from "../layout.ts";
-import { typeIn, typesOf } from "../nodes.ts";
+import { typesOf } from "../nodes.ts";
 import { Refusal } from "../text/changes.ts";
 import { assign } from "../text/write.ts";
 import { CAPACITY_TYPE, isTypeKey, typeTraits, writtenZone } from "../traits.ts";

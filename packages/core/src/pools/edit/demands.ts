@@ -1,13 +1,15 @@
 /** Finds the pools in the files that each of the plan's pools can be made from. */
+
 import { isDeepStrictEqual } from "node:util";
 import type { Catalog, InstanceType } from "../../model/catalog.ts";
+import { typeIn } from "../../model/catalog.ts";
 import { increment } from "../../model/collections.ts";
 import { labelOf } from "../../model/labels.ts";
 import type { CapacityType, Taint } from "../../model/node.ts";
 import type { NodePool } from "../../model/pool.ts";
 import { listOf } from "../../model/text.ts";
 import type { Layout } from "../layout.ts";
-import { AZURE_SPOT_TAINT, hasUnknownNodes, NO_ZONE, typeIn } from "../nodes.ts";
+import { AZURE_SPOT_TAINT, hasUnknownNodes, NO_ZONE } from "../nodes.ts";
 import type { PlannedPool, PoolAdvice } from "../plan.ts";
 
 export interface Host {

@@ -1,12 +1,13 @@
 /** Makes a pool without a count admit the plan's nodes, and prefer them. */
+
 import type { Catalog } from "../../model/catalog.ts";
+import { typeIn } from "../../model/catalog.ts";
 import { isDefined, minBy, sumOf, unique } from "../../model/collections.ts";
 import { INSTANCE_TYPE, type Labels, labelOf, satisfies, ZONE } from "../../model/labels.ts";
 import type { NodePool } from "../../model/pool.ts";
 import { GIB, parseQuantity } from "../../model/quantity.ts";
 import { NVIDIA_GPU } from "../../model/resources.ts";
 import { listOf } from "../../model/text.ts";
-import { typeIn } from "../nodes.ts";
 import { Refusal } from "../text/changes.ts";
 import type { Field } from "../text/field.ts";
 import { assign, insert } from "../text/write.ts";

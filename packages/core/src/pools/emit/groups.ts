@@ -1,14 +1,14 @@
 /** The plan as groups of like nodes, each of which becomes one pool definition. */
+
 import { allocatableOf } from "../../catalog/allocatable.ts";
 import { acceleratorLabel } from "../../catalog/gpus.ts";
-
-import { type Catalog, hasAccelerator } from "../../model/catalog.ts";
+import { type Catalog, hasAccelerator, typeIn } from "../../model/catalog.ts";
 import { groupBy, isDefined, range, unique } from "../../model/collections.ts";
 import { ARCH, type Labels } from "../../model/labels.ts";
 import type { Taint } from "../../model/node.ts";
 import { NVIDIA_GPU } from "../../model/resources.ts";
 import { type NameRule, slugOf, successorName } from "../edit/names.ts";
-import { AZURE_SPOT_TAINT, NO_ZONE, typeIn } from "../nodes.ts";
+import { AZURE_SPOT_TAINT, NO_ZONE } from "../nodes.ts";
 import { ownLabels, type PlannedPool, type PoolAdvice, rangeOf } from "../plan.ts";
 import { writtenZone } from "../traits.ts";
 

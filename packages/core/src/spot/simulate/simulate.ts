@@ -1,6 +1,8 @@
 /** `spot simulate`: what the schedule and age-aware placement are worth, under seeded random preemptions. */
+
 import { typeNamed } from "../../catalog/candidates.ts";
 import type { Catalog, InstanceType } from "../../model/catalog.ts";
+import { typeIn } from "../../model/catalog.ts";
 import { increment, isDefined, maxOf, range, repeat, sumOf } from "../../model/collections.ts";
 import { InputError } from "../../model/errors.ts";
 import { capacityTypeOf, instanceTypeOf } from "../../model/node.ts";
@@ -179,7 +181,7 @@ function found(
     lifetimeMillis,
     expiresAt: expiresAt > now ? expiresAt : undefined,
     pods: seesPods ? (podsOn.get(node.name) ?? 0) : podsPerNode,
-    type: catalog.types.find(({ name }) => name.toLowerCase() === instanceTypeOf(node)?.toLowerCase()),
+    type: typeIn(catalog, instanceTypeOf(node)),
     isSpot: capacityTypeOf(node) === "spot",
   }));
   if (members.length === 0)

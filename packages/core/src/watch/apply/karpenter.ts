@@ -1,14 +1,15 @@
 /** Karpenter starts nodes for Pending pods, which is too late. So we ask for each new node with a NodeClaim of its NodePool. */
+
 import { z } from "zod";
 import { DO_NOT_DISRUPT } from "../../migrate/commands/objects.ts";
 import type { Catalog } from "../../model/catalog.ts";
+import { typeIn } from "../../model/catalog.ts";
 import { isDefined, range, unique } from "../../model/collections.ts";
 import { ARCH, INSTANCE_TYPE, type Labels, labelOf, satisfies, ZONE } from "../../model/labels.ts";
 import { instanceTypeOf, KARPENTER_POOL_KEYS, type Node, poolOf, STAGE_LABEL } from "../../model/node.ts";
 import { listNodes, nodePath } from "../../operate/nodes.ts";
 import type { ApiWriter } from "../../operate/writer.ts";
 import { OBJECT_NAMES, successorName } from "../../pools/edit/names.ts";
-import { typeIn } from "../../pools/nodes.ts";
 import { CAPACITY_TYPE, isTypeKey, typeTraits } from "../../pools/traits.ts";
 import { getObject, listObjects, objectPath } from "../../read/cluster/api.ts";
 import { urlPath } from "../../read/cluster/cluster.ts";

@@ -1,6 +1,6 @@
-import { groupBy, sortBy, sumOf } from "../model/collections.ts";
-import { labelOf, type Selector } from "../model/labels.ts";
-import { type PodTemplate, scaled, TEMPLATE_HASH, type Workload } from "../model/workload.ts";
+import { groupBy, sortBy, sumOf } from "../../model/collections.ts";
+import { labelOf, type Selector } from "../../model/labels.ts";
+import { type PodTemplate, scaled, TEMPLATE_HASH, type Workload } from "../../model/workload.ts";
 
 /** The extra pods that the largest rolling updates run beside the old ones, measured as shares of all CPU and memory. */
 export function largestSurges(workloads: Workload[], count: number): Workload[] {

@@ -1,12 +1,12 @@
 import { expect, test } from "vitest";
-import { awayFrom, catalogOf, deployment, snapshotOf } from "../../../../test/support/objects.ts";
-import { hpa, scaledObject } from "../../../../test/support/usage.ts";
-import { emitPools } from "../pools/emit.ts";
-import { planEdits } from "../pools/plan-edits.ts";
-import { readPools } from "../pools/read.ts";
-import { withPools } from "../pools/snapshot.ts";
-import { applyEdits } from "../pools/text/changes.ts";
-import { advise } from "./advise.ts";
+import { awayFrom, catalogOf, deployment, snapshotOf } from "../../../../../test/support/objects.ts";
+import { hpa, scaledObject } from "../../../../../test/support/usage.ts";
+import { emitPools } from "../../pools/emit.ts";
+import { planEdits } from "../../pools/plan-edits.ts";
+import { readPools } from "../../pools/read.ts";
+import { withPools } from "../../pools/snapshot.ts";
+import { applyEdits } from "../../pools/text/changes.ts";
+import { advise } from "../advise.ts";
 
 /** Two pods to a node. */
 const catalog = catalogOf(["m5.large", 2, 8, 0.1]);

@@ -1,14 +1,14 @@
-import { groupBy, unique } from "../model/collections.ts";
-import type { PricedNode } from "../model/priced-node.ts";
-import type { Warning } from "../model/snapshot.ts";
-import { plural } from "../model/text.ts";
-import type { Workload } from "../model/workload.ts";
-import { AZURE_SPOT_TAINT } from "../pools/nodes.ts";
-import type { Placed } from "../scheduling/cluster.ts";
-import { describeTaint, tolerates } from "../scheduling/rules/taints.ts";
-import { appliesTo, isForProvider } from "./billing/prices.ts";
-import { isNewSpot } from "./fit/spot-guard.ts";
-import { isOffer } from "./market/offers.ts";
+import { groupBy, unique } from "../../model/collections.ts";
+import type { PricedNode } from "../../model/priced-node.ts";
+import type { Warning } from "../../model/snapshot.ts";
+import { plural } from "../../model/text.ts";
+import type { Workload } from "../../model/workload.ts";
+import { AZURE_SPOT_TAINT } from "../../pools/nodes.ts";
+import type { Placed } from "../../scheduling/cluster.ts";
+import { describeTaint, tolerates } from "../../scheduling/rules/taints.ts";
+import { appliesTo, isForProvider } from "../billing/prices.ts";
+import { isNewSpot } from "../fit/spot-guard.ts";
+import { isOffer } from "../market/offers.ts";
 import { about, type Result } from "./warning.ts";
 
 export function unknownPrices({ today }: Result): Warning | undefined {

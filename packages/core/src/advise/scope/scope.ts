@@ -1,16 +1,16 @@
 /** Decides what there is to plan: which nodes, which pods, and what every node runs anyway. */
 
-import { providerNamed } from "../catalog/providers.ts";
-import type { Catalog } from "../model/catalog.ts";
-import { groupBy, minBy, sumOf } from "../model/collections.ts";
-import { InputError } from "../model/errors.ts";
-import { MAX_REPLICAS, requireFewerPods } from "../model/limits.ts";
-import { isKarpenterNode, isWorker, type Node } from "../model/node.ts";
-import type { Snapshot } from "../model/snapshot.ts";
-import { MIRROR_POD, plainPod, TOLERATE_ALL, type Workload, withReplicas } from "../model/workload.ts";
-import { canGrow, declaredNodes, withPodLimit } from "../pools/nodes.ts";
-import { nodeAffinity } from "../scheduling/rules/node-affinity.ts";
-import type { AdviseOptions } from "./options.ts";
+import { providerNamed } from "../../catalog/providers.ts";
+import type { Catalog } from "../../model/catalog.ts";
+import { groupBy, minBy, sumOf } from "../../model/collections.ts";
+import { InputError } from "../../model/errors.ts";
+import { MAX_REPLICAS, requireFewerPods } from "../../model/limits.ts";
+import { isKarpenterNode, isWorker, type Node } from "../../model/node.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
+import { MIRROR_POD, plainPod, TOLERATE_ALL, type Workload, withReplicas } from "../../model/workload.ts";
+import { canGrow, declaredNodes, withPodLimit } from "../../pools/nodes.ts";
+import { nodeAffinity } from "../../scheduling/rules/node-affinity.ts";
+import type { AdviseOptions } from "../options.ts";
 import { oversizedDaemons } from "./oversized-daemons.ts";
 import { largestSurges } from "./rollouts.ts";
 

@@ -1,14 +1,14 @@
 /** What calls for care in a result. Each warning has a stable code and a function that finds it. */
 
-import { frozenByBudgets } from "../autoscalers/eviction.ts";
-import { locationOf } from "../catalog/places.ts";
-import { isDefined, unique } from "../model/collections.ts";
-import { regionOf } from "../model/node.ts";
-import type { Warning } from "../model/snapshot.ts";
-import { plural } from "../model/text.ts";
-import { type Placed, podsOf } from "../scheduling/cluster.ts";
-import { isOffer } from "./market/offers.ts";
-import { unknownZones } from "./market/zones.ts";
+import { frozenByBudgets } from "../../autoscalers/eviction.ts";
+import { locationOf } from "../../catalog/places.ts";
+import { isDefined, unique } from "../../model/collections.ts";
+import { regionOf } from "../../model/node.ts";
+import type { Warning } from "../../model/snapshot.ts";
+import { plural } from "../../model/text.ts";
+import { type Placed, podsOf } from "../../scheduling/cluster.ts";
+import { isOffer } from "../market/offers.ts";
+import { unknownZones } from "../market/zones.ts";
 import {
   noSpotPrices,
   oneSpotType,
@@ -17,7 +17,7 @@ import {
   unmatchedBilling,
   untoleratedSpot,
   unusableCommitments,
-} from "./price-warnings.ts";
+} from "./prices.ts";
 import { about, type Result } from "./warning.ts";
 
 const FINDERS = [

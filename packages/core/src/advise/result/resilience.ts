@@ -1,15 +1,15 @@
 /** What becomes of a plan's pods when some of its nodes are lost. */
-import { isDefined, sumOf, unique } from "../model/collections.ts";
-import { zoneOf } from "../model/node.ts";
-import { type PricedNode, roundMoney } from "../model/priced-node.ts";
-import { seededRandom } from "../model/random.ts";
-import { isPatchable } from "../model/template-patch.ts";
-import { hardestFirst } from "../scheduling/arrivals.ts";
-import { type Placed, podsOf } from "../scheduling/cluster.ts";
-import { Scheduler } from "../scheduling/scheduler.ts";
-import type { SpotUse } from "./advice.ts";
-import { exposedToSpot, largestSpotPool, runningShare } from "./fit/spot-guard.ts";
-import type { Market } from "./market/market.ts";
+import { isDefined, sumOf, unique } from "../../model/collections.ts";
+import { zoneOf } from "../../model/node.ts";
+import { type PricedNode, roundMoney } from "../../model/priced-node.ts";
+import { seededRandom } from "../../model/random.ts";
+import { isPatchable } from "../../model/template-patch.ts";
+import { hardestFirst } from "../../scheduling/arrivals.ts";
+import { type Placed, podsOf } from "../../scheduling/cluster.ts";
+import { Scheduler } from "../../scheduling/scheduler.ts";
+import type { SpotUse } from "../advice.ts";
+import { exposedToSpot, largestSpotPool, runningShare } from "../fit/spot-guard.ts";
+import type { Market } from "../market/market.ts";
 
 /** The pods of the lost nodes that find no room on the others. */
 export function pendingWithout(market: Market, placement: Placed<PricedNode>[], lost: number[]): number[] {

@@ -1,7 +1,7 @@
-import { HOSTNAME } from "../model/labels.ts";
-import { bytesQuantity } from "../model/quantity.ts";
-import { ATTACHED_VOLUMES, isMeasuredInBytes, type Resources } from "../model/resources.ts";
-import type { Plan, Pool } from "./advice.ts";
+import { HOSTNAME } from "../../model/labels.ts";
+import { bytesQuantity } from "../../model/quantity.ts";
+import { ATTACHED_VOLUMES, isMeasuredInBytes, type Resources } from "../../model/resources.ts";
+import type { Plan, Pool } from "../advice.ts";
 
 /** The plan as a `v1` List of Nodes, to try it on a control plane without kubelets. */
 export function nodeObjects({ nodes, pools, zoneKeys }: Plan): object {

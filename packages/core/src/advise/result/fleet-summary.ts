@@ -1,14 +1,14 @@
 /** Describes a placement as the pools and nodes of the result. */
-import { groupBy, increment, isDefined, sortBy, sumOf, unique } from "../model/collections.ts";
-import { filterLabels, HOSTNAME, labelOf, NODE_NAME, type Requirement } from "../model/labels.ts";
-import { lastingTaints, POOL_KEYS, poolOf as todaysPoolOf, zoneOf } from "../model/node.ts";
-import type { PricedNode } from "../model/priced-node.ts";
-import { addResources, minResources, noResources, type Resources } from "../model/resources.ts";
-import type { Placed } from "../scheduling/cluster.ts";
-import { requiredTerms } from "../scheduling/rules/node-affinity.ts";
-import type { Fleet, PlanNode, Pool } from "./advice.ts";
-import type { Market } from "./market/market.ts";
-import { isOffer } from "./market/offers.ts";
+import { groupBy, increment, isDefined, sortBy, sumOf, unique } from "../../model/collections.ts";
+import { filterLabels, HOSTNAME, labelOf, NODE_NAME, type Requirement } from "../../model/labels.ts";
+import { lastingTaints, POOL_KEYS, poolOf as todaysPoolOf, zoneOf } from "../../model/node.ts";
+import type { PricedNode } from "../../model/priced-node.ts";
+import { addResources, minResources, noResources, type Resources } from "../../model/resources.ts";
+import type { Placed } from "../../scheduling/cluster.ts";
+import { requiredTerms } from "../../scheduling/rules/node-affinity.ts";
+import type { Fleet, PlanNode, Pool } from "../advice.ts";
+import type { Market } from "../market/market.ts";
+import { isOffer } from "../market/offers.ts";
 
 export function summarize(market: Market, placement: Placed<PricedNode>[]): Fleet & { nodes: PlanNode[] } {
   const all = placement.map(({ node }) => node);

@@ -1,12 +1,12 @@
 /** Who pays for the plan. Each pod pays for the part of its node that it requests, and the rest is idle. */
-import { groupBy, increment, sortBy, sumOf } from "../model/collections.ts";
-import { type PricedNode, roundMoney } from "../model/priced-node.ts";
-import { addResources, amountOf, noResources, type Resources, sumResources } from "../model/resources.ts";
-import type { Placed } from "../scheduling/cluster.ts";
-import type { Bill, Charge } from "./advice.ts";
-import { worthsOf } from "./explain/causes.ts";
+import { groupBy, increment, sortBy, sumOf } from "../../model/collections.ts";
+import { type PricedNode, roundMoney } from "../../model/priced-node.ts";
+import { addResources, amountOf, noResources, type Resources, sumResources } from "../../model/resources.ts";
+import type { Placed } from "../../scheduling/cluster.ts";
+import type { Bill, Charge } from "../advice.ts";
+import { worthsOf } from "../explain/causes.ts";
+import type { Market } from "../market/market.ts";
 import { requestedOn, steadyPodsOn } from "./fleet-summary.ts";
-import type { Market } from "./market/market.ts";
 
 /** `hourlyCost` is the plan's. What it differs by from the sum of its nodes' prices is spread over them by price. */
 export function billOf(market: Market, placement: Placed<PricedNode>[], hourlyCost: number): Bill {

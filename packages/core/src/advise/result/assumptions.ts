@@ -1,27 +1,25 @@
 /** What a plan takes for granted, in sentences. */
 
-import { statesAllocatable } from "../catalog/allocatable.ts";
-import { DEFAULT_MAX_PODS } from "../catalog/reserve.ts";
-import { isDefined, maxOf, sumOf, unique } from "../model/collections.ts";
-import { describeSelector, selectorOf } from "../model/labels.ts";
-import { instanceTypeOf, zoneOf } from "../model/node.ts";
-import type { PricedNode } from "../model/priced-node.ts";
-import { formatBytes } from "../model/quantity.ts";
-import { EPHEMERAL_STORAGE } from "../model/resources.ts";
-import { listOf, plural } from "../model/text.ts";
-import { type Placed, podsOf } from "../scheduling/cluster.ts";
-import { describeTaint } from "../scheduling/rules/taints.ts";
-import { fullMonthPrice } from "./billing/prices.ts";
-import { DEFAULT_INTERRUPTION_HOURS } from "./billing/tariff.ts";
-import type { Market } from "./market/market.ts";
-import { isOffer, type Offer } from "./market/offers.ts";
-import { DEFAULT_MAX_TYPES, DEFAULT_MIN_NODES, OPT_INS } from "./options.ts";
+import { statesAllocatable } from "../../catalog/allocatable.ts";
+import { DEFAULT_MAX_PODS } from "../../catalog/reserve.ts";
+import { isDefined, maxOf, sumOf, unique } from "../../model/collections.ts";
+import { describeSelector, selectorOf } from "../../model/labels.ts";
+import { instanceTypeOf, zoneOf } from "../../model/node.ts";
+import type { PricedNode } from "../../model/priced-node.ts";
+import { formatBytes } from "../../model/quantity.ts";
+import { EPHEMERAL_STORAGE } from "../../model/resources.ts";
+import { listOf, plural } from "../../model/text.ts";
+import { NO_ZONE } from "../../pools/nodes.ts";
+import { type Placed, podsOf } from "../../scheduling/cluster.ts";
+import { describeTaint } from "../../scheduling/rules/taints.ts";
+import { fullMonthPrice } from "../billing/prices.ts";
+import { DEFAULT_INTERRUPTION_HOURS } from "../billing/tariff.ts";
+import type { Market } from "../market/market.ts";
+import { isOffer, type Offer } from "../market/offers.ts";
+import { DEFAULT_MAX_TYPES, DEFAULT_MIN_NODES, OPT_INS } from "../options.ts";
 
 /** A sentence, or anything falsy where it does not apply. */
 type Line = string | false | 0 | undefined;
-
-/** What AKS calls the zone of a node that is in none. */
-const NO_ZONE = "0";
 
 export function assumptionsOf(market: Market, placement: Placed<PricedNode>[]): string[] {
   const nodes = unique(placement.map(({ node }) => node));

@@ -1,16 +1,16 @@
 /** A DaemonSet that no node can hold stays Pending, and must not keep every other pod from being planned. */
-import { hasAccelerator, type InstanceType } from "../model/catalog.ts";
-import { maxOf } from "../model/collections.ts";
-import type { Node } from "../model/node.ts";
-import { GIB } from "../model/quantity.ts";
+import { hasAccelerator, type InstanceType } from "../../model/catalog.ts";
+import { maxOf } from "../../model/collections.ts";
+import type { Node } from "../../model/node.ts";
+import { GIB } from "../../model/quantity.ts";
 import {
   ATTACHED_VOLUMES,
   amountOf,
   describeAmount,
   EPHEMERAL_STORAGE,
   type Resources,
-} from "../model/resources.ts";
-import type { Workload } from "../model/workload.ts";
+} from "../../model/resources.ts";
+import type { Workload } from "../../model/workload.ts";
 
 /** These are settings of a node, which its type does not tell. */
 const SETTINGS = ["pods", EPHEMERAL_STORAGE, ATTACHED_VOLUMES];

@@ -1,20 +1,20 @@
 /** How few and how many nodes each of the plan's pools needs as autoscaled workloads go from their minimum to their maximum. */
-import { groupBy, increment, maxOf, minBy, range, sumOf, unique } from "../model/collections.ts";
-import { zoneOf } from "../model/node.ts";
-import type { PricedNode } from "../model/priced-node.ts";
-import { seededRandom } from "../model/random.ts";
-import type { Snapshot } from "../model/snapshot.ts";
-import { listOf } from "../model/text.ts";
-import type { Workload } from "../model/workload.ts";
-import { hardestFirst, shuffledPods } from "../scheduling/arrivals.ts";
-import { type Cluster, type Placed, podsOf } from "../scheduling/cluster.ts";
-import { Roster } from "../scheduling/roster.ts";
-import { Scheduler } from "../scheduling/scheduler.ts";
-import type { Advice } from "./advice.ts";
+import { groupBy, increment, maxOf, minBy, range, sumOf, unique } from "../../model/collections.ts";
+import { zoneOf } from "../../model/node.ts";
+import type { PricedNode } from "../../model/priced-node.ts";
+import { seededRandom } from "../../model/random.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
+import { listOf } from "../../model/text.ts";
+import type { Workload } from "../../model/workload.ts";
+import { hardestFirst, shuffledPods } from "../../scheduling/arrivals.ts";
+import { type Cluster, type Placed, podsOf } from "../../scheduling/cluster.ts";
+import { Roster } from "../../scheduling/roster.ts";
+import { Scheduler } from "../../scheduling/scheduler.ts";
+import type { Advice } from "../advice.ts";
+import type { Market } from "../market/market.ts";
+import { type AdviseOptions, DEFAULT_MIN_NODES } from "../options.ts";
+import { scopeOf } from "../scope/scope.ts";
 import { namedPools } from "./fleet-summary.ts";
-import type { Market } from "./market/market.ts";
-import { type AdviseOptions, DEFAULT_MIN_NODES } from "./options.ts";
-import { scopeOf } from "./scope.ts";
 
 /** A maximum above this is a way to say "no limit". */
 const MAX_REPLICAS = 10_000;

@@ -1,7 +1,7 @@
 import { advise } from "@nodemix/core";
 import { sumOf } from "@nodemix/core/model/collections";
 import { expect, test } from "vitest";
-import { catalogOf, daemonSet, deployment, snapshotOf } from "../../../../test/support/objects.ts";
+import { catalogOf, daemonSet, deployment, snapshotOf } from "../../../../../test/support/objects.ts";
 
 // 30 GiB are worth 4 vCPUs, so CPU and memory are each half of this node's price.
 const EVEN = ["even", 4, 30, 1];
