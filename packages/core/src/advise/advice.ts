@@ -1,12 +1,13 @@
 /** The result of `advise`, and the shape of `-o json`. Scripts depend on these names: add, but never rename or remove. */
 
-import type { Labels, Requirement } from "../model/labels.ts";
 import type { Migration } from "../model/migration.ts";
-import type { CapacityType, Taint } from "../model/node.ts";
+import type { GroupSettings, NodePoolSettings, PlannedPool } from "../model/planned-pool.ts";
 import type { Resources } from "../model/resources.ts";
 import type { Warning } from "../model/snapshot.ts";
 import type { Rightsizing } from "../rightsize/result.ts";
 import type { BaselineName, Fit } from "./options.ts";
+
+export type { GroupSettings, NodePoolSettings };
 
 export interface Advice {
   schemaVersion: 1;
@@ -92,25 +93,10 @@ export interface Charges {
   total: number;
 }
 
-export interface Pool {
-  name: string;
-  instanceType: string;
-  capacityType: CapacityType;
-  count: number;
+export interface Pool extends PlannedPool {
   /** For one node, after discounts, without fees or commitments. */
   hourlyPrice: number | null;
   capacity: Resources;
-  allocatable: Resources;
-  /** Those that all of its nodes have. */
-  labels: Labels;
-  taints: Taint[];
-  zones: string[];
-  /** Today's pools whose labels and taints these nodes take over. */
-  basedOn: string[];
-  /** The workloads whose node rules name that pool, so that it cannot be renamed. */
-  selectedBy: string[];
-  /** In a plan with autoscaled workloads: the nodes for their fewest and for their most replicas. */
-  range?: { min: number; max: number };
 }
 
 export interface Plan extends Fleet {
@@ -182,22 +168,6 @@ export type Autoscaling = {
   | { autoscaler: "cluster-autoscaler"; settings: GroupSettings }
   | { autoscaler: "karpenter"; settings: NodePoolSettings[] }
 );
-
-export interface GroupSettings {
-  /** For each new pool, in total and by zone. */
-  minSizes: { pool: string; minSize: number; zones: Record<string, number> }[];
-  /** The value of `--expander`. */
-  expander: string;
-  /** The key `priorities` of the ConfigMap `cluster-autoscaler-priority-expander`, if the expander needs one. */
-  priorities: string | null;
-  balanceSimilarNodeGroups: boolean;
-}
-
-export interface NodePoolSettings {
-  /** Today's NodePools that these are for. No pod's rules tell them apart. */
-  nodePools: string[];
-  requirements: Requirement[];
-}
 
 export interface Saving {
   hourly: number;

@@ -1,10 +1,11 @@
 import { hasAccelerator, type InstanceType } from "../model/catalog.ts";
 import type { Labels } from "../model/labels.ts";
+import { DEFAULT_MAX_PODS } from "../model/node.ts";
 import { GIB, MIB } from "../model/quantity.ts";
 import { ATTACHED_VOLUMES, NVIDIA_GPU } from "../model/resources.ts";
 import { acceleratorLabel } from "./gpus.ts";
 import type { Provider } from "./providers.ts";
-import { allocatableCpuMillis, DEFAULT_MAX_PODS, EVICTION_MIB, wholeMibAsBytes } from "./reserve.ts";
+import { allocatableCpuMillis, EVICTION_MIB, wholeMibAsBytes } from "./reserve.ts";
 
 const NAME = /^(?<family>(?<category>[a-z]+)(?<number>\d+)(?<traits>[a-z0-9-]*))\.(?<size>.+)$/;
 const FIRST_NITRO_GENERATION = 5;

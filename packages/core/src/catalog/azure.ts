@@ -1,15 +1,10 @@
 import { hasAccelerator, type InstanceType } from "../model/catalog.ts";
 import type { Labels } from "../model/labels.ts";
+import { DEFAULT_MAX_PODS } from "../model/node.ts";
 import { GIB, MIB } from "../model/quantity.ts";
 import { ATTACHED_VOLUMES, NVIDIA_GPU } from "../model/resources.ts";
 import type { Provider } from "./providers.ts";
-import {
-  allocatableCpuMillis,
-  DEFAULT_MAX_PODS,
-  EVICTION_MIB,
-  tieredMemoryMib,
-  wholeMibAsBytes,
-} from "./reserve.ts";
+import { allocatableCpuMillis, EVICTION_MIB, tieredMemoryMib, wholeMibAsBytes } from "./reserve.ts";
 
 const NAME = /^Standard_(?<series>[A-Z]+)\d+(-\d+)?(?<traits>[a-z]*)/;
 /** From this minor version on, AKS reserves memory by pod slots instead of by size. */

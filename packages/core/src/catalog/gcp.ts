@@ -1,15 +1,10 @@
 import { hasAccelerator } from "../model/catalog.ts";
+import { DEFAULT_MAX_PODS } from "../model/node.ts";
 import { GIB, MIB } from "../model/quantity.ts";
 import { ATTACHED_VOLUMES } from "../model/resources.ts";
 import { acceleratorLabel } from "./gpus.ts";
 import type { Provider } from "./providers.ts";
-import {
-  allocatableCpuMillis,
-  DEFAULT_MAX_PODS,
-  EVICTION_MIB,
-  tieredMemoryMib,
-  wholeMibAsBytes,
-} from "./reserve.ts";
+import { allocatableCpuMillis, EVICTION_MIB, tieredMemoryMib, wholeMibAsBytes } from "./reserve.ts";
 
 const SHARED_CORE = /^e2-(micro|small|medium)$/;
 /** These two regions have no zone "a". */

@@ -1,6 +1,7 @@
+import { DEFAULT_MAX_PODS } from "../model/node.ts";
 import { GIB, MIB } from "../model/quantity.ts";
 import type { Provider } from "./providers.ts";
-import { allocatableCpuMillis, DEFAULT_MAX_PODS, EVICTION_MIB, wholeMibAsBytes } from "./reserve.ts";
+import { allocatableCpuMillis, EVICTION_MIB, wholeMibAsBytes } from "./reserve.ts";
 
 /** Machines of an unknown provider run a kubelet with its defaults, which reserve nothing. */
 export const generic: Provider = {

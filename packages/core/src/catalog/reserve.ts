@@ -3,7 +3,6 @@ import { MIB } from "../model/quantity.ts";
 
 /** What the kubelet keeps free by default, so that it can evict before the kernel kills. */
 export const EVICTION_MIB = 100;
-export const DEFAULT_MAX_PODS = 110;
 
 /** Upper ends and rates. Each tier is rounded down. */
 type Tiers = [upTo: number, rate: number][];

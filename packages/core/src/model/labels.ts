@@ -18,6 +18,10 @@ export const OS = "kubernetes.io/os";
 /** The one field that `matchFields` can name. We treat it as a label. */
 export const NODE_NAME = "metadata.name";
 
+/** The annotations by which a pod or a node tells an autoscaler whether it may be evicted. */
+export const DO_NOT_DISRUPT = "karpenter.sh/do-not-disrupt";
+export const SAFE_TO_EVICT = "cluster-autoscaler.kubernetes.io/safe-to-evict";
+
 /** The deprecated spellings, which kubelets and cloud controllers still set. */
 export const LEGACY_LABELS: Labels = {
   [ARCH]: "beta.kubernetes.io/arch",

@@ -46,6 +46,9 @@ export interface NodeTimes {
   expiresAt?: string;
 }
 
+/** The kubelet's own limit. */
+export const DEFAULT_MAX_PODS = 110;
+
 export type CapacityType = "on-demand" | "spot";
 
 export const KARPENTER_POOL_KEYS = ["karpenter.sh/nodepool", "karpenter.sh/provisioner-name"];
@@ -153,10 +156,11 @@ const TRANSIENT_TAINT =
 
 /** `spot run` steers pods away from a node with this. */
 export const EXPIRING_TAINT = "nodemix/expiring";
+
 export function isLeaving({ taints }: Pick<NodeSpec, "taints">): boolean {
   return taints.some(({ key }) => key === LEAVING_TAINT.key);
 }
 
 export function lastingTaints({ taints }: NodeSpec): Taint[] {
-  return taints.filter(({ key }) => !TRANSIENT_TAINT.test(key) && key !== EXPIRING_TAINT);
+  return taints.filter(({ key }) => !TRANSIENT_TAINT.test(key));
 }

@@ -4,7 +4,6 @@ import type { Catalog } from "../model/catalog.ts";
 import { unique } from "../model/collections.ts";
 import { InputError } from "../model/errors.ts";
 import { REGION } from "../model/labels.ts";
-
 import { listOf } from "../model/text.ts";
 import { isRecord } from "../read/objects.ts";
 import { AKS_NAMES, GARDENER_NAMES, GKE_NAMES, type NameRule, OBJECT_NAMES } from "./edit/names.ts";

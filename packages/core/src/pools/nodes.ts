@@ -18,7 +18,14 @@ import {
   ZONE_KEYS,
 } from "../model/labels.ts";
 import { MAX_POOL_NODES } from "../model/limits.ts";
-import { type CapacityType, isWorker, type Node, poolOf, type Taint } from "../model/node.ts";
+import {
+  type CapacityType,
+  DEFAULT_MAX_PODS,
+  isWorker,
+  type Node,
+  poolOf,
+  type Taint,
+} from "../model/node.ts";
 import type { NodePool } from "../model/pool.ts";
 import { GIB } from "../model/quantity.ts";
 import { EPHEMERAL_STORAGE, noResources } from "../model/resources.ts";
@@ -188,7 +195,7 @@ function nodeOf(pool: NodePool, catalog: Catalog, { name, type, zone, capacityTy
   const legacy = Object.entries(LEGACY_LABELS).filter(([key]) => key in wellKnown);
   const allocatable = known
     ? allocatableOf(known, catalog.provider, { maxPods: pool.maxPods })
-    : { ...noResources(), pods: pool.maxPods ?? 110 };
+    : { ...noResources(), pods: pool.maxPods ?? DEFAULT_MAX_PODS };
   const needsTaint =
     cloud === "azure" &&
     capacityType === "spot" &&

@@ -2,6 +2,7 @@
 import type { Catalog } from "../model/catalog.ts";
 import { groupBy, sumOf, unique } from "../model/collections.ts";
 import { INSTANCE_TYPE } from "../model/labels.ts";
+import type { GroupSettings } from "../model/planned-pool.ts";
 import { listOf } from "../model/text.ts";
 import { applyShares, fixedSizeNote } from "./edit/apply-share.ts";
 import { changePool } from "./edit/change.ts";
@@ -10,7 +11,7 @@ import { type Draft, drafted } from "./edit/draft.ts";
 import { admitPlan, nearestHost } from "./edit/provisioned.ts";
 import { type Share, sharesOf, type Terms } from "./edit/shares.ts";
 import { canGrow, hasUnknownNodes } from "./nodes.ts";
-import { cautionsAbout, doubtsAbout, type GroupSettings, type PoolAdvice } from "./plan.ts";
+import { cautionsAbout, doubtsAbout, type PoolAdvice } from "./plan.ts";
 import { type EditResult, Refusal } from "./text/changes.ts";
 import type { PoolFile } from "./text/source.ts";
 

@@ -1,30 +1,10 @@
 /** What the pool formats need to know of advice. `Advice` has all of it. */
 import { providerNamed } from "../catalog/providers.ts";
-import { filterLabels, type Labels, LEGACY_LABELS, type Selector, ZONE_KEYS } from "../model/labels.ts";
-import { CAPACITY_LABELS, type CapacityType, type Taint } from "../model/node.ts";
-import type { Resources } from "../model/resources.ts";
+import { filterLabels, type Labels, LEGACY_LABELS, ZONE_KEYS } from "../model/labels.ts";
+import { CAPACITY_LABELS } from "../model/node.ts";
+import type { GroupSettings, NodePoolSettings, PlannedPool } from "../model/planned-pool.ts";
 import type { Warning } from "../model/snapshot.ts";
 import { listOf } from "../model/text.ts";
-
-export interface PlannedPool {
-  name: string;
-  instanceType: string;
-  capacityType: CapacityType;
-  count: number;
-  range?: { min: number; max: number };
-  allocatable: Resources;
-  labels: Labels;
-  taints: Taint[];
-  zones: string[];
-  basedOn: string[];
-  selectedBy: string[];
-}
-
-export interface GroupSettings {
-  minSizes: { pool: string; minSize: number }[];
-  expander: string;
-  priorities: string | null;
-}
 
 interface Settling {
   knownHourlyCost: number;
@@ -50,7 +30,7 @@ export interface PoolAdvice {
           typesAlone: Settling;
           withSettings: Settling;
         }
-      | { autoscaler: "karpenter"; settings: { nodePools: string[]; requirements: Selector }[] }
+      | { autoscaler: "karpenter"; settings: NodePoolSettings[] }
       | null;
   };
   rightsizing?: { patches: object[] };

@@ -2,12 +2,14 @@
 import { groupBy } from "../model/collections.ts";
 import { computeOf } from "../model/container.ts";
 import {
+  DO_NOT_DISRUPT,
   filterLabels,
   HOSTNAME,
   type Labels,
   labelOf,
   NODE_NAME,
   type Requirement,
+  SAFE_TO_EVICT,
   type Selector,
   selectorOf,
 } from "../model/labels.ts";
@@ -39,7 +41,6 @@ const SYSTEM_PRIORITIES: Record<string, number> = {
   "system-cluster-critical": 2_000_000_000,
   "system-node-critical": 2_000_001_000,
 };
-const AUTOSCALER = "cluster-autoscaler.kubernetes.io";
 
 export class Admission {
   readonly #volumes: Volumes;
@@ -246,11 +247,11 @@ function evictionTraits(
   { annotations }: Metadata,
   { volumes }: PodSpec,
 ): Pick<PodTemplate, "safeToEvict" | "doNotDisrupt" | "usesLocalStorage"> {
-  const safeToEvict = annotations[`${AUTOSCALER}/safe-to-evict`];
-  const expendable = String(annotations[`${AUTOSCALER}/safe-to-evict-local-volumes`] ?? "").split(",");
+  const safeToEvict = annotations[SAFE_TO_EVICT];
+  const expendable = String(annotations[`${SAFE_TO_EVICT}-local-volumes`] ?? "").split(",");
   return {
     safeToEvict: safeToEvict === undefined ? undefined : String(safeToEvict) === "true",
-    doNotDisrupt: String(annotations["karpenter.sh/do-not-disrupt"]) === "true",
+    doNotDisrupt: String(annotations[DO_NOT_DISRUPT]) === "true",
     usesLocalStorage: volumes.some(
       ({ name, hostPath, emptyDir }) =>
         (hostPath || (emptyDir && emptyDir.medium !== "Memory")) && !expendable.includes(name),

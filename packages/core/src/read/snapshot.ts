@@ -1,6 +1,6 @@
 import { isDefined, unique } from "../model/collections.ts";
-import { filterLabels } from "../model/labels.ts";
-import type { Node } from "../model/node.ts";
+import { DO_NOT_DISRUPT, filterLabels } from "../model/labels.ts";
+import { DEFAULT_MAX_PODS, type Node } from "../model/node.ts";
 import { ATTACHED_VOLUMES, addResources, noResources, type Resources } from "../model/resources.ts";
 import type { Snapshot, Warning } from "../model/snapshot.ts";
 import { listOf, plural } from "../model/text.ts";
@@ -11,8 +11,6 @@ import { nodeTimes, unreadableTimes } from "./node-times.ts";
 import { usageInObjects } from "./usage/objects.ts";
 import { BLOCK_DRIVER } from "./volumes.ts";
 import { readWorkloads } from "./workloads.ts";
-
-const DEFAULT_MAX_PODS = 110;
 
 export function snapshotOf(inventory: Inventory): Snapshot {
   const { workloads, daemons, withoutRequests } = readWorkloads(inventory);
@@ -123,7 +121,7 @@ function nodeOf(
     unschedulable: spec.unschedulable === true || !isReady,
     scaleDownDisabled:
       String(metadata.annotations["cluster-autoscaler.kubernetes.io/scale-down-disabled"]) === "true",
-    doNotDisrupt: String(metadata.annotations["karpenter.sh/do-not-disrupt"]) === "true" || undefined,
+    doNotDisrupt: String(metadata.annotations[DO_NOT_DISRUPT]) === "true" || undefined,
     machine: machineOf(metadata.annotations),
   };
 }

@@ -1,10 +1,9 @@
 /** What a plan takes for granted, in sentences. */
 
 import { statesAllocatable } from "../../catalog/allocatable.ts";
-import { DEFAULT_MAX_PODS } from "../../catalog/reserve.ts";
 import { isDefined, maxOf, sumOf, unique } from "../../model/collections.ts";
 import { describeSelector, selectorOf } from "../../model/labels.ts";
-import { instanceTypeOf, zoneOf } from "../../model/node.ts";
+import { DEFAULT_MAX_PODS, instanceTypeOf, zoneOf } from "../../model/node.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
 import { formatBytes } from "../../model/quantity.ts";
 import { EPHEMERAL_STORAGE } from "../../model/resources.ts";

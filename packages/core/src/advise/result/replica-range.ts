@@ -17,7 +17,7 @@ import { scopeOf } from "../scope/scope.ts";
 import { namedPools } from "./fleet-summary.ts";
 
 /** A maximum above this is a way to say "no limit". */
-const MAX_REPLICAS = 10_000;
+const UNLIMITED_ABOVE_REPLICAS = 10_000;
 /** Pods to place over all arrival orders. The largest clusters get one order. */
 const WORK = 30_000;
 const MAX_ORDERS = 20;
@@ -59,7 +59,7 @@ export function withReplicaRange(
   );
   const atMost = workloadsAt("max");
   const isUnlimited = ({ id, replicas }: Workload): boolean =>
-    replicas > Math.max(MAX_REPLICAS, planned.get(id) ?? 0);
+    replicas > Math.max(UNLIMITED_ABOVE_REPLICAS, planned.get(id) ?? 0);
   const bounded = atMost.map((each) =>
     isUnlimited(each) ? { ...each, replicas: planned.get(each.id) ?? 1 } : each,
   );

@@ -6,11 +6,12 @@ import { typeIn } from "../../model/catalog.ts";
 import { increment } from "../../model/collections.ts";
 import { labelOf } from "../../model/labels.ts";
 import type { CapacityType, Taint } from "../../model/node.ts";
+import type { PlannedPool } from "../../model/planned-pool.ts";
 import type { NodePool } from "../../model/pool.ts";
 import { listOf } from "../../model/text.ts";
 import type { Layout } from "../layout.ts";
 import { AZURE_SPOT_TAINT, hasUnknownNodes, NO_ZONE } from "../nodes.ts";
-import type { PlannedPool, PoolAdvice } from "../plan.ts";
+import type { PoolAdvice } from "../plan.ts";
 
 export interface Host {
   pool: NodePool;

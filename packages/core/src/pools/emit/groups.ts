@@ -6,10 +6,11 @@ import { type Catalog, hasAccelerator, typeIn } from "../../model/catalog.ts";
 import { groupBy, isDefined, range, unique } from "../../model/collections.ts";
 import { ARCH, type Labels } from "../../model/labels.ts";
 import type { Taint } from "../../model/node.ts";
+import type { PlannedPool } from "../../model/planned-pool.ts";
 import { NVIDIA_GPU } from "../../model/resources.ts";
 import { type NameRule, slugOf, successorName } from "../edit/names.ts";
 import { AZURE_SPOT_TAINT, NO_ZONE } from "../nodes.ts";
-import { ownLabels, type PlannedPool, type PoolAdvice, rangeOf } from "../plan.ts";
+import { ownLabels, type PoolAdvice, rangeOf } from "../plan.ts";
 import { writtenZone } from "../traits.ts";
 
 export interface Group {
