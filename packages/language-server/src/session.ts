@@ -8,7 +8,7 @@ import type { Facts } from "@nodemix/core/check/facts";
 import { Prices } from "@nodemix/core/check/prices";
 import type { Cluster } from "@nodemix/core/check/project/clusters";
 import { locateWorkload } from "@nodemix/core/check/project/locate";
-import { billingOf } from "@nodemix/core/check/project/schema";
+import { billingOf } from "@nodemix/core/check/project/options";
 import type { WorkloadFiles } from "@nodemix/core/check/project/workloads";
 import { Seating } from "@nodemix/core/check/seating";
 import { getOrCreate } from "@nodemix/core/model/collections";

@@ -2,7 +2,7 @@ import { dirname } from "node:path";
 import { FAIL_ON } from "@nodemix/core/check/codes";
 import { InputError } from "@nodemix/core/model/errors";
 import { Command, Flags } from "@oclif/core";
-import { decimal, filesFlag, inputFlags, priceFlags } from "../flags/common.ts";
+import { decimal, inputFlags, priceFlags, reworded } from "../flags/common.ts";
 import { planFlags } from "../flags/plan.ts";
 import { configOf, projectFlags, settingsOf } from "../flags/project.ts";
 import { EXIT_FINDINGS } from "../output/failure.ts";
@@ -30,10 +30,12 @@ export class Check extends Command {
     },
   ];
   static override flags = {
-    filename: filesFlag(
+    filename: reworded(
+      inputFlags.filename,
       "Pool files, and manifests or a snapshot: a file, a folder, or - for stdin. Default: the folder of .nodemix.yaml",
     ),
-    namespace: { ...inputFlags.namespace, summary: "The namespace of objects that name none" },
+    namespace: reworded(inputFlags.namespace, "The namespace of objects that name none"),
+    recursive: inputFlags.recursive,
     ...projectFlags,
     ...localPriceFlags,
     offline: { ...offline, hidden: true },
@@ -80,7 +82,7 @@ export class Check extends Command {
       paths: paths.filter((path) => path !== "-"),
       piped: piped && { path: "stdin", ...piped, isNamed: true },
       config,
-      overrides: await settingsOf(flags),
+      overrides: settingsOf(flags),
       clusterName: flags["cluster-name"],
     }).finally(() => progress.clear());
     printWarnings(report.warnings);

@@ -1,6 +1,6 @@
 import type { Candidate, Comparison } from "@nodemix/core/compare/compare";
 import { Command, Flags, type Interfaces } from "@oclif/core";
-import { inputFlags, placesFlags, priceFlags } from "../flags/common.ts";
+import { inputFlags, placesFlags, priceFlags, reworded } from "../flags/common.ts";
 import { optionsOf, planFlags } from "../flags/plan.ts";
 import { projectFlags, withProject } from "../flags/project.ts";
 import { catalogOf } from "../input/catalog.ts";
@@ -34,13 +34,7 @@ export class Compare extends Command {
     ...projectFlags,
     ...priceFlags,
     ...placesFlags,
-    catalog: Flags.string({
-      multiple: true,
-      multipleNonGreedy: true,
-      helpGroup: "PRICE",
-      helpValue: "FILE",
-      summary: "A CSV price list, with a side for each of its regions",
-    }),
+    catalog: reworded(priceFlags.catalog, "A CSV price list, with a side for each of its regions"),
     ...limits,
     output: Flags.option({ options: ["table", "wide", ...DATA_FORMATS] as const })({
       char: "o",

@@ -1,8 +1,11 @@
 /** The flags for the real bill. An entry is a list of `field=value`, with the fields of `.nodemix.yaml`. */
+
 import type { Billing } from "@nodemix/core/advise/billing/billing";
 import type { BILLING_ENTRIES } from "@nodemix/core/check/project/billing";
+import { billingOf } from "@nodemix/core/check/project/options";
 import { Errors, Flags, type Interfaces } from "@oclif/core";
 import { decimal } from "./common.ts";
+import { settingNameOf, settingsOf } from "./project.ts";
 
 type EntryName = keyof typeof BILLING_ENTRIES;
 type Entry<Name extends EntryName> = ReturnType<(typeof BILLING_ENTRIES)[Name]["parse"]>;
@@ -21,7 +24,7 @@ function fieldsOf(
     fields[field] = field === "types" ? [...(fields.types ?? []), value] : value;
   };
   for (const [key, value] of input.split(",").map((part) => part.trim().split("="))) {
-    const field = key.replace(/-([a-z])/g, (_, letter: string) => letter.toUpperCase());
+    const field = settingNameOf(key);
     if (value === undefined) set(/^[\d.]+%?$/.test(key) ? amount : subject, key);
     else if (known.includes(field)) set(field, value);
     else if (amount in fields)
@@ -132,19 +135,5 @@ export const billingFlags = {
 };
 
 export function billingFrom(flags: Partial<Interfaces.InferredFlags<typeof billingFlags>>): Billing {
-  return {
-    discount: flags.discount,
-    price: flags.price,
-    sustainedUse: flags["sustained-use"],
-    monthlyCap: flags["monthly-cap"],
-    nodeFee: flags["node-fee"],
-    rootDisk: flags["root-disk"],
-    controlPlaneFee: flags["control-plane-fee"],
-    volumeTier: flags["volume-tier"],
-    quota: flags.quota,
-    reserved: flags.reserved,
-    committedUse: flags["committed-use"],
-    savingsPlan: flags["savings-plan"],
-    interruptionHours: flags["interruption-hours"],
-  };
+  return billingOf(settingsOf(flags));
 }

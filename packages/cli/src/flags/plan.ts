@@ -3,9 +3,11 @@
 import type { AdviseOptions } from "@nodemix/core";
 import { BASELINES, FITS, OPT_INS, REPLICA_CHOICES, SURVIVALS } from "@nodemix/core/advise/options";
 import { EXPANDER_NAMES } from "@nodemix/core/autoscalers/expanders";
+import { adviseOptionsOf } from "@nodemix/core/check/project/options";
 import { Flags, type Interfaces } from "@oclif/core";
-import { billingFlags, billingFrom } from "./billing.ts";
+import { billingFlags } from "./billing.ts";
 import { decimal, LIST, type priceFlags } from "./common.ts";
+import { settingsOf } from "./project.ts";
 import { policyOptionsOf, type RightsizeFlags } from "./usage.ts";
 
 const plan = { helpGroup: "PLAN" };
@@ -147,29 +149,9 @@ type OptionFlags = Interfaces.InferredFlags<
 
 export function optionsOf(flags: Partial<OptionFlags> & RightsizeFlags): AdviseOptions {
   return {
-    fit: flags.fit,
-    types: flags.types,
-    excludeTypes: flags["exclude-types"],
-    allow: flags.allow,
-    maxTypes: flags["max-types"],
-    minNodes: flags["min-nodes"],
-    zones: flags.zones,
-    headroomPercent: flags.headroom,
-    survive: flags.survive,
-    rollouts: flags.rollouts,
-    replicas: flags.replicas,
+    ...adviseOptionsOf(settingsOf(flags)),
     rightsize: flags.rightsize ? policyOptionsOf(flags) : undefined,
     explain: flags.explain,
     whyNot: flags["why-not"],
-    maxChanges: flags["max-changes"],
-    maxSpotPercent: flags["max-spot"],
-    spotTypes: flags["spot-types"],
-    spotSurvivalPercent: flags["spot-survival"],
-    spotWorkloads: flags["spot-workloads"],
-    onDemandWorkloads: flags["on-demand-workloads"],
-    ...billingFrom(flags),
-    caPools: flags["ca-pools"],
-    expanders: flags.expander,
-    baselines: flags.baselines?.filter((name) => name !== "none"),
   };
 }

@@ -35,6 +35,9 @@ type ProjectFlags = Partial<Interfaces.InferredFlags<typeof projectFlags & typeo
 export const flagNameOf = (setting: string): string =>
   setting.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
 
+export const settingNameOf = (flag: string): string =>
+  flag.replace(/-([a-z])/g, (_, letter: string) => letter.toUpperCase());
+
 export async function configOf(flags: ProjectFlags): Promise<Config> {
   const { findConfig, NO_CONFIG, readConfig } = await import("@nodemix/core/check/project/config");
   if (flags["no-config"]) return NO_CONFIG;
@@ -60,8 +63,7 @@ export async function withProject<T extends ProjectFlags>(flags: T): Promise<T> 
 }
 
 /** The flags that were given, under the names of the project file. */
-export async function settingsOf(flags: Record<string, unknown>): Promise<Settings> {
-  const { SETTING_NAMES } = await import("@nodemix/core/check/project/schema");
-  const entries = SETTING_NAMES.map((name) => [name, flags[flagNameOf(name)]]);
-  return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
+export function settingsOf(flags: object): Settings {
+  const given = Object.entries(flags).filter(([, value]) => value !== undefined);
+  return Object.fromEntries(given.map(([name, value]) => [settingNameOf(name), value]));
 }

@@ -7,7 +7,7 @@ import { maxOf, minBy, sortBy, sumOf } from "../model/collections.ts";
 import type { NodePool } from "../model/pool.ts";
 import { constraintsOf } from "../scheduling/constraints.ts";
 import type { Facts } from "./facts.ts";
-import { adviseOptionsOf } from "./project/schema.ts";
+import { checkOptionsOf } from "./project/options.ts";
 
 export interface RankedType {
   type: InstanceType;
@@ -33,7 +33,7 @@ export function rankTypes(facts: Facts, pool: NodePool): RankedType[] {
   const optIns = new OptIns(
     prices.catalog,
     present ? seating.samples(pool, present) : [],
-    adviseOptionsOf(settings),
+    checkOptionsOf(settings),
   );
   const examples = [...new Map(guests.map((w) => [roster.access[w], roster.workloads[w]])).values()];
   const isCandidate = typeFilter(settings);

@@ -12,7 +12,8 @@ import { declaredNodes, zonesOf } from "../pools/nodes.ts";
 import { CAPACITY_TYPE, isTypeKey } from "../pools/traits.ts";
 import { parseManifests } from "../read/manifests.ts";
 import { Roster } from "../scheduling/roster.ts";
-import { adviseOptionsOf, type Settings } from "./project/schema.ts";
+import { checkOptionsOf } from "./project/options.ts";
+import type { Settings } from "./project/schema.ts";
 
 /** Pool files do not tell us the size of the root disk, so it never rules a pod out. */
 const ANY_DISK_BYTES = 2 ** 50;
@@ -29,7 +30,7 @@ export class Seating {
     readonly catalog: Catalog,
     settings: Settings,
   ) {
-    const options = { ...adviseOptionsOf(settings), rollouts: 0 };
+    const options = { ...checkOptionsOf(settings), rollouts: 0 };
     this.roster = new Roster(scopeOf(snapshot ?? parseManifests([]), catalog, options));
     this.#referenced = referencedLabels(this.roster.workloads, true);
   }

@@ -12,7 +12,8 @@ import { listOf } from "../../model/text.ts";
 import { typesOf } from "../../pools/nodes.ts";
 import { withPools } from "../../pools/snapshot.ts";
 import { hasUnknown } from "../prices.ts";
-import { adviseOptionsOf, type Settings } from "../project/schema.ts";
+import { checkOptionsOf } from "../project/options.ts";
+import type { Settings } from "../project/schema.ts";
 import { Seating } from "../seating.ts";
 import { type Homeless, homelessIn } from "./homeless.ts";
 import { type Sizing, sizingOf } from "./sizing.ts";
@@ -72,11 +73,11 @@ export async function analyze(
 
   // The solver's very first packing comes well before its best one.
   if (onInterim && question.wantsQuickStart) {
-    const options = { ...adviseOptionsOf(settings), fit: "packed" as const };
+    const options = { ...checkOptionsOf(settings), fit: "packed" as const };
     onInterim(analysisOf(await advise(snapshot, catalog, options, { isOutOfTime: () => true })));
   }
   const deadline = Date.now() + (settings.timeLimit ?? Number.POSITIVE_INFINITY) * 1000;
-  const advice = await advise(snapshot, catalog, adviseOptionsOf(settings), {
+  const advice = await advise(snapshot, catalog, checkOptionsOf(settings), {
     isOutOfTime: () => Date.now() >= deadline,
     onInterim: onInterim && ((interim) => onInterim(analysisOf(interim))),
   });

@@ -7,7 +7,8 @@ import { capacityTypeOf, instanceTypeOf, zoneOf } from "../../model/node.ts";
 import type { NodePool } from "../../model/pool.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
 import { typesOf } from "../../pools/nodes.ts";
-import { adviseOptionsOf, type Settings } from "../project/schema.ts";
+import { checkOptionsOf } from "../project/options.ts";
+import type { Settings } from "../project/schema.ts";
 import type { Seating } from "../seating.ts";
 import type { Question } from "./analyze.ts";
 import { guestsOf } from "./homeless.ts";
@@ -40,7 +41,7 @@ export class Rehearsal {
     this.#guests = new Map(pools.map((pool) => [pool, idsOf(pool)]));
     // Nothing is bought here, so one type on offer is enough.
     const types = [typesOf(pools[0], catalog)[0].name];
-    const options = { ...adviseOptionsOf({ ...settings, ...overrides }), types, excludeTypes: [] };
+    const options = { ...checkOptionsOf({ ...settings, ...overrides }), types, excludeTypes: [] };
     const market = new Market(scopeOf(snapshot, catalog, options), catalog, options);
     const { workloads, regular } = market.roster;
     const played = regular.filter((w) => {

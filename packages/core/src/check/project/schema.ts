@@ -1,15 +1,7 @@
 /** The format of `.nodemix.yaml`. Options have the names of their flags, in camel case. */
 
 import { z } from "zod";
-import type { Billing } from "../../advise/billing/billing.ts";
-import {
-  type AdviseOptions,
-  BASELINES,
-  FITS,
-  OPT_INS,
-  REPLICA_CHOICES,
-  SURVIVALS,
-} from "../../advise/options.ts";
+import { BASELINES, FITS, OPT_INS, REPLICA_CHOICES, SURVIVALS } from "../../advise/options.ts";
 import { EXPANDER_NAMES } from "../../autoscalers/expanders.ts";
 import { parseQuantity } from "../../model/quantity.ts";
 import { parseSpan } from "../../model/usage.ts";
@@ -127,44 +119,3 @@ export const configSchema = z
 export type Settings = z.infer<typeof settings>;
 
 export const SETTING_NAMES = Object.keys(settings.shape) as (keyof Settings)[];
-
-const SAME_AS_OPTIONS = [
-  ...([
-    "types",
-    "excludeTypes",
-    "allow",
-    "maxTypes",
-    "minNodes",
-    "zones",
-    "survive",
-    "rollouts",
-    "replicas",
-  ] as const),
-  ...(["maxChanges", "spotTypes", "spotWorkloads", "onDemandWorkloads"] as const),
-];
-
-export function billingOf(from: Settings): Billing {
-  return Object.fromEntries(
-    (Object.keys(billingSettings) as (keyof Billing)[]).map((name) => [name, from[name]]),
-  );
-}
-
-/** For a catalog that has the user's own prices already. */
-export function adviseOptionsOf(from: Settings): AdviseOptions {
-  const {
-    discount: _discount,
-    price: _price,
-    sustainedUse: _sustained,
-    monthlyCap: _cap,
-    ...fees
-  } = billingOf(from);
-  return {
-    ...Object.fromEntries(SAME_AS_OPTIONS.map((name) => [name, from[name]])),
-    ...fees,
-    headroomPercent: from.headroom,
-    maxSpotPercent: from.maxSpot,
-    spotSurvivalPercent: from.spotSurvival,
-    fit: "scheduler",
-    baselines: [],
-  };
-}
