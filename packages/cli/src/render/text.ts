@@ -1,6 +1,7 @@
 /** Building blocks of the plain-text output. */
 import { styleText } from "node:util";
-import { HOURS_PER_MONTH } from "@nodemix/core/model/catalog";
+
+export { dollars, monthly, percent } from "@nodemix/core/model/figures";
 
 const MAX_TEXT_WIDTH = 110;
 
@@ -15,27 +16,6 @@ export function printable(text: string): string {
 /** Plain unless stdout is a terminal that takes colour. */
 export function styled(style: Parameters<typeof styleText>[0], text: string): string {
   return process.stdout.isTTY && process.stdout.hasColors() ? styleText(style, text) : text;
-}
-
-/** In whole dollars, or with cents where the sum is small. */
-export function monthly(hourlyUsd: number | null): string {
-  return dollars(hourlyUsd === null ? null : hourlyUsd * HOURS_PER_MONTH, 10);
-}
-
-export function dollars(usd: number | null, centsBelow = 1000): string {
-  if (usd === null) return "unknown";
-  const digits = Math.abs(usd) < centsBelow && usd !== 0 ? 2 : 0;
-  return usd.toLocaleString("en-US", {
-    style: "currency",
-    currency: "USD",
-    minimumFractionDigits: digits,
-    maximumFractionDigits: digits,
-  });
-}
-
-/** Rounded first as shares are in JSON, so that a share reads the same whether it was stored or worked out again. */
-export function percent(share: number, digits = 0): string {
-  return `${(Number(share.toFixed(digits + 4)) * 100).toFixed(digits)}%`;
 }
 
 /** Stands for the items that a list leaves out. */

@@ -1,5 +1,6 @@
 /** Runs the rules and the gates on what is known of a cluster. It solves nothing, so it is quick. */
 import { getOrCreate, sortBy } from "../model/collections.ts";
+import { monthly } from "../model/figures.ts";
 import { RULE_CODES } from "./codes.ts";
 import { costsOf } from "./costs.ts";
 import type { Facts } from "./facts.ts";
@@ -8,7 +9,6 @@ import { planFixes } from "./fixes.ts";
 import { monthlyUsd } from "./prices.ts";
 import { RULES } from "./rules/index.ts";
 import { isSilenced, type Silence, silencesIn } from "./silence.ts";
-import { dollars } from "./words.ts";
 
 /** `textOf` gives the text that a range points into, for the comments in it. */
 export function findingsOf(facts: Facts, textOf: (file: string) => string): Finding[] {
@@ -53,7 +53,7 @@ function gateFindings(facts: Facts): Finding[] {
   } as const;
   const findings: Finding[] = [];
   if (budget !== undefined && today !== null && monthlyUsd(today) > budget) {
-    const message = `The pools of ${name} cost ${dollars(today)} a month, above the budget of $${budget.toLocaleString("en-US")}.`;
+    const message = `The pools of ${name} cost ${monthly(today)} a month, above the budget of $${budget.toLocaleString("en-US")}.`;
     findings.push({ ...common, code: "budget", message });
   }
   if (maxWaste !== undefined && today && saving && (100 * saving) / today > maxWaste) {

@@ -1,6 +1,9 @@
 /** Fixes, each read back before it is offered, so that none takes a node away from a workload that selects it. */
-import { sumOf } from "../model/collections.ts";
+
+import type { Fleet } from "../advise/advice.ts";
+import { groupBy, sumOf } from "../model/collections.ts";
 import type { NodePool } from "../model/pool.ts";
+import { listOf } from "../model/text.ts";
 import { editPool, type PoolChange } from "../pools/edit.ts";
 import { typesOf } from "../pools/nodes.ts";
 import { planEdits } from "../pools/plan-edits.ts";
@@ -8,7 +11,6 @@ import { readPools } from "../pools/read.ts";
 import { applyEdits, type EditResult } from "../pools/text/changes.ts";
 import type { Facts } from "./facts.ts";
 import type { Fix } from "./finding.ts";
-import { describePlan } from "./words.ts";
 
 export function poolFix(facts: Facts, pool: NodePool, title: string, change: PoolChange): Fix {
   const edit = (): EditResult => editPool(facts.files, pool, change, facts.prices.catalog);
@@ -72,4 +74,16 @@ function welcomeIn({ seating, prices }: Facts, pools: NodePool[]): number[] {
     shares.set(roster.access[w], share);
     return share;
   });
+}
+
+/** "3 × m6a.large, 2 × c6a.xlarge (spot)". */
+export function describePlan({ pools }: Fleet): string {
+  const kinds = groupBy(
+    pools,
+    ({ instanceType, capacityType }) => instanceType + (capacityType === "spot" ? " (spot)" : ""),
+  );
+  return listOf(
+    Array.from(kinds, ([kind, some]) => `${sumOf(some, ({ count }) => count)} × ${kind}`),
+    4,
+  );
 }

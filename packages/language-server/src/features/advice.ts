@@ -4,12 +4,10 @@ import { costsOf } from "@nodemix/core/check/costs";
 import type { Facts } from "@nodemix/core/check/facts";
 import { findingsOf } from "@nodemix/core/check/findings";
 import { notesOn } from "@nodemix/core/check/notes";
-import { dollars, percent } from "@nodemix/core/check/words";
+import { monthly, percent } from "@nodemix/core/model/figures";
 import { escaped, table } from "@nodemix/core/model/markdown";
 import { plural } from "@nodemix/core/model/text";
 import type { View } from "../workspace.ts";
-
-const money = (hourly: number | null): string => (hourly === null ? "unknown" : dollars(hourly));
 
 export function adviceMarkdown(view: View | undefined): string {
   if (!view) return "# nodemix\n\nOpen a file that defines node pools.\n";
@@ -45,7 +43,7 @@ function planSections(facts: Facts, { plan, demand }: Advice): string[] {
   const { today, saving } = costsOf(facts);
   const headline = plan.keepsToday
     ? "No cheaper mix was found: keep today's pools."
-    : `${plural(plan.nodes.length, "node")} for ${money(plan.hourlyCost)} a month hold these ${plural(demand.pods, "pod")}${saving && today ? `, and save ${dollars(saving)} (${percent(saving / today)})` : ""}.`;
+    : `${plural(plan.nodes.length, "node")} for ${monthly(plan.hourlyCost)} a month hold these ${plural(demand.pods, "pod")}${saving && today ? `, and save ${monthly(saving)} (${percent(saving / today)})` : ""}.`;
   const proof = plan.orders
     ? `The scheduler model placed every pod in ${plan.orders.held} of ${plan.orders.tried} arrival orders. `
     : plan.fit === "packed"
@@ -55,13 +53,13 @@ function planSections(facts: Facts, { plan, demand }: Advice): string[] {
     name,
     `${instanceType}${capacityType === "spot" ? " (spot)" : ""}`,
     String(count),
-    money(hourlyPrice === null ? null : count * (hourlyPrice + facts.prices.tariff.nodeFee)),
+    monthly(hourlyPrice === null ? null : count * (hourlyPrice + facts.prices.tariff.nodeFee)),
   ]);
   const use = `Requests fill ${percent(plan.utilization.cpu)} of its CPU and ${percent(plan.utilization.memory)} of its memory.`;
   return [
     `**${escaped(headline)}**`,
     `## Recommended\n\n${table([["Pool", "Type", "Nodes", "A month"], ...rows], "llrr")}`,
-    escaped(`${proof}${use} Under these options no mix can cost less than ${dollars(plan.lowerBound)}.`),
+    escaped(`${proof}${use} Under these options no mix can cost less than ${monthly(plan.lowerBound)}.`),
   ];
 }
 
@@ -70,9 +68,9 @@ function todaySection({ pools, prices }: Facts): string {
     pool.name,
     pool.instanceTypes.join(", ") || "by requirements",
     String(pool.count ?? "unknown"),
-    money(prices.hourlyCostOf(pool)),
+    monthly(prices.hourlyCostOf(pool)),
   ]);
-  const total = ["Total", "", "", money(prices.totalOf(pools))];
+  const total = ["Total", "", "", monthly(prices.totalOf(pools))];
   return `## Today\n\n${table([["Pool", "Type", "Nodes", "A month"], ...rows, total], "llrr")}`;
 }
 

@@ -1,7 +1,7 @@
 import { costsOf } from "@nodemix/core/check/costs";
 import type { Facts } from "@nodemix/core/check/facts";
 import { whyUnpriced } from "@nodemix/core/check/notes";
-import { dollars, percent } from "@nodemix/core/check/words";
+import { monthly, percent } from "@nodemix/core/model/figures";
 import { plural } from "@nodemix/core/model/text";
 import { typesOf } from "@nodemix/core/pools/nodes";
 import type { PoolDefinition } from "@nodemix/core/pools/read";
@@ -23,7 +23,7 @@ export function codeLenses({ facts, path, positions, session, name }: Place): Co
       if (index > 0) return [own];
       if (session.stage === "no-workloads") return [own, lens("Choose workloads…", CHOOSE_WORKLOADS)];
       const { saving } = costsOf(facts);
-      return saving ? [own, lens(`The cluster could save ${dollars(saving)}/mo`, SHOW_ADVICE)] : [own];
+      return saving ? [own, lens(`The cluster could save ${monthly(saving)}/mo`, SHOW_ADVICE)] : [own];
     });
 }
 
@@ -36,5 +36,5 @@ function titleOf({ pools, prices }: Facts, pool: PoolDefinition): string {
   const cost = prices.hourlyCostOf(pool);
   if (cost === null) return `${nodes} · cost unknown: ${whyUnpriced(pool, prices)}`;
   const total = pools.length > 1 && prices.totalOf(pools);
-  return `${nodes} · ${dollars(cost)}/mo${total ? ` · ${percent(cost / total)} of the cluster` : ""}`;
+  return `${nodes} · ${monthly(cost)}/mo${total ? ` · ${percent(cost / total)} of the cluster` : ""}`;
 }

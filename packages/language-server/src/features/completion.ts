@@ -1,7 +1,7 @@
 /** Instance types, cheapest first. It goes by the text around the cursor, which is rarely valid YAML at that moment. */
 import { rankTypes } from "@nodemix/core/check/ranking";
-import { dollars } from "@nodemix/core/check/words";
 import { minBy } from "@nodemix/core/model/collections";
+import { monthly } from "@nodemix/core/model/figures";
 import type { PoolDefinition } from "@nodemix/core/pools/read";
 import { type CompletionItem, CompletionItemKind, type Position } from "vscode-languageserver";
 import { specsOf } from "./hover.ts";
@@ -26,8 +26,8 @@ export function completions(place: Place, position: Position): CompletionItem[] 
 
   const range = { start: { ...position, character: start }, end: { ...position, character: end } };
   return rankTypes(facts, pool).map(({ type, estimate, isOffLimits }, rank) => {
-    const each = type.hourlyPrice === null ? "no price" : `${dollars(type.hourlyPrice)}/mo each`;
-    const cost = estimate ? `${estimate.nodes} nodes, from ${dollars(estimate.hourlyCost)}/mo` : each;
+    const each = type.hourlyPrice === null ? "no price" : `${monthly(type.hourlyPrice)}/mo each`;
+    const cost = estimate ? `${estimate.nodes} nodes, from ${monthly(estimate.hourlyCost)}/mo` : each;
     return {
       label: type.name,
       kind: CompletionItemKind.Value,

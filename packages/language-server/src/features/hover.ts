@@ -1,8 +1,8 @@
 import type { Facts } from "@nodemix/core/check/facts";
 import { rankTypes } from "@nodemix/core/check/ranking";
 import { sameShape } from "@nodemix/core/check/same-shape";
-import { dollars } from "@nodemix/core/check/words";
 import type { InstanceType } from "@nodemix/core/model/catalog";
+import { monthly } from "@nodemix/core/model/figures";
 import { escaped } from "@nodemix/core/model/markdown";
 import type { NodePool } from "@nodemix/core/model/pool";
 import { describeAmount } from "@nodemix/core/model/resources";
@@ -57,7 +57,7 @@ function aboutType(facts: Facts, pool: NodePool, type: InstanceType): string[] {
       .map((name, r) => describeAmount(name, Math.max(0, values[r])))
       .join(", ");
   const price = (hourly: number | null | undefined, kind: string): string[] =>
-    typeof hourly === "number" ? [`${dollars(hourly)} a month ($${hourly} an hour) ${kind}`] : [];
+    typeof hourly === "number" ? [`${monthly(hourly)} a month ($${hourly} an hour) ${kind}`] : [];
   const costs = [...price(type.hourlyPrice, "on demand"), ...price(type.spotHourlyPrice, "on spot")].join(
     "; ",
   );
@@ -75,10 +75,10 @@ function aboutType(facts: Facts, pool: NodePool, type: InstanceType): string[] {
 /** One line, since a hover is short and shares its room with the diagnostics. */
 function alternatives(facts: Facts, pool: NodePool, type: InstanceType): string[] {
   const forWorkloads = rankTypes(facts, pool).flatMap(({ type: other, estimate, isOffLimits }) =>
-    estimate && !isOffLimits ? `${estimate.nodes} × ${other.name} (${dollars(estimate.hourlyCost)})` : [],
+    estimate && !isOffLimits ? `${estimate.nodes} × ${other.name} (${monthly(estimate.hourlyCost)})` : [],
   );
   const alike = sameShape(facts, pool, type).map(
-    (other) => `${other.name} (${dollars(other.hourlyPrice ?? 0)})`,
+    (other) => `${other.name} (${monthly(other.hourlyPrice ?? 0)})`,
   );
   const [lead, items] =
     forWorkloads.length > 0

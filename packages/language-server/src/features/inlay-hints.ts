@@ -1,5 +1,5 @@
-import { dollars } from "@nodemix/core/check/words";
 import { priceOf } from "@nodemix/core/model/catalog";
+import { monthly } from "@nodemix/core/model/figures";
 import type { PoolDefinition } from "@nodemix/core/pools/read";
 import type { SourceRange } from "@nodemix/core/pools/text/source";
 import type { InlayHint } from "vscode-languageserver";
@@ -32,7 +32,7 @@ function typeLabels({ facts: { prices } }: Place, pool: PoolDefinition): [Source
     const price = spot ?? type?.hourlyPrice;
     if (price === null || price === undefined) return [];
     const kind = pool.spotPercent === 0 ? "" : spot === null ? " on demand" : " on spot";
-    return [[range, `${dollars(price)}/mo each${kind}${standIn ? ` in ${standIn}` : ""}`]];
+    return [[range, `${monthly(price)}/mo each${kind}${standIn ? ` in ${standIn}` : ""}`]];
   });
 }
 
@@ -44,7 +44,7 @@ function sizeLabels({ facts: { prices } }: Place, pool: PoolDefinition): [Source
     lead: string,
   ): [SourceRange, string][] => {
     const cost = prices.hourlyCostOf({ ...pool, count: nodes });
-    return range && cost !== null ? [[range, `${lead}${dollars(cost)}/mo`]] : [];
+    return range && cost !== null ? [[range, `${lead}${monthly(cost)}/mo`]] : [];
   };
   return [
     ...label(source.desired ?? source.min, count, ""),

@@ -1,7 +1,7 @@
 import { costsOf } from "@nodemix/core/check/costs";
 import { notesOn } from "@nodemix/core/check/notes";
-import { dollars } from "@nodemix/core/check/words";
 import { sumOf, unique } from "@nodemix/core/model/collections";
+import { monthly } from "@nodemix/core/model/figures";
 import { plural } from "@nodemix/core/model/text";
 import type { ClusterStatus } from "../protocol.ts";
 import type { Workspace } from "../workspace.ts";
@@ -13,7 +13,7 @@ export function statusOf({ views, documents }: Workspace): ClusterStatus[] {
     const { today, saving } = costsOf(facts);
     const known = sumOf(pools, (pool) => prices.hourlyCostOf(pool) ?? 0);
     const cost =
-      today !== null ? `${dollars(today)}/mo` : known > 0 ? `over ${dollars(known)}/mo` : "cost unknown";
+      today !== null ? `${monthly(today)}/mo` : known > 0 ? `over ${monthly(known)}/mo` : "cost unknown";
     const detail = [
       `nodemix: ${plural(pools.length, "pool")}${analysis?.advice ? `, ${plural(analysis.advice.demand.pods, "pod")}` : ""}`,
       `Prices: ${prices.describe()}`,
@@ -23,7 +23,7 @@ export function statusOf({ views, documents }: Workspace): ClusterStatus[] {
     return {
       name,
       uris: unique(pools.map(({ file }) => documents.uriOf(file))),
-      text: `${name}: ${cost}${saving ? `, save ${dollars(saving)}` : ""}`,
+      text: `${name}: ${cost}${saving ? `, save ${monthly(saving)}` : ""}`,
       detail: detail.join("\n"),
       stage,
     };

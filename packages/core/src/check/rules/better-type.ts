@@ -1,11 +1,11 @@
 import type { InstanceType } from "../../model/catalog.ts";
+import { monthly, percent } from "../../model/figures.ts";
 import type { NodePool } from "../../model/pool.ts";
 import { type Facts, typeRange } from "../facts.ts";
 import type { Problem, Rule } from "../finding.ts";
 import { poolFix } from "../fixes.ts";
 import { hasUnknown, monthlyUsd } from "../prices.ts";
 import { generationOf, sameShape } from "../same-shape.ts";
-import { dollars, percent } from "../words.ts";
 
 const LEAST_SAVING = 0.02;
 
@@ -29,7 +29,7 @@ export const betterType: Rule = {
       if (!isCheaper && !(isNewer && saving >= 0)) return [];
       const total = saving * (pool.count || 1);
       const gain = isCheaper
-        ? `costs ${percent(saving / price)} less, which saves ${dollars(total)} a month${pool.count ? "" : " for each node"}`
+        ? `costs ${percent(saving / price)} less, which saves ${monthly(total)} a month${pool.count ? "" : " for each node"}`
         : "costs no more";
       return [
         {

@@ -1,11 +1,11 @@
 import { minBy } from "../../model/collections.ts";
+import { monthly, percent } from "../../model/figures.ts";
 import { plural } from "../../model/text.ts";
 import { costsOf } from "../costs.ts";
 import { typeRange } from "../facts.ts";
 import type { Rule } from "../finding.ts";
-import { planFixes } from "../fixes.ts";
+import { describePlan, planFixes } from "../fixes.ts";
 import { monthlyUsd } from "../prices.ts";
-import { describePlan, dollars, percent } from "../words.ts";
 
 /** Below the first, a change is not worth its rollout. Below the second, it is not worth a failed check. */
 const [LEAST_SHARE, WARNING_SHARE] = [0.01, 0.05];
@@ -21,7 +21,7 @@ export const cheaperMix: Rule = {
 
     const { plan, demand } = analysis.advice;
     const sentences = [
-      `Save ${dollars(saving)} a month (${percent(saving / today)}): ${describePlan(plan)} would hold these ${plural(demand.pods, "pod")} for ${dollars(today - saving)} instead of ${dollars(today)}${isGrown ? ", the cost once the autoscaler has made room for them" : ""}.`,
+      `Save ${monthly(saving)} a month (${percent(saving / today)}): ${describePlan(plan)} would hold these ${plural(demand.pods, "pod")} for ${monthly(today - saving)} instead of ${monthly(today)}${isGrown ? ", the cost once the autoscaler has made room for them" : ""}.`,
       plan.fit === "packed" && "This is a first estimate, not yet tried on the scheduler.",
       prices.standIn(pool) && `Prices are those of ${prices.standIn(pool)}.`,
       ...analysis.caveats,

@@ -1,8 +1,8 @@
+import { percent } from "../../model/figures.ts";
 import { typeRange } from "../facts.ts";
 import type { Problem, Rule } from "../finding.ts";
 import { planFixes } from "../fixes.ts";
 import { hasUnknown } from "../prices.ts";
-import { percent } from "../words.ts";
 
 const WASTEFUL_SHARE = 0.3;
 

@@ -1,10 +1,10 @@
 import { sumOf } from "../../model/collections.ts";
+import { percent } from "../../model/figures.ts";
 import { plural } from "../../model/text.ts";
 import { typeRange } from "../facts.ts";
 import type { Problem, Rule } from "../finding.ts";
 import { planFixes } from "../fixes.ts";
 import { hasUnknown } from "../prices.ts";
-import { percent } from "../words.ts";
 
 const WASTEFUL_SHARE = 0.5;
 

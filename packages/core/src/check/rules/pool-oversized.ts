@@ -1,8 +1,8 @@
+import { monthly } from "../../model/figures.ts";
 import { plural } from "../../model/text.ts";
 import type { Problem, Rule } from "../finding.ts";
 import { resizeFix } from "../fixes.ts";
 import { monthlyUsd } from "../prices.ts";
-import { dollars } from "../words.ts";
 
 export const poolOversized: Rule = {
   summary: "A pool has more nodes than its workloads need",
@@ -16,7 +16,7 @@ export const poolOversized: Rule = {
       if (saving === 0) return [];
       const shrinksItself = pool.autoscales && minSize <= enough;
       const sentences = [
-        `Pool ${name} has ${count} nodes, and ${enough} would hold its pods${saving ? ` for ${dollars(saving)} a month less` : ""}.`,
+        `Pool ${name} has ${count} nodes, and ${enough} would hold its pods${saving ? ` for ${monthly(saving)} a month less` : ""}.`,
         ...(shrinksItself ? ["An autoscaler may remove the rest."] : []),
         ...(facts.analysis?.caveats ?? []),
       ];

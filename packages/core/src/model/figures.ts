@@ -1,0 +1,23 @@
+/** Money and shares, as every interface writes them. */
+import { HOURS_PER_MONTH } from "./catalog.ts";
+
+/** A month's cost in whole dollars, or with cents where the sum is small. */
+export function monthly(hourlyUsd: number | null): string {
+  return dollars(hourlyUsd === null ? null : hourlyUsd * HOURS_PER_MONTH, 10);
+}
+
+export function dollars(usd: number | null, centsBelow = 1000): string {
+  if (usd === null) return "unknown";
+  const digits = Math.abs(usd) < centsBelow && usd !== 0 ? 2 : 0;
+  return usd.toLocaleString("en-US", {
+    style: "currency",
+    currency: "USD",
+    minimumFractionDigits: digits,
+    maximumFractionDigits: digits,
+  });
+}
+
+/** Rounded first as shares are in JSON, so that a share reads the same whether it was stored or worked out again. */
+export function percent(share: number, digits = 0): string {
+  return `${(Number(share.toFixed(digits + 4)) * 100).toFixed(digits)}%`;
+}
