@@ -10,7 +10,7 @@ import { printWarnings } from "../render/text.ts";
 
 /** Of what the input warns about, the rest bears only on nodes. */
 const INPUT_WARNINGS =
-  /^(usage-source-skipped|prometheus-warning|unreadable-objects|duplicate-objects|skipped-files|forbidden)$/;
+  /^(usage-source-skipped|prometheus-warning|unreadable-objects|duplicate-objects|skipped-files|forbidden|not-served)$/;
 
 export class Rightsize extends Command {
   static override summary = "Recommend CPU and memory requests from what containers use";

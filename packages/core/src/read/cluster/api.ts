@@ -4,7 +4,7 @@ import { ExternalError } from "../../model/errors.ts";
 import { describePath } from "../inventory.ts";
 import { valueAt } from "../objects.ts";
 import { ApiClient, type ApiResponse, type ClientOptions, describeFailure } from "./client.ts";
-import { type ClusterOptions, urlPath } from "./cluster.ts";
+import { type ClusterOptions, PAGE_SIZE, urlPath } from "./cluster.ts";
 import { findTarget, type Target } from "./kubeconfig.ts";
 
 export type Connection = Omit<ClusterOptions, "namespace" | "labelSelector" | "onProgress">;
@@ -63,8 +63,6 @@ export async function getObject<T>(
   if (response.status === 404) return undefined;
   return parsed(client, path, schema, accepted(client, `GET ${path}`, response));
 }
-
-const PAGE_SIZE = "500";
 
 /** `query` takes a `fieldSelector` or a `labelSelector`. */
 export async function listObjects<T>(

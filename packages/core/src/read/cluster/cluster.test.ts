@@ -92,6 +92,18 @@ test.each([
   await expect(scripted(steps)).rejects.toThrow(message);
 });
 
+test.each([
+  ["cronjobs", [], [{ code: "not-served", subjects: ["batch/v1/cronjobs"] }]],
+  ["nodes", ["the server does not serve nodes (404)"], []],
+  ["scaledobjects", [], []],
+])("a 404 for %s is said, unless the list is an add-on's", async (plural, partial, warnings) => {
+  const { url } = await serve((request, response) =>
+    request.url.includes(`/${plural}?`) ? refuse(404)(response) : response.end('{"items":[]}'),
+  );
+  const snapshot = await readCluster({ kubeconfig: kubeconfigOf({ server: url }), env: {} });
+  expect(snapshot).toMatchObject({ partial, warnings });
+});
+
 test("logs in again when a token expires in mid-read", async () => {
   const user = loginHelper("const status = { token: String(process.pid) }");
   const { names, requests } = await scripted([page("a", "t"), refuse(401), page("b")], { user });

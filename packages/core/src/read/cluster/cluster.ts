@@ -4,8 +4,8 @@ import type { Snapshot } from "../../model/snapshot.ts";
 import { PRIORITY_CONFIG_MAP, STATUS_CONFIG_MAP } from "../autoscaler-settings.ts";
 import { InvalidObject, Inventory } from "../inventory.ts";
 import { type Kind, valueAt } from "../objects.ts";
-import { snapshotOf } from "../snapshot.ts";
-import { ApiClient, type ClientOptions, describeFailure } from "./client.ts";
+import { listing, snapshotOf } from "../snapshot.ts";
+import { ApiClient, type ApiResponse, type ClientOptions, describeFailure } from "./client.ts";
 import { findTarget } from "./kubeconfig.ts";
 
 export interface ClusterOptions extends Omit<ClientOptions, "env"> {
@@ -28,8 +28,9 @@ export interface Resource {
 }
 
 const PODS: Resource = { kind: "Pod", path: "v1/pods", role: "demand" };
+const NODES: Resource = { kind: "Node", path: "v1/nodes", role: "essential", clusterScoped: true };
 const RESOURCES: Resource[] = [
-  { kind: "Node", path: "v1/nodes", role: "essential", clusterScoped: true },
+  NODES,
   { kind: "Deployment", path: "apps/v1/deployments", role: "demand" },
   { kind: "StatefulSet", path: "apps/v1/statefulsets", role: "demand" },
   { kind: "ReplicaSet", path: "apps/v1/replicasets", role: "demand" },
@@ -64,9 +65,11 @@ export interface Listing {
   resourceVersion: string;
 }
 
-type ListOptions = ClusterOptions & { onListed?: (listing: Listing) => void };
+type ListOptions = ClusterOptions & { onListed?: (listed: Listing) => void };
 
-const PAGE_SIZE = 500;
+type Outcome = "listed" | "forbidden" | "unserved";
+
+export const PAGE_SIZE = "500";
 const MAX_RESTARTS = 3;
 
 export async function readCluster(options: ClusterOptions = {}): Promise<Snapshot> {
@@ -77,20 +80,20 @@ export async function readCluster(options: ClusterOptions = {}): Promise<Snapsho
 
 export async function readInventory(client: ApiClient, options: ListOptions): Promise<Inventory> {
   const inventory = new Inventory();
-  const list = (resource: Resource, namespace: string | undefined): Promise<boolean> =>
+  let { namespace } = options;
+  const list = (resource: Resource): Promise<Outcome> =>
     listInto(inventory, client, resource, { ...options, namespace });
 
-  let { namespace } = options;
-  let mayListPods = await list(PODS, namespace);
-  if (!mayListPods && namespace === undefined) {
+  let pods = await list(PODS);
+  if (pods === "forbidden" && namespace === undefined) {
     inventory.partial.push("listing pods in all namespaces is forbidden (403)");
     namespace = client.target.namespace;
-    mayListPods = await list(PODS, namespace);
+    pods = await list(PODS);
   }
-  const forbidden = mayListPods ? [] : [PODS];
-  for (const resource of RESOURCES) {
-    if (!(await list(resource, namespace))) forbidden.push(resource);
-  }
+  const outcomes: Record<Outcome, Resource[]> = { listed: [], forbidden: [], unserved: [] };
+  outcomes[pods].push(PODS);
+  for (const resource of RESOURCES) outcomes[await list(resource)].push(resource);
+  const { forbidden, unserved } = outcomes;
   if ([PODS, ...RESOURCES].every((resource) => resource.role !== "demand" || forbidden.includes(resource))) {
     throw new ExternalError(
       `${client.address} forbids listing pods and their controllers in namespace "${namespace}" (403). Pass -n with a namespace that you may read, or ask for the "view" role.`,
@@ -103,31 +106,27 @@ export async function readInventory(client: ApiClient, options: ListOptions): Pr
   if (options.labelSelector)
     inventory.partial.push(`only workloads that match "${options.labelSelector}" were read`);
   noteForbidden(inventory, forbidden);
+  noteUnserved(inventory, unserved);
   return inventory;
 }
 
-/** False if the list is forbidden. */
 export async function listInto(
   inventory: Inventory,
   client: ApiClient,
   resource: Resource,
   options: ListOptions,
-): Promise<boolean> {
+): Promise<Outcome> {
   const plural = pluralOf(resource);
-  const query = new URLSearchParams({ limit: String(PAGE_SIZE) });
+  const query = new URLSearchParams({ limit: PAGE_SIZE });
   if (options.labelSelector && resource.role === "demand") query.set("labelSelector", options.labelSelector);
   const path = urlPath(resource.path, resource.clusterScoped ? undefined : options.namespace);
 
   for (let count = 0, restarts = 0; ; ) {
     const response = await client.get(`${path}?${query}`);
     const { status, body } = response;
-    if (status === 403 && /cannot impersonate/.test(describeFailure(response))) {
-      throw new ExternalError(
-        `${client.address} refused --as (${describeFailure(response)}). Leave it out, or ask for that right.`,
-      );
-    }
-    if (!query.has("continue") && (status === 403 || (status === 404 && resource !== PODS)))
-      return status === 404;
+    requireValidFlags(client, response, query);
+    if (status === 403 && !query.has("continue")) return "forbidden";
+    if (status === 404 && !query.has("continue") && resource !== PODS) return "unserved";
     if (status === 410 && restarts++ < MAX_RESTARTS) {
       // The continue token expired. Only a fresh list is consistent.
       inventory.clear(resource.kind);
@@ -135,8 +134,6 @@ export async function listInto(
       count = 0;
       continue;
     }
-    if (status === 400 && query.has("labelSelector"))
-      throw new InputError(`The server refused -l (${describeFailure(response)}). Correct the selector.`);
     const items = valueAt(body, "items");
     if (status !== 200 || items === undefined) {
       throw new ExternalError(
@@ -154,8 +151,19 @@ export async function listInto(
     for (const name of ["limit", "continue"]) query.delete(name);
     const resourceVersion = String(valueAt(body, "metadata", "resourceVersion"));
     options.onListed?.({ resource, namespace: options.namespace, path: `${path}?${query}`, resourceVersion });
-    return true;
+    return "listed";
   }
+}
+
+function requireValidFlags(client: ApiClient, response: ApiResponse, query: URLSearchParams): void {
+  const { status } = response;
+  if (status === 403 && /cannot impersonate/.test(describeFailure(response))) {
+    throw new ExternalError(
+      `${client.address} refused --as (${describeFailure(response)}). Leave it out, or ask for that right.`,
+    );
+  }
+  if (status === 400 && query.has("labelSelector"))
+    throw new InputError(`The server refused -l (${describeFailure(response)}). Correct the selector.`);
 }
 
 function addItems(inventory: Inventory, items: unknown, kind: Kind, client: ApiClient): number {
@@ -206,6 +214,14 @@ function noteForbidden(inventory: Inventory, forbidden: Resource[]): void {
     const message = `Listing ${details.join(", ")} is forbidden (403), so the plan ignores any rules in them.`;
     inventory.warnings.push({ code: "forbidden", message, subjects: details });
   }
+}
+
+/** An old cluster has some lists only in a beta version, and a proxy may hide any. */
+function noteUnserved(inventory: Inventory, unserved: Resource[]): void {
+  if (unserved.includes(NODES)) inventory.partial.push("the server does not serve nodes (404)");
+  const paths = unserved.filter((each) => each !== NODES && each.role !== "add-on").map(({ path }) => path);
+  const lead = "The server does not serve these lists (404), so whatever they hold is left out";
+  inventory.warnings.push(...listing("not-served", lead, paths));
 }
 
 export function pluralOf({ path }: Pick<Resource, "path">): string {

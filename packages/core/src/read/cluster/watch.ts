@@ -131,15 +131,19 @@ export class ClusterWatch {
   async #relist(listing: Listing): Promise<boolean> {
     const { resource, namespace } = listing;
     this.inventory.clear(resource.kind);
-    listing.resourceVersion = "";
     const onListed = (fresh: Listing): Listing => Object.assign(listing, fresh);
-    if (!(await listInto(this.inventory, this.client, resource, { ...this.options, namespace, onListed })))
+    const outcome = await listInto(this.inventory, this.client, resource, {
+      ...this.options,
+      namespace,
+      onListed,
+    });
+    if (outcome === "forbidden")
       throw new ExternalError(`${this.client.address} now forbids listing ${pluralOf(resource)} (403).`);
     this.relists++;
     this.revision++;
-    if (listing.resourceVersion === "" && resource.role !== "add-on")
+    if (outcome === "unserved" && resource.role !== "add-on")
       throw new ExternalError(`${this.client.address} no longer serves ${pluralOf(resource)} (404).`);
-    return listing.resourceVersion !== "";
+    return outcome === "listed";
   }
 
   /** A watch that has nothing to tell does not show that the server is back. */
