@@ -43,6 +43,13 @@ describe("writeChanges", () => {
     expect(() => changesIn(folder, ["one"], "a: 1 # \ufffd\n")).toThrow(/not UTF-8/);
   });
 
+  it.each([
+    ["all.yaml (its pools)", /all.yaml is larger than 16 MiB.*Move its pools to a file of their own/],
+    ["prod (as rendered by kustomize)", /Pipe the rendered workloads/],
+  ])("says what to do with %s", (name, message) => {
+    expect(() => changesIn(tempFolder({}), [name])).toThrow(message);
+  });
+
   it("puts the first file back when the second cannot be replaced", () => {
     const folder = tempFolder({ one: "a: 1\n", two: "a: 1\n" });
     const rename = fs.renameSync;

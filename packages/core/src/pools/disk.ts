@@ -3,8 +3,12 @@ import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
 import { InputError, messageOf } from "../model/errors.ts";
+import { MAX_HELD_BYTES } from "../model/limits.ts";
+import { formatBytes } from "../model/quantity.ts";
+import { OF_KUSTOMIZATION, OF_LARGE_FILE } from "../read/manifest-reader.ts";
 import { decodeText } from "../read/text-file.ts";
-import { applyEdits, gitPatch, type TextEdit } from "./text/changes.ts";
+import { applyEdits, type TextEdit } from "./text/changes.ts";
+import { gitPatch } from "./text/patch.ts";
 import type { PoolFile } from "./text/source.ts";
 
 export interface FileChange {
@@ -25,18 +29,28 @@ const ENCODERS = [
 export function fileChanges(files: PoolFile[], edits: TextEdit[]): FileChange[] {
   const edited = files.filter(({ name }) => edits.some(({ file }) => file === name));
   return applyEdits(edited, edits).map(({ name, text }, index) => {
-    if (name === "stdin" || !fs.statSync(name, { throwIfNoEntry: false })?.isFile())
-      throw new InputError(`${name} is not a file that can be edited. Name the pool file itself with -f.`);
+    if (name === "stdin" || !fs.statSync(name, { throwIfNoEntry: false })?.isFile()) throw notEditable(name);
     const path = fs.realpathSync(name);
     const before = fs.readFileSync(path);
     if (decodeText(before) !== edited[index].text) throw changedMeanwhile(name);
     const encode = ENCODERS.find((each) => each(edited[index].text).equals(before));
     if (!encode)
       throw new InputError(
-        `${name}: has bytes that are not UTF-8 or UTF-16, which an edit would lose. Save it as UTF-8.`,
+        `${name}: has bytes that an edit would lose: they are not UTF-8 or UTF-16, or a second byte-order mark. Save it as UTF-8.`,
       );
     return { name, path, before, after: encode(text) };
   });
+}
+
+function notEditable(name: string): InputError {
+  if (name.endsWith(OF_LARGE_FILE))
+    return new InputError(
+      `${name.slice(0, -OF_LARGE_FILE.length)} is larger than ${formatBytes(MAX_HELD_BYTES)}, the limit for a file to be edited. Move its pools to a file of their own.`,
+    );
+  const advice = name.endsWith(OF_KUSTOMIZATION)
+    ? "Pipe the rendered workloads to -f -, and name the pool file with another -f."
+    : "Name the pool file itself with -f.";
+  return new InputError(`${name} is not a file that can be edited. ${advice}`);
 }
 
 function changedMeanwhile(name: string): InputError {

@@ -21,6 +21,10 @@ export interface ManifestText {
 
 export type OpenManifest = ManifestText & OpenText;
 
+/** Endings of the names of texts that no file holds as they are. */
+export const OF_LARGE_FILE = " (its pools)";
+export const OF_KUSTOMIZATION = " (as rendered by kustomize)";
+
 export class ManifestReader {
   readonly inventory: Inventory;
   readonly poolFiles: ManifestText[] = [];
@@ -108,7 +112,7 @@ export class ManifestReader {
         throw error instanceof LineError ? error.below(skippedLines) : error;
       }
     }
-    if (pools.length > 0) this.#addPoolFile({ name: `${name} (its pools)`, text: pools.join("\n---\n") });
+    if (pools.length > 0) this.#addPoolFile({ name: name + OF_LARGE_FILE, text: pools.join("\n---\n") });
   }
 
   #addDocuments({ name, text }: ManifestText, documents: unknown[], anchors?: Anchors): void {

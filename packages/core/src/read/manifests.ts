@@ -4,7 +4,7 @@ import { listOf } from "../model/text.ts";
 import { contentsOf } from "./folders.ts";
 import type { Inventory } from "./inventory.ts";
 import { renderKustomization } from "./kustomize.ts";
-import { ManifestReader, type ManifestText, type OpenManifest } from "./manifest-reader.ts";
+import { ManifestReader, type ManifestText, OF_KUSTOMIZATION, type OpenManifest } from "./manifest-reader.ts";
 import { openFile, openPipe } from "./text-file.ts";
 
 export type { ManifestText, OpenManifest };
@@ -67,7 +67,7 @@ async function addPath(
     if (!file.large) onFile?.(file);
   }
   for (const folder of roots) {
-    reader.add({ name: `${folder} (as rendered by kustomize)`, text: await renderKustomization(folder) });
+    reader.add({ name: folder + OF_KUSTOMIZATION, text: await renderKustomization(folder) });
   }
   if (roots.length > 1) {
     const message = `${path} holds ${roots.length} kustomizations, read as one cluster: ${listOf(roots)}. If they are alternatives, name one with -f.`;

@@ -53,7 +53,7 @@ function applyShare(draft: Draft, share: Share, family: Share[], terms: Terms, d
   const { selectedBy } = demand.planned;
   if (selectedBy.length > 0 && after.name !== pool.name)
     doubt(
-      `The node rules of ${listOf(selectedBy, 3)} name the pool ${pool.name}, but the plan needs a new one, ${after.name}. Give the pool a label of your own, and select that.`,
+      `${pool.file}:${pool.line}: the node rules of ${listOf(selectedBy, 3)} name the pool ${pool.name}, so their pods would not go to the new pool that the plan needs, ${after.name}. Give ${pool.name} and its nodes a label of your own, such as pool=${pool.name}, select that instead, and run this again.`,
     );
   draft.notes.push(...notesOn(share, after, terms));
 }

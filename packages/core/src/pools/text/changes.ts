@@ -1,5 +1,5 @@
-/** Differences between texts, as edits for an editor and as a patch for git. */
-import { diffLines, structuredPatch } from "diff";
+/** Differences between texts, as edits for an editor. */
+import { diffLines } from "diff";
 import type { PoolFile, SourceRange } from "./source.ts";
 
 export interface TextEdit extends SourceRange {
@@ -42,26 +42,4 @@ export function applyEdits(files: PoolFile[], edits: TextEdit[]): PoolFile[] {
       .filter(({ file }) => file === name)
       .reduceRight((result, edit) => result.slice(0, edit.start) + edit.text + result.slice(edit.end), text),
   }));
-}
-
-/** Without a `diff --git` line, which would make git look for the path from the repository's root instead of from here. */
-export function gitPatch(path: string, before: string, after: string): string {
-  const { hunks } = structuredPatch("", "", before, after, "", "", { context: 3 });
-  const [from, to] = ["a", "b"].map((side) => quoted(`${side}/${path}`));
-  // A tab ends a name with spaces.
-  const end = path.includes(" ") && !from.startsWith('"') ? "\t" : "";
-  const lines = hunks.flatMap(({ oldStart, oldLines, newStart, newLines, lines }) => [
-    `@@ -${oldStart},${oldLines} +${newStart},${newLines} @@`,
-    ...lines,
-  ]);
-  return [`--- ${from}${end}`, `+++ ${to}${end}`, ...lines, ""].join("\n");
-}
-
-function quoted(path: string): string {
-  const escaped = path.replace(/["\\\p{Cc}]/gu, (character) =>
-    Array.from(new TextEncoder().encode(character), (byte) => `\\${byte.toString(8).padStart(3, "0")}`).join(
-      "",
-    ),
-  );
-  return escaped === path ? path : `"${escaped}"`;
 }
