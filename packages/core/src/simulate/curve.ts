@@ -23,37 +23,36 @@ export interface LoadSeries {
 }
 
 const TIME_COLUMN =
-  /^(t|time|timestamp|date|datetime|elapsed|sec|second|min|minute|hour|day)s?(_?\(.*\)|_(utc|of_day|[smh]|(sec|second|min|minute|hour)s?))?$/;
+  /^(t|time|timestamp|date|datetime|elapsed|sec|second|min|minute|hour|day)s?(_?\(.*\)|_(utc|of_day|ms|[smh]|(sec|second|min|minute|hour)s?))?$/;
 const WORKLOAD_COLUMN = "workload";
 
 export function parseLoadCurve(text: string, file: string): LoadCurve {
-  const timeColumn = timeColumnOf(text, file);
-  const rows = parseCsv(text, file, [timeColumn]).filter((row) => !row.isTotal(timeColumn));
+  const timeColumns = timeColumnsOf(text, file);
+  const [timeColumn] = timeColumns;
+  const rows = parseCsv(text, file, timeColumns).filter((row) => !row.isTotal(timeColumn));
   if (rows.length === 0) throw new InputError(`${file}: there are no rows under the header.`);
-  const { seconds, start } = timesOf(rows, timeColumn);
+  const { columns } = rows[0];
+  const isLong = columns.includes(WORKLOAD_COLUMN);
+  const { seconds, start } = timesOf(rows, timeColumns, (row) => (isLong ? workloadOf(row) : ""));
   const timed = sortBy(
     rows.map((row, at) => ({ row, atSeconds: seconds[at] })),
     ({ atSeconds }) => atSeconds,
   );
 
-  const { columns } = rows[0];
   const loads = columns.filter(
-    (column) => ![timeColumn, WORKLOAD_COLUMN, ""].includes(column) && !isRemarks(column, rows),
+    (column) => ![...timeColumns, WORKLOAD_COLUMN, ""].includes(column) && !isRemarks(column, rows),
   );
-  const isLong = columns.includes(WORKLOAD_COLUMN);
   if (loads.length === 0 || (isLong && loads.length > 1)) {
     throw new InputError(
       `${file}: it needs ${isLong ? "one column of load beside the time and the workload" : "a column of load beside the time"}, such as "load".`,
     );
   }
-  const workloadOf = ({ row }: TimedRow): string => {
-    const name = row.text(WORKLOAD_COLUMN);
-    if (name === undefined) throw row.error(WORKLOAD_COLUMN, "is empty");
-    return columnName(name);
-  };
   const series = isLong
-    ? Array.from(groupBy(timed, workloadOf), ([name, own]) => seriesOf(name, own, loads[0], timeColumn))
-    : loads.map((column) => seriesOf(column, timed, column, timeColumn));
+    ? Array.from(
+        groupBy(timed, ({ row }) => workloadOf(row)),
+        ([name, own]) => seriesOf(name, own, loads[0], timeColumns),
+      )
+    : loads.map((column) => seriesOf(column, timed, column, timeColumns));
   return {
     file,
     start,
@@ -67,12 +66,22 @@ function isRemarks(column: string, rows: CsvRow[]): boolean {
   return texts.length > 0 && texts.every((text) => /^\p{L}/u.test(text));
 }
 
-/** The first that is named like one. */
-function timeColumnOf(text: string, file: string): string {
-  const lines = text.split(/\r\n|\r|\n/, MAX_TITLE_LINES);
-  const cells = lines.flatMap((line) => line.split(new RegExp(`[${SEPARATORS.join("")}]`)));
-  const column = cells.map(columnName).find((name) => TIME_COLUMN.test(name));
-  if (column !== undefined) return column;
+function workloadOf(row: CsvRow): string {
+  const name = row.text(WORKLOAD_COLUMN);
+  if (name === undefined) throw row.error(WORKLOAD_COLUMN, "is empty");
+  return columnName(name);
+}
+
+/** The first that is named like one. Days may have a second column, for the time within the day. */
+function timeColumnsOf(text: string, file: string): string[] {
+  const headers = text
+    .split(/\r\n|\r|\n/, MAX_TITLE_LINES)
+    .map((line) => line.split(new RegExp(`[${SEPARATORS.join("")}]`)).map(columnName))
+    .filter((cells) => cells.some((name) => TIME_COLUMN.test(name)));
+  // A title such as "Date,2026-03-02" is no header.
+  const header = headers.find((cells) => !cells.some((cell) => /^\d/.test(cell))) ?? headers.at(0);
+  const names = header?.filter((name) => TIME_COLUMN.test(name)) ?? [];
+  if (names.length > 0) return names.slice(0, names.length === 2 && /^(date|day)$/.test(names[0]) ? 2 : 1);
   throw new InputError(
     `${file}:1: ${text.trim() === "" ? "the file is empty" : "the header has no column of time"}. Start it with a line such as "minute,load" or "time,load".`,
   );
@@ -84,13 +93,19 @@ interface TimedRow {
 }
 
 /** An empty cell, or Prometheus' NaN, is a gap in the record, and the value before it goes on. */
-function seriesOf(name: string, rows: TimedRow[], column: string, timeColumn: string): LoadSeries {
+function seriesOf(name: string, rows: TimedRow[], column: string, timeColumns: string[]): LoadSeries {
   const hasSign = ({ row }: TimedRow): boolean => row.text(column)?.endsWith("%") === true;
-  const isPercent = /percent|pct|%/.test(column) || rows.some(hasSign);
+  const isNamedPercent = /percent|pct|%/.test(column);
+  const isPercent = isNamedPercent || rows.some(hasSign);
   const points = rows.flatMap(({ row, atSeconds }, at) => {
     if (rows[at - 1]?.atSeconds === atSeconds)
-      throw row.error(timeColumn, `is also the time of ${rows[at - 1].row.place}. Keep one of the two rows`);
+      throw row.error(
+        timeColumns[timeColumns.length - 1],
+        `is also the time of ${rows[at - 1].row.place}. Keep one of the two rows`,
+      );
     const value = row.text(column) === "NaN" ? undefined : row.number(column, "%");
+    if (value && isPercent && !isNamedPercent && !hasSign(rows[at]))
+      throw row.error(column, "has no % sign, and other rows have one. Write them all alike");
     return value === undefined ? [] : [{ atSeconds, value: isPercent ? value / 100 : value }];
   });
   if (points.length === 0) throw new InputError(`${rows[0].row.place}: ${name} has no load in any row.`);
