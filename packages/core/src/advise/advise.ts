@@ -42,6 +42,7 @@ interface StudyHooks extends AdviseHooks {
   isProvisional?: (advice: Advice) => boolean;
   /** For a job that studies many times, and loads the solver once. */
   highs?: SearchContext["highs"];
+  memo?: SearchContext["memo"];
 }
 
 /** The advice with what it was made from, for jobs that go on from there. */
@@ -82,6 +83,7 @@ export async function study(
   let timedOut = false;
   const context: SearchContext = {
     highs: hooks.highs ?? (await loadSolver()),
+    memo: hooks.memo,
     effort: 1,
     isOutOfTime: () => (timedOut ||= hooks.isOutOfTime?.() === true),
   };

@@ -1,4 +1,5 @@
 import type { Highs } from "./lp.ts";
+import type { SolutionMemo } from "./memo.ts";
 
 /** What every stage of a search shares. Stages budget their own work; only `isOutOfTime` looks at a clock. */
 export interface SearchContext {
@@ -7,6 +8,8 @@ export interface SearchContext {
   effort: number;
   /** Once true, stages return the best that they have. */
   isOutOfTime: () => boolean;
+  /** For a job that meets the same packing problem again. It must plan no more once time is up. */
+  memo?: SolutionMemo;
 }
 
 /** A search stops improving once it is proven to be within this share of the optimum. */

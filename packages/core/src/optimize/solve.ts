@@ -30,7 +30,13 @@ const DEEP_GAP = 0.006;
 
 export function solve(context: SearchContext, full: Problem): Solution {
   if (full.demand.size === 0) return { nodes: [], lowerBound: 0 };
-  const search = new Search(context, { ...full, bins: pruneBins(full) });
+  const problem = { ...full, bins: pruneBins(full) };
+  const anew = (): Solution => solveAnew(context, problem);
+  return context.memo?.solutionOf(problem, context.effort, anew) ?? anew();
+}
+
+function solveAnew(context: SearchContext, problem: Problem): Solution {
+  const search = new Search(context, problem);
   const flow = search.relax();
   if (!search.solveApart()) {
     search.construct(flow);

@@ -10,6 +10,7 @@ import { InputError } from "../model/errors.ts";
 import { roundMoney } from "../model/priced-node.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { type Highs, loadSolver } from "../optimize/lp.ts";
+import { SolutionMemo } from "../optimize/memo.ts";
 import { providerNameOf } from "../size/candidates.ts";
 import { priceSourceOf } from "../size/size.ts";
 import { explore, type TradeoffHooks } from "./explore.ts";
@@ -34,7 +35,7 @@ export async function tradeoffs(
   const [catalog, ...others] = catalogs;
   const options =
     others.length > 0 ? { ...anywhere, types: optionsOn(catalog, catalog, asked).types } : anywhere;
-  const search = { highs: await loadSolver(), isOutOfTime: hooks.isOutOfTime };
+  const search = { highs: await loadSolver(), memo: new SolutionMemo(), isOutOfTime: hooks.isOutOfTime };
   const first = await study(snapshot, catalog, { ...options, baselines: [] }, search);
   if (first.advice.demand.pods === 0)
     throw new InputError(
@@ -67,7 +68,7 @@ class Cluster implements Subject {
   readonly rivals: Subject["rivals"];
 
   constructor(
-    private readonly search: { highs: Highs; isOutOfTime?: () => boolean },
+    private readonly search: { highs: Highs; memo: SolutionMemo; isOutOfTime?: () => boolean },
     private readonly question: Question,
     private readonly elsewhere: Question[],
     private readonly first: Study,
