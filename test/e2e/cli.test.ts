@@ -7,7 +7,7 @@ import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { load } from "js-yaml";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { BIN, nodemix, tempFolder } from "../support/cli.ts";
+import { BIN, nodemix, preloading, tempFolder } from "../support/cli.ts";
 import { awayFrom, deployment, listOf, node } from "../support/objects.ts";
 import { EMBEDDED_PRICES } from "../support/shared.ts";
 
@@ -160,6 +160,25 @@ describe("output", () => {
     expect(String(stderr)).toMatch(/^error: The result could not be written: ENOSPC.*\n$/);
   });
 
+  test.skipIf(process.platform === "win32")("so is a disk that fills up in the middle of the result", () => {
+    const script = 'ulimit -f 1; "$@" > prices.json';
+    const args = ["-c", script, "-", process.execPath, BIN, "prices", "list", "-o", "json"];
+    const { status, stderr } = spawnSync("bash", args, {
+      cwd: tempFolder(),
+      env: { ...process.env, ...EMBEDDED_PRICES },
+    });
+    expect(status).toBe(2);
+    expect(String(stderr)).toMatch(/^error: The result could not be written: EFBIG.*\n$/m);
+  });
+
+  test("an error that nothing catches is one line, and not the exit code of findings", async () => {
+    const env = preloading('process.once("beforeExit", () => { throw new Error("stray"); })');
+    expect(await nodemix(["--version"], { env })).toMatchObject({
+      status: 2,
+      stderr: expect.stringMatching(/^error: nodemix has a bug: stray\. .*\n$/),
+    });
+  });
+
   test("the result survives a closed stderr", async () => {
     const { child } = start(["snapshot", "-f", "test/fixtures/every-field.yaml"]);
     child.stderr.destroy();
@@ -245,6 +264,12 @@ describe("bad input gives exit code 2 and one line", () => {
     ["advise -f web.json --headroom 100", /--headroom.*below 100/],
     ["advise -f web.json --context prod", /--context|--filename/],
     ["advise -f web.json --speed 9", /--speed/],
+    ["advise -f web.json --headroom %", /--headroom: Expected a number/],
+    ["advise -f web.json --headrom 9", /Did you mean --headroom\?/],
+    ["advise -f web.json --write=false", /--write takes no value/],
+    ["--context prod snapshot", /command goes before its flags/],
+    ["-f report", /report: no such file/],
+    ["prices lst --help", /Did you mean "list"/],
     ["advise --request-timeout soon", /duration such as 30s/],
   ])("%s", async (command, message) => {
     const result = await nodemix(command.split(" "), { cwd: tempFolder(files) });
@@ -254,9 +279,17 @@ describe("bad input gives exit code 2 and one line", () => {
   });
 });
 
-test("help speaks of the kubectl plugin", async () => {
-  expect(await nodemix(["advise", "-h"])).toMatchObject({
-    status: 0,
-    stdout: expect.stringContaining("$ kubectl nodemix advise"),
+test("help speaks of the kubectl plugin, and has the examples on its first screen", async () => {
+  const { status, stdout } = await nodemix(["advise", "-h"]);
+  expect(status).toBe(0);
+  expect(stdout.split("\n").slice(0, 24).join("\n")).toMatch(/EXAMPLES[\s\S]*\$ kubectl nodemix advise/);
+  expect(stdout).toContain("Values: scheduler, steered, packed");
+});
+
+test("a Node that is too old is told so, without a stack", async () => {
+  const env = preloading('import util from "node:util"; delete util.styleText;');
+  expect(await nodemix(["--help"], { env })).toMatchObject({
+    status: 2,
+    stderr: expect.stringMatching(/^error: nodemix needs Node.js >=20.*\n$/),
   });
 });

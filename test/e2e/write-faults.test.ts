@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { dump } from "js-yaml";
 import { describe, expect, test } from "vitest";
-import { nodemix, tempFolder } from "../support/cli.ts";
+import { nodemix, preloading, tempFolder } from "../support/cli.ts";
 import { deployment, listOf } from "../support/objects.ts";
 import { fileOf, machineDeployment, machineTemplate } from "../support/pools.ts";
 
@@ -40,13 +40,13 @@ const CASES = [
 const after = (call, fault) => {
   const script = `import fs from "node:fs"; const real = fs.${call}; let calls = 0;
     fs.${call} = (...args) => { real(...args); calls++; ${fault} };`;
-  return { NODE_OPTIONS: `--import=data:text/javascript,${encodeURIComponent(script)}` };
+  return preloading(script);
 };
 
 describe.each(CASES)("$command", ({ command, edited, others }) => {
-  async function changedUnder(env) {
+  async function changedUnder(env, options) {
     const cwd = tempFolder({ ...edited, "others.json": others });
-    const { status, stderr } = await nodemix(command.split(" "), { cwd, env });
+    const { status, stderr } = await nodemix(command.split(" "), { cwd, env, ...options });
     expect(readdirSync(cwd).sort()).toEqual(["a.yaml", "b.yaml", "others.json"]);
     expect(stderr).not.toMatch(/^\s+at |has a bug/m);
     const changed = Object.keys(edited).filter(
@@ -69,6 +69,13 @@ describe.each(CASES)("$command", ({ command, edited, others }) => {
       status: 2,
       stderr: expect.stringContaining("b.yaml cannot be written, so no file was edited: ENOSPC"),
       changed: [],
+    });
+  });
+
+  test("writes every file when nobody reads its output", async () => {
+    expect(await changedUnder({}, { isPipeClosed: true })).toMatchObject({
+      status: 0,
+      changed: ["a.yaml", "b.yaml"],
     });
   });
 

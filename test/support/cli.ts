@@ -13,11 +13,12 @@ export const BIN = join(ROOT, "packages/cli/dist/kubectl-nodemix.js");
 const ISOLATED = { PATH: process.env.PATH, KUBECONFIG: "/nonexistent/kubeconfig", ...EMBEDDED_PRICES };
 
 /** Runs the built command. */
-export async function nodemix(args, { input = "", env = {}, cwd = ROOT } = {}) {
+export async function nodemix(args, { input = "", env = {}, cwd = ROOT, isPipeClosed = false } = {}) {
   const child = spawn(process.execPath, [BIN, ...args], { cwd, env: { ...ISOLATED, ...env } });
   child.stdin.on("error", () => {}).end(input);
+  if (isPipeClosed) child.stdout.destroy();
   const [stdout, stderr, [status]] = await Promise.all([
-    text(child.stdout),
+    isPipeClosed ? "" : text(child.stdout),
     text(child.stderr),
     once(child, "close"),
   ]);
@@ -42,6 +43,11 @@ export function startNodemix(args, { env = {} } = {}) {
   onTestFinished(() => run.stop("SIGKILL"));
   return run;
 }
+
+/** The environment in which the command's process runs this module first. */
+export const preloading = (script) => ({
+  NODE_OPTIONS: `--import=data:text/javascript,${encodeURIComponent(script)}`,
+});
 
 /** A folder with these files, removed when the test ends. */
 export function tempFolder(files = {}) {

@@ -8,6 +8,7 @@ await bundle({
     "kubectl_complete-nodemix": "src/complete.ts",
     library: "../core/src/index.ts",
     commands: "src/commands/index.ts",
+    help: "src/shell/help.ts",
     worker: "src/solve/worker.ts",
     "analysis-worker": "../language-server/src/analysis-worker.ts",
   },

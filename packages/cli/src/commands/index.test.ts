@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { Parser } from "@oclif/core";
 import { describe, expect, test } from "vitest";
 import { PAGES } from "../../../../test/support/docs.ts";
-import { withCommand } from "../shell/default-command.ts";
+import { withCommand } from "../shell/arguments.ts";
 import { COMMANDS } from "./index.ts";
 
 /** The arguments of each call of ours in a line of shell. */

@@ -4,8 +4,9 @@ import { Errors, Flags, type Interfaces } from "@oclif/core";
 
 export const decimal = Flags.custom<number, { min: number; below?: number; max?: number }>({
   async parse(input, _, { min, below = Number.POSITIVE_INFINITY, max = below }) {
-    const value = Number(input.replace(/%$/, ""));
-    if (input.trim() !== "" && value >= min && value < below && value <= max) return value;
+    const figure = input.replace(/%$/, "").trim();
+    const value = Number(figure);
+    if (figure !== "" && value >= min && value < below && value <= max) return value;
     const end = Number.isFinite(below) ? `to below ${below}` : Number.isFinite(max) ? `to ${max}` : "up";
     throw new Errors.CLIError(`Expected a number from ${min} ${end} but received: ${input}`);
   },
@@ -49,6 +50,7 @@ export const inputFlags = {
   recursive: Flags.boolean({ char: "R", hidden: true }),
   namespace: Flags.string({
     char: "n",
+    helpValue: "NAME",
     helpGroup: "INPUT",
     summary: "Read only this namespace of the cluster. With -f: the namespace of objects that name none",
   }),
@@ -58,7 +60,12 @@ export const inputFlags = {
     exclusive: ["namespace"],
     summary: "Read every namespace, which is the default",
   }),
-  selector: Flags.string({ ...cluster, char: "l", summary: "Read only the workloads with these labels" }),
+  selector: Flags.string({
+    ...cluster,
+    char: "l",
+    helpValue: "LABELS",
+    summary: "Read only the workloads with these labels",
+  }),
   kubeconfig: Flags.string({ helpGroup: "CLUSTER", helpValue: "FILE", summary: "The kubeconfig to use" }),
   context: Flags.string({ ...cluster, helpValue: "NAME", summary: "The kubeconfig context to use" }),
   as: Flags.string({ ...cluster, helpValue: "USER", summary: "A user to impersonate" }),

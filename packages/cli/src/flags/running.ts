@@ -22,9 +22,13 @@ export function connectionOf(flags: Interfaces.InferredFlags<typeof connectionFl
   };
 }
 
-/** Aborts at the first SIGINT or SIGTERM, so that the command can tidy up. The same signal again ends it at once. */
+/**
+ * Aborts at the first SIGINT or SIGTERM, or when the output can no longer be written, so that the command can tidy up.
+ * The same signal again ends it at once.
+ */
 export function stopSignal(): AbortSignal {
   const stop = new AbortController();
   for (const name of ["SIGINT", "SIGTERM"]) process.once(name, () => stop.abort());
+  process.stdout.once("error", () => stop.abort());
   return stop.signal;
 }

@@ -19,11 +19,7 @@ export function describeFailure(error: unknown): string {
     const cause = message
       .replace(/ ?See more help with --help$/, "")
       .replace(/^The following errors? occurred: /, "")
-      .replace(/^Parsing (--\S+)/, "$1:")
-      .replace(
-        /^command (.*) not found$/,
-        (_, id: string) => `"${id.replaceAll(":", " ")}" is not a command. A file or folder goes after -f`,
-      );
+      .replace(/^Parsing (--\S+)/, "$1:");
     return `${cause.replace(/\.?$/, ".")} See --help.`;
   }
   return `nodemix has a bug: ${message}. Run it again with NODEMIX_DEBUG=1, and report what it prints.`;

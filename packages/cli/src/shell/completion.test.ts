@@ -21,6 +21,12 @@ test.each([
   ["advise --allow spot,s", []],
   ["advise --provider az", ["azure"]],
   ["advise --types m5.la", ["m5.large"]],
+  ["advise --provider aks --region ", ["eastus"]],
+  ["advise --provider=gcp --types m5.", []],
+  ["compare --provider aws,g", ["aws,gcp"]],
+  ["advise --spot-workloads m", []],
+  ["advise --fit=packed --surv", ["--survive"]],
+  ["help prices l", ["list"]],
   ["advise --headroom ", []],
   ["advise --explain --surv", ["--survive"]],
   ["advise -f ", "files"],
@@ -45,4 +51,9 @@ test("completes the contexts of the kubeconfig", async () => {
   vi.stubEnv("KUBECONFIG", kubeconfigOf({ server: "https://127.0.0.1:1" }));
   expect(await wordsAfter("--context ")).toEqual(["test"]);
   vi.unstubAllEnvs();
+});
+
+test("completes the contexts of the kubeconfig that the line names", async () => {
+  const file = kubeconfigOf({ server: "https://127.0.0.1:1" });
+  expect(await wordsAfter(`--kubeconfig ${file} --context `)).toEqual(["test"]);
 });

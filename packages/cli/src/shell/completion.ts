@@ -1,21 +1,14 @@
 /** Shell completion, from the commands' own definitions. It contacts no cluster and no price source. */
-import { groupBy, unique } from "@nodemix/core/model/collections";
-import { DEFAULT_COMMAND } from "./default-command.ts";
-
-interface FlagDefinition {
-  type: string;
-  char?: string;
-  summary?: string;
-  hidden?: boolean;
-  multiple?: boolean;
-  allowNo?: boolean;
-  delimiter?: string;
-  options?: readonly string[];
-  helpValue?: string | string[];
-}
-
-type FlagDefinitions = Record<string, FlagDefinition>;
-type Commands = Record<string, { summary?: string; hidden?: boolean; flags?: FlagDefinitions }>;
+import { unique } from "@nodemix/core/model/collections";
+import {
+  type Commands,
+  type FlagDefinition,
+  type FlagDefinitions,
+  flagNamed,
+  flagsAt,
+  pathOf,
+  wordsAfter,
+} from "./arguments.ts";
 
 interface Candidate {
   word: string;
@@ -26,39 +19,40 @@ const HELP: FlagDefinitions = {
   help: { type: "boolean", char: "h", summary: "Show the flags and examples" },
 };
 
+/** The value of a flag among the words so far. */
+type Given = (name: string) => string | undefined;
+
 /** The last word is the one being typed, and may be empty. "files" leaves the matter to the shell. */
 export async function complete(commands: Commands, words: string[]): Promise<Candidate[] | "files"> {
-  const [typed, before] = [words.at(-1) ?? "", words.slice(0, -1)];
-  const firstFlag = before.findIndex((word) => word.startsWith("-"));
-  const path = firstFlag < 0 ? before : before.slice(0, firstFlag);
-  const id = path.join(":") || DEFAULT_COMMAND;
-  const flags: FlagDefinitions = { ...(Object.hasOwn(commands, id) ? commands[id].flags : {}), ...HELP };
+  const typed = words.at(-1) ?? "";
+  const before = words.slice(0, -1).filter((word, at) => at > 0 || word !== "help");
+  const path = pathOf(before);
+  const flags = { ...flagsAt(commands, path), ...HELP };
 
   const [, joinedFlag, joinedValue] = /^(-[^=]+)=(.*)$/.exec(typed) ?? [];
-  const awaited = flagNamed(flags, joinedFlag ?? before.at(-1));
-  if (awaited && flags[awaited].type === "option")
-    return valuesOf(awaited, flags[awaited], joinedValue ?? typed);
+  const last = before.at(-1);
+  const awaited = flagNamed(flags, joinedFlag ?? (last?.includes("=") ? undefined : last));
+  if (awaited && flags[awaited].type === "option") {
+    const given: Given = (name) => {
+      const at = before.findIndex((word) => flagNamed(flags, word) === name);
+      return at < 0 ? undefined : (before[at].split(/=(.*)/)[1] ?? before[at + 1]);
+    };
+    return valuesOf(awaited, flags[awaited], joinedValue ?? typed, given);
+  }
 
-  const next = firstFlag < 0 && !typed.startsWith("-") ? commandsUnder(commands, path) : [];
+  const next = path.length === before.length && !typed.startsWith("-") ? commandsUnder(commands, path) : [];
   return (next.length > 0 ? next : unusedFlags(flags, before)).filter(({ word }) => word.startsWith(typed));
 }
 
-function flagNamed(flags: FlagDefinitions, word = ""): string | undefined {
-  return Object.keys(flags).find((name) => word === `--${name}` || word === `-${flags[name].char}`);
-}
-
 function commandsUnder(commands: Commands, path: string[]): Candidate[] {
-  const prefix = path.map((word) => `${word}:`).join("");
-  const ids = Object.keys(commands).filter((id) => id.startsWith(prefix) && !commands[id].hidden);
-  const byWord = groupBy(ids, (id) => id.split(":")[path.length]);
-  return Array.from(byWord, ([word, members]) => ({
+  return wordsAfter(commands, path).map((word) => ({
     word,
-    meaning: commands[prefix + word]?.summary ?? members.map((id) => id.split(":").at(-1)).join(", "),
+    meaning: commands[[...path, word].join(":")]?.summary ?? wordsAfter(commands, [...path, word]).join(", "),
   }));
 }
 
 function unusedFlags(flags: FlagDefinitions, before: string[]): Candidate[] {
-  const used = before.map((word) => flagNamed(flags, word.split("=")[0]));
+  const used = before.map((word) => flagNamed(flags, word));
   return Object.entries(flags)
     .filter(([name, { hidden, multiple }]) => !hidden && (multiple || !used.includes(name)))
     .flatMap(([name, { char, allowNo, summary }]) =>
@@ -69,10 +63,15 @@ function unusedFlags(flags: FlagDefinitions, before: string[]): Candidate[] {
     );
 }
 
-async function valuesOf(name: string, flag: FlagDefinition, typed: string): Promise<Candidate[] | "files"> {
+async function valuesOf(
+  name: string,
+  flag: FlagDefinition,
+  typed: string,
+  given: Given,
+): Promise<Candidate[] | "files"> {
   const placeholder = String(flag.helpValue);
   if (/\b(FILE|PATH|FOLDER|DIR)\b/.test(placeholder)) return "files";
-  const values = flag.options ?? (await openValues(name, placeholder));
+  const values = flag.options ?? (await openValues(name, placeholder, given));
   // In a list only the last item is being typed, but the shell replaces the whole word.
   const chosen = flag.delimiter ? typed.split(flag.delimiter).slice(0, -1) : [];
   return values
@@ -82,17 +81,23 @@ async function valuesOf(name: string, flag: FlagDefinition, typed: string): Prom
 }
 
 /** For flags that take any text, but have some likely values. */
-async function openValues(name: string, placeholder: string): Promise<string[]> {
-  if (/^[a-z]+(\|[a-z]+)+$/.test(placeholder)) return placeholder.split("|");
+async function openValues(name: string, placeholder: string, given: Given): Promise<string[]> {
   if (name === "context") {
     const { contextNames } = await import("@nodemix/core/read/cluster/kubeconfig");
+    const env = { ...process.env, KUBECONFIG: given("kubeconfig") ?? process.env.KUBECONFIG };
     // A broken kubeconfig is for the command to report.
-    return contextNames(process.env).catch(() => []);
+    return contextNames(env).catch(() => []);
   }
-  const isType = /^(TYPE|GLOB)\b/.test(placeholder);
-  if (!isType && name !== "region") return [];
-  const { EMBEDDED_PROVIDERS, embeddedCatalogs } = await import("@nodemix/core/catalog/embedded");
-  const catalogs = (await Promise.all(EMBEDDED_PROVIDERS.map(embeddedCatalogs))).flat();
+  const isType = /^TYPE\b/.test(placeholder) || (/^GLOB/.test(placeholder) && name.endsWith("types"));
+  if (!isType && name !== "region" && name !== "provider") return [];
+  const { canonicalProvider, PROVIDER_NAMES } = await import("@nodemix/core/catalog/providers");
+  if (name === "provider") return PROVIDER_NAMES;
+
+  const { embeddedCatalogs } = await import("@nodemix/core/catalog/embedded");
+  const providers = given("provider")
+    ?.split(",")
+    .map((place) => canonicalProvider(place.split(":")[0]));
+  const catalogs = (await Promise.all((providers ?? PROVIDER_NAMES).map(embeddedCatalogs))).flat();
   return unique(
     catalogs.flatMap(({ types, region }) => (isType ? types.map((type) => type.name) : (region ?? []))),
   );

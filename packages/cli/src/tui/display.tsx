@@ -24,7 +24,7 @@ export class Display {
   async show(): Promise<boolean> {
     const cleanups: (() => void)[] = [];
     const listen = (source: NodeJS.EventEmitter, event: string, listener: (cause: unknown) => void): void => {
-      source.on(event, listener);
+      source.prependListener(event, listener);
       cleanups.push(() => source.off(event, listener));
     };
     const close = (): void => {
@@ -38,7 +38,8 @@ export class Display {
       listen(process.stdout, "resize", () => this.#repaint());
       listen(process, "exit", close);
       listen(process, "SIGINT", () => resolve(true));
-      listen(process, "uncaughtException", reject);
+      // Before the error is printed, which would otherwise vanish with the view's screen.
+      listen(process, "uncaughtException", close);
       for (const signal of FATAL_SIGNALS) {
         listen(process, signal, () => {
           close();
