@@ -114,6 +114,7 @@ describe("a message names the cause of", () => {
   const named = (name) => READERS.find((reader) => reader.name === name);
   test.each([
     ["catalogs", "32,", '"1,536",', /input:3: memory_gib "1,536" is ambiguous/],
+    ["jobs", /^/, "PK\x03\x04", /input: this is a workbook/],
     ["jobs", "0.5", "0,5", /input:2: 6 cells under 5 columns/],
     ["manifests", "kind: ", "kind:\u00a0", /input:2: .*no-break space/],
     ["manifests", /^/, "```yaml\n", /input:1: .*Markdown/],

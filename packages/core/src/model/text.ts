@@ -16,6 +16,11 @@ export function countLineEnds(text: string): number {
   return count;
 }
 
+/** Whether a plain number such as 1.10 or 007 is spelled otherwise once it is parsed. */
+export function losesDigits(text: string): boolean {
+  return /^\d+(\.\d+)?$/.test(text) && String(Number(text)) !== text;
+}
+
 /** Matches whole names, ignoring case. `*` is any text and `?` any character. */
 export function globPattern(glob: string): RegExp {
   const escaped = glob.replace(/[.+^${}()|[\]\\]/g, "\\$&");

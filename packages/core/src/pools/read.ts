@@ -5,6 +5,7 @@ import { MAX_POOL_NODES } from "../model/limits.ts";
 import type { NodePool, UnknownValue } from "../model/pool.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { plural } from "../model/text.ts";
+import { foreignLine, isTemplate, syntaxProblem } from "../read/mishaps.ts";
 import { layoutsOf } from "./formats/index.ts";
 import type { Layout, Size } from "./layout.ts";
 import { Objects } from "./objects.ts";
@@ -79,11 +80,10 @@ export function withPoolFiles(
         `pool ${name} has ${plural(count, "node")}, and the limit is ${plural(MAX_POOL_NODES, "node")}.`,
       );
   const skipped = errors.map(({ range, line, message }) => {
-    const file = files.find(({ name }) => name === range.file);
-    const isTemplate = actionLines(file?.text ?? "").length > 0;
-    const advice = isTemplate ? "It looks like a template: render it first." : "Correct the syntax there.";
-    const problem = `${range.file}:${line}: not valid YAML or JSON: ${message}. ${advice}`;
-    if (!isTemplate || !file?.isIncidental) throw new InputError(problem);
+    const { text = "", isIncidental } = files.find(({ name }) => name === range.file) ?? {};
+    const found = foreignLine(text, line) ?? { line, cause: message };
+    const problem = `${range.file}:${found.line}: ${syntaxProblem(found.cause, text)}`;
+    if (!isIncidental || !isTemplate(text)) throw new InputError(problem);
     return { code: "skipped-files", message: `Skipped ${problem}`, subjects: [range.file] };
   });
   return withPools({ ...snapshot, warnings: [...snapshot.warnings, ...skipped] }, pools);

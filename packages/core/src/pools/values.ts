@@ -1,6 +1,8 @@
 /** Brings the many spellings of labels and taints to the form that nodes carry. */
+import { isScalar } from "yaml";
 import type { Labels } from "../model/labels.ts";
 import type { Taint } from "../model/node.ts";
+import { losesDigits } from "../model/text.ts";
 import type { Field } from "./text/field.ts";
 
 const EFFECTS: Taint["effect"][] = ["NoSchedule", "PreferNoSchedule", "NoExecute"];
@@ -8,7 +10,7 @@ const EFFECTS: Taint["effect"][] = ["NoSchedule", "PreferNoSchedule", "NoExecute
 /** A map, or `key=value,…`. */
 export function labelsIn(field: Field): Labels {
   const pairs = field.text?.split(",").map((pair) => pair.trim().split("="));
-  const entries = pairs ?? field.children.map(({ key, text }) => [String(key), text]);
+  const entries = pairs ?? field.children.map((each) => [String(each.key), spellingOf(each)]);
   return Object.fromEntries(entries.filter(([key]) => key).map(([key, value]) => [key, value ?? ""]));
 }
 
@@ -18,8 +20,13 @@ export function taintsIn(field: Field): Taint[] {
   return field.children.map((each) => {
     if (typeof each.key === "string") return parseTaint(`${each.key}=${each.text ?? ""}`);
     if (each.text !== undefined) return parseTaint(each.text);
-    return taint(each.at("key").text ?? "", each.at("value").text, each.at("effect").text);
+    return taint(each.at("key").text ?? "", spellingOf(each.at("value")), each.at("effect").text);
   });
+}
+
+function spellingOf({ document, path, value, text }: Field): string | undefined {
+  const node = typeof value === "number" && document.supplier(path);
+  return isScalar(node) && losesDigits(node.source ?? "") ? node.source : text;
 }
 
 function parseTaint(text: string): Taint {

@@ -77,6 +77,8 @@ export function isResourceColumn(column: string): boolean {
 }
 
 export function parseCsv(content: string, file: string, required: string[]): CsvRow[] {
+  if (content.startsWith("PK\u0003\u0004"))
+    throw new InputError(`${file}: this is a workbook or an archive. Save the sheet as CSV.`);
   const lines = content.split(/\r\n|\r|\n/, MAX_CSV_LINES + 1);
   if (lines.length > MAX_CSV_LINES)
     throw new InputError(`${file}: longer than ${plural(MAX_CSV_LINES, "line")}, the limit for a CSV file.`);

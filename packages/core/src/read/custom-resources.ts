@@ -26,14 +26,14 @@ const POD_FIELDS = new Set([
 ]);
 /** These have replicas or embed pod specs, but run no pod. */
 const INERT_KINDS =
-  /^(CustomResourceDefinition|Kustomization|Component|Machine(Set|Deployment|Pool)|NodePool|\w*(ControlPlane|Policy|Template|Autoscaler))$/;
+  /^(CustomResourceDefinition|Kustomization|Component|Machine(Set|Deployment|Pool)|NodePool|\w*(ControlPlane|Policy|Autoscaler)|\w+Template)$/;
 const MAX_DEPTH = 5;
 
 /** Whether an object that we do not read looks as if its controller creates pods. */
 export function createsPods(object: Record<string, unknown>, kind: string): boolean {
-  return (
-    KNOWN_KINDS.has(kind) || (!INERT_KINDS.test(kind) && mentionsPods(object.spec, MAX_DEPTH, new Set()))
-  );
+  // OpenShift's Template has objects instead of a spec.
+  const content = object.spec ?? object.objects;
+  return KNOWN_KINDS.has(kind) || (!INERT_KINDS.test(kind) && mentionsPods(content, MAX_DEPTH, new Set()));
 }
 
 /** `seen` keeps YAML aliases from multiplying the walk. */

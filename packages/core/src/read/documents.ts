@@ -2,28 +2,32 @@
 import yaml from "js-yaml";
 import { LineError } from "../model/errors.ts";
 import { MAX_ALIASED_VALUES, MAX_NESTING } from "../model/limits.ts";
-import { countLineEnds } from "../model/text.ts";
+import { countLineEnds, losesDigits } from "../model/text.ts";
 import { findExcess, TOO_ALIASED, TOO_DEEP } from "./excess.ts";
 import type { Path } from "./inventory.ts";
 import { jsonScanner } from "./large/scanners.ts";
+import { foreignLine, refuseJoinedObjects, syntaxProblem } from "./mishaps.ts";
 
 /** js-yaml exports its built-in types, but its typings leave them out. */
-const { merge, binary } = (yaml as unknown as { types: Record<"merge" | "binary", yaml.Type> }).types;
+const { types } = yaml as unknown as { types: Record<"merge" | "binary" | "int" | "float", yaml.Type> };
+
+/** A label such as 1.10 or 007 would lose digits as a number. Fields that take a number also take its text. */
+const [int, float] = (["int", "float"] as const).map((name) => {
+  const { resolve, construct } = types[name];
+  return new yaml.Type(`tag:yaml.org,2002:${name}`, {
+    kind: "scalar",
+    resolve,
+    construct: (text: string) => (losesDigits(text) ? text : construct(text)),
+  });
+});
 
 const LIMITS = { maxDepth: MAX_NESTING, maxTotalMergeKeys: MAX_ALIASED_VALUES };
 /** Without the timestamp type, a label such as 2024-01-01 stays text. `json` lets a repeated key win, as in kubectl. */
 const OPTIONS = {
   ...LIMITS,
-  schema: yaml.CORE_SCHEMA.extend({ implicit: [merge], explicit: [binary] }),
+  schema: yaml.CORE_SCHEMA.extend({ implicit: [int, float, types.merge], explicit: [types.binary] }),
   json: true,
 };
-
-/** What comes along from a web page, of which the parser's own message says nothing. */
-const PASTED: [RegExp, string][] = [
-  [/^```/, "``` belongs to Markdown"],
-  [/^\s*\/\//, "a comment starts with #, not //"],
-  [/(^ *|:)\u00a0/, "a no-break space stands where a plain one is needed"],
-];
 
 /** By name. The pieces of one file share them, since an alias may stand far from its anchor. */
 export type Anchors = Record<string, unknown>;
@@ -74,12 +78,7 @@ function jsonValuesInRow(text: string): { start: number; end: number }[] {
 function parseYaml(text: string, file: string, anchors?: Anchors): unknown[] {
   refuseJoinedObjects(text, file);
   const listener = anchors && ((_: string, state: yaml.State): void => useAnchors(state, anchors));
-  const documents = load(text, file, { ...OPTIONS, listener }, (reason) => {
-    const advice = isTemplate(text)
-      ? "It looks like a template: render it first, for example with `helm template`."
-      : "Correct the syntax there.";
-    return `not valid YAML or JSON: ${reason}. ${advice}`;
-  });
+  const documents = load(text, file, { ...OPTIONS, listener }, (reason) => syntaxProblem(reason, text));
   // The parser's strings are slices, and one kept name would keep its whole piece in memory.
   return anchors ? structuredClone(documents) : documents;
 }
@@ -102,13 +101,8 @@ function load(
     const line = Math.min(error.mark?.line ?? 0, countLineEnds(text.trimEnd())) + 1;
     if (error.reason.includes("maxDepth")) throw new LineError(file, line, `${TOO_DEEP}.`);
     if (error.reason.includes("maxTotalMergeKeys")) throw new LineError(file, line, `${TOO_ALIASED}.`);
-    // The parser may notice only on the next line.
-    const lines = text.split("\n", line);
-    for (const at of [line - 1, line]) {
-      const cause = PASTED.find(([pattern]) => pattern.test(lines[at - 1] ?? ""))?.[1];
-      if (cause) throw new LineError(file, at, describe(cause));
-    }
-    throw new LineError(file, line, describe(withoutQuotedInput(error.reason)));
+    const found = foreignLine(text, line) ?? { line, cause: withoutQuotedInput(error.reason) };
+    throw new LineError(file, found.line, describe(found.cause));
   }
   const excess = /[\s[{,]\*\S/.test(text) ? findExcess(documents, text.length) : undefined;
   if (!excess) return documents;
@@ -122,24 +116,6 @@ function withoutQuotedInput(reason: string): string {
     return "an alias has no anchor (a value that starts with * needs quotes)";
   if (/\btag\b/i.test(reason)) return "a tag that cannot be read (a value that starts with ! needs quotes)";
   return reason;
-}
-
-/** Of files that were joined without `---`, only the last object would be left, since a repeated key wins. */
-function refuseJoinedObjects(text: string, file: string): void {
-  let previous = "";
-  for (const { 0: mark, index } of text.matchAll(/^(kind:|---|\.\.\.)/gm)) {
-    if (mark === "kind:" && previous === mark) {
-      if (isTemplate(text)) return;
-      const line = countLineEnds(text.slice(0, index)) + 1;
-      throw new LineError(file, line, "a second kind in one document. Put a line with --- between objects.");
-    }
-    previous = mark;
-  }
-}
-
-/** Whether template actions stand where YAML expects a key or a value, not inside a string. */
-export function isTemplate(text: string): boolean {
-  return /^[ \t]*(- )?([\w./-]+: +)?\{\{/m.test(text) && !/^# Source: /m.test(text);
 }
 
 interface Located {

@@ -36,7 +36,7 @@ export const boolean = z.union(
 );
 
 export const integer = z.preprocess(
-  (value) => (typeof value === "string" && /^-?\d+$/.test(value) ? Number(value) : value),
+  (value) => (typeof value === "string" && /^-?\d+(\.0+)?$/.test(value) ? Number(value) : value),
   z.int({ error: ({ input }) => `expected a whole number, found ${describeValue(input)}` }),
 );
 

@@ -9,7 +9,7 @@ interface Found {
   /** Named like manifests, but links that lead nowhere, sockets or pipes. */
   nonFiles: string[];
   kustomizations: string[];
-  /** Real paths, so that a link back up the tree ends the walk. */
+  /** Real paths, so that a link back up the tree ends the walk, and a file counts once. */
   visited: Set<string>;
 }
 
@@ -36,10 +36,7 @@ export async function contentsOf(
 }
 
 async function walk(folder: string, found: Found): Promise<void> {
-  const real = await realpath(folder);
-  if (found.visited.has(real)) return;
-  found.visited.add(real);
-
+  if (!(await isFirstVisit(folder, found))) return;
   const names = await readdir(folder).catch((error: unknown) => {
     throw fileError(folder, error);
   });
@@ -52,6 +49,15 @@ async function walk(folder: string, found: Found): Promise<void> {
     const path = join(folder, name);
     const info = await stat(path).catch(() => undefined);
     if (info?.isDirectory()) await walk(path, found);
-    else if (/\.(ya?ml|json)$/i.test(name)) (info?.isFile() ? found.files : found.nonFiles).push(path);
+    else if (!/\.(ya?ml|json)$/i.test(name)) continue;
+    else if (!info?.isFile()) found.nonFiles.push(path);
+    else if (await isFirstVisit(path, found)) found.files.push(path);
   }
+}
+
+async function isFirstVisit(path: string, { visited }: Found): Promise<boolean> {
+  const real = await realpath(path);
+  if (visited.has(real)) return false;
+  visited.add(real);
+  return true;
 }

@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import { getOrCreate, sortBy } from "../model/collections.ts";
+import { getOrCreate, sortBy, sumOf } from "../model/collections.ts";
 import type { Warning } from "../model/snapshot.ts";
 import { didYouMean, isSlipOf } from "../model/text.ts";
 import { workloadId } from "../model/workload.ts";
@@ -61,6 +61,8 @@ export class Inventory {
   readonly unreadable: string[] = [];
   /** By node name, when Karpenter will end the node. */
   readonly claimExpiries = new Map<string, string>();
+  /** By kind of list. */
+  readonly lacksLastPage = new Map<string, boolean>();
   readonly proportional = new ProportionalFinder();
   readonly partial: string[] = [];
   readonly warnings: Warning[] = [];
@@ -72,25 +74,27 @@ export class Inventory {
 
   /** Adds an object or a list of them. Returns how many Kubernetes objects or lists it met. */
   add(value: unknown, path: Path = [], listKind?: string): number {
-    const items = Array.isArray(value) ? value : valueAt(value, "items");
     const kind = kindOf(value, listKind);
-    if (Array.isArray(items) && (kind === undefined || kind.endsWith("List"))) {
-      if (path.length > 2 * MAX_LIST_DEPTH) throw new InvalidObject("lists are nested too deeply", path);
-      const itemsPath = Array.isArray(value) ? path : [...path, "items"];
-      const itemKind = kind?.slice(0, -"List".length) || undefined;
-      const add = (sum: number, item: unknown, index: number): number =>
-        sum + this.add(item, [...itemsPath, index], itemKind);
-      return items.reduce(add, kind ? 1 : 0);
+    const items = valueAt(value, "items");
+    if (Array.isArray(value)) return this.#addItems(value, path, listKind);
+    if (Array.isArray(items) && (kind === undefined || /list$/i.test(kind))) {
+      if (kind) this.#notePage(kind, Boolean(valueAt(value, "metadata", "continue")));
+      return (
+        (kind ? 1 : 0) +
+        this.#addItems(items, [...path, "items"], kind?.slice(0, -"List".length) || undefined)
+      );
     }
     if (!isRecord(value)) return 0;
     if (kind === undefined) {
-      if ("apiVersion" in value && "metadata" in value)
+      if ("metadata" in value && ("apiVersion" in value || "spec" in value))
         throw new InvalidObject("this object has no kind", path);
       return 0;
     }
     // Other tools' files have a `kind` too, and that of a chart's values may even be DaemonSet.
     const isObject = "apiVersion" in value || "metadata" in value || (isKind(kind) && "spec" in value);
     if (!isObject && !listKind) return 0;
+    if (kind === "Status" && value.status === "Failure")
+      throw new InvalidObject("this is the API server's refusal of a request. Take the dump again", path);
     this.#addObject(value, kind, path);
     return 1;
   }
@@ -135,6 +139,16 @@ export class Inventory {
   tidy(): void {
     this.#alikePods.keepOnly((this.#entries.get("Pod")?.values() ?? []) as Iterable<Entry<"Pod">>);
     this.unreadable.length = 0;
+  }
+
+  #addItems(items: unknown[], path: Path, kind: string | undefined): number {
+    if (path.length > 2 * MAX_LIST_DEPTH + 1) throw new InvalidObject("lists are nested too deeply", path);
+    return sumOf(items, (item, index) => this.add(item, [...path, index], kind));
+  }
+
+  /** A list that was saved from the API in pages is whole once its last page, without a token, has come too. */
+  #notePage(kind: string, hasNext: boolean): void {
+    this.lacksLastPage.set(kind, hasNext && this.lacksLastPage.get(kind) !== false);
   }
 
   #forgetAutoscalerObjects(isGone: (object: Record<string, unknown>) => boolean): void {

@@ -3,13 +3,14 @@ import { resolve } from "node:path";
 import { InputError, LineError } from "../model/errors.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { listOf, plural } from "../model/text.ts";
-import { type Anchors, isTemplate, lineOf, parseDocuments } from "./documents.ts";
+import { type Anchors, lineOf, parseDocuments } from "./documents.ts";
 import { InvalidObject, Inventory, kindOf } from "./inventory.ts";
 import { piecesOf } from "./large/pieces.ts";
+import { foreignFile, foreignLine, isTemplate, looksLikeManifest, refuseJoinedObjects } from "./mishaps.ts";
 import { valueAt } from "./objects.ts";
 import { isPoolObject, mentionsPools, withoutPoolDocuments } from "./pool-documents.ts";
 import { snapshotOf } from "./snapshot.ts";
-import { isSnapshotDocument, parseSnapshotDocument } from "./snapshot-file.ts";
+import { isSnapshotDocument, parseSnapshotDocument, SNAPSHOT_KIND } from "./snapshot-file.ts";
 import { chunksOf, type LargeText, type OpenText } from "./text-file.ts";
 
 export interface ManifestText {
@@ -42,8 +43,7 @@ export class ManifestReader {
     try {
       await this.#addPieces(manifest.name, manifest.large);
     } catch (error) {
-      // To skip the rest of a file whose first objects count would leave part of a cluster.
-      if (this.#found > before || !isUnrelated(manifest, error)) throw error;
+      if (!this.#maySkip(manifest, error, before)) throw error;
     }
     if (this.#found === before) this.#skip(manifest);
   }
@@ -51,6 +51,7 @@ export class ManifestReader {
   add(manifest: ManifestText): void {
     const { name, text } = manifest;
     if (mentionsPools(text)) {
+      refuseJoinedObjects(text, name);
       this.#addPoolFile(manifest);
       // Pool documents may hold expressions that are not YAML, and their own reader copes with those.
       const rest = withoutPoolDocuments(text);
@@ -61,12 +62,12 @@ export class ManifestReader {
     }
     const before = this.#found;
     try {
-      this.#addDocuments(manifest, parseDocuments(text, name));
-      if (this.#found > before) return;
+      if (!manifest.isIncidental || !isTemplate(text))
+        this.#addDocuments(manifest, parseDocuments(text, name));
     } catch (error) {
-      if (!isUnrelated(manifest, error)) throw error;
+      if (!this.#maySkip(manifest, error, before)) throw error;
     }
-    this.#skip(manifest);
+    if (this.#found === before) this.#skip(manifest);
   }
 
   finish(): Snapshot {
@@ -87,9 +88,20 @@ export class ManifestReader {
     return this.#objectCount + this.#snapshots.length;
   }
 
+  #maySkip({ text, isIncidental }: ManifestText, error: unknown, foundBefore: number): boolean {
+    // To skip the rest of a file whose first objects count would leave part of a cluster.
+    if (!isIncidental || !(error instanceof InputError) || this.#found > foundBefore) return false;
+    const isOurs = looksLikeManifest(text) || text.includes(SNAPSHOT_KIND);
+    // An expression in quotes is valid YAML, and shows only as a value that is refused.
+    return !isOurs || error.message.includes("{{");
+  }
+
   #skip({ name, text, isIncidental }: ManifestText): void {
-    if (!isIncidental && holdsContent(text))
-      throw new LineError(name, 1, "holds no Kubernetes object. Each needs an apiVersion and a kind.");
+    if (!isIncidental && holdsContent(text)) {
+      const cause =
+        foreignFile(text) ?? `${foreignLine(text, 1)?.cause ?? "each needs an apiVersion and a kind"}.`;
+      throw new LineError(name, 1, `holds no Kubernetes object: ${cause}`);
+    }
     // Even an empty one is worth a warning: it is what a failed `helm template` leaves.
     this.#skipped.push(name);
   }
@@ -129,11 +141,6 @@ export class ManifestReader {
       }
     }
   }
-}
-
-function isUnrelated({ text, isIncidental }: ManifestText, error: unknown): boolean {
-  const isBrokenManifest = /^[ \t{]*"?(apiVersion|kind)"?:/m.test(text) && !isTemplate(text);
-  return error instanceof InputError && isIncidental === true && !isBrokenManifest;
 }
 
 function holdsContent(text: string): boolean {

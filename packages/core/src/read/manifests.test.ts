@@ -2,9 +2,11 @@ import { spawnSync } from "node:child_process";
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { Readable } from "node:stream";
+import { gzipSync } from "node:zlib";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { tempFolder } from "../../../../test/support/cli.ts";
 import { deployment, listOf, node } from "../../../../test/support/objects.ts";
+import { eksctl } from "../../../../test/support/pools.ts";
 import { readManifests } from "../pools/input.ts";
 import { parseManifests } from "./manifests.ts";
 
@@ -42,6 +44,7 @@ describe("formats", () => {
         items: ["a", "b"].map((name) => ({ ...deployment(name), kind: undefined, apiVersion: undefined })),
       }),
     ],
+    ["a list in capitals", listOf([deployment("a"), deployment("b")]).replace('"List"', '"LIST"')],
     ["an array", `[${json("a")}, ${json("b")}]`],
     ["JSON objects in a row", `${json("a")}\n${json("b")}\n`],
     ["JSON objects as YAML documents", `${json("a")}\n---\n${json("b")}\n`],
@@ -66,8 +69,37 @@ describe("formats", () => {
   });
 
   test("keeps a label that looks like a date or a number as text", () => {
-    const text = `${WEB}      nodeSelector: {built: 2026-01-01, tier: 1}\n`;
-    expect(parse(text).workloads[0].pod.nodeSelector).toEqual({ built: "2026-01-01", tier: "1" });
+    const labels = {
+      built: "2026-01-01",
+      tier: "1",
+      version: "1.10",
+      zone: "01",
+      id: "20260101120000123456",
+    };
+    const text = `${WEB}      nodeSelector: ${JSON.stringify(labels).replaceAll('"', "").replaceAll(":", ": ")}\n`;
+    expect(parse(text).workloads[0].pod.nodeSelector).toEqual(labels);
+  });
+
+  test("takes numbers with needless zeros", () => {
+    const text = WEB.replace("replicas: 2", "replicas: 2.0").replace("500m", "0.50");
+    expect(parse(text)).toEqual(parse(WEB));
+  });
+
+  test("a list is partial until its last page has been read, in any order", () => {
+    const page = (token) => JSON.stringify({ kind: "PodList", metadata: { continue: token }, items: [] });
+    expect(parse(page("a")).partial).toEqual(["a PodList lacks its last page"]);
+    expect(parse(page("a") + page() + page("b")).partial).toEqual([]);
+  });
+
+  test.each(["512m", "512"])("warns of a memory request of %s", (memory) => {
+    expect(parse(WEB.replace("1Gi", memory)).warnings).toMatchObject([
+      { code: "tiny-memory", subjects: ["default/Deployment/web (app)"] },
+    ]);
+  });
+
+  test("names an OpenShift template as not counted", () => {
+    const template = { apiVersion: "template.openshift.io/v1", kind: "Template", objects: [deployment("a")] };
+    expect(parse(JSON.stringify(template)).warnings).toMatchObject([{ code: "uncounted-resources" }]);
   });
 
   test("knows nodes in a list that lost its kinds", () => {
@@ -98,6 +130,7 @@ describe("errors name the file, the line and the cause", () => {
     ["replicas: 2", "replicas: -1", /^app.yaml:6: .*must not be negative/],
     ["kind: Deployment", "kind: Deploymnet", /^app.yaml:2: .*Did you mean "Deployment"\?/],
     ["kind: Deployment\n", "", /^app.yaml:1: this object has no kind/],
+    ["apiVersion: apps/v1\nkind", "ApiVersion: apps/v1\nKind", /^app.yaml:1: this object has no kind/],
     ["containers:", "container:", /^app.yaml:8: .*expected a list of containers/],
     ["  template:", "\ttemplate:", /^app.yaml:7: not valid YAML/],
     ["replicas: 2", "replicas: {{ .Values.replicas }}", /^app.yaml:6: .*looks like a template/],
@@ -134,6 +167,16 @@ describe("errors name the file, the line and the cause", () => {
     expect(() => parse("apiVersion: v1\nkind: limitrange")).toThrow(
       /^app.yaml:2: .*Did you mean "LimitRange"/,
     );
+  });
+
+  test.each([
+    ["NAME    READY\nweb     1/1\n", /kubectl's table.*-o json/],
+    ['resource "aws_eks_node_group" "a" {\n}\n', /Terraform files are not read/],
+    [gzipSync(WEB).toString(), /is compressed/],
+    ['// Production\n{"a":1}', /a comment starts with #/],
+    ['{"apiVersion":"v1","kind":"Status","status":"Failure"}', /the API server's refusal/],
+  ])("in what was saved instead of objects (%#)", (text, message) => {
+    expect(() => parse(text)).toThrow(message);
   });
 
   test("in a file of something else", () => {
@@ -179,6 +222,63 @@ describe("files and folders", () => {
     expect(namesIn(snapshot)).toEqual(["web"]);
     expect(snapshot.warnings).toMatchObject([{ message: expect.stringContaining("Skipped 4 files") }]);
     await expect(readManifests([join(folder, "loop.yaml")])).rejects.toThrow("links form a loop");
+  });
+
+  test.each([
+    ["a chart's values", "kind: Deployment\nmetadata:\n  labels: {}\n"],
+    ["a CI script that holds a manifest", "a: !reference [b]\nscript: |\n  apiVersion: v1\n  kind: Pod\n"],
+    ["an Azure template", '{"apiVersion": "2021-01-01", "kind": "functionapp,linux"}'],
+    ["a Score file", "apiVersion: score.dev/v1b1\nmetadata: {name: a}\n"],
+    ["a Jinja template", `{% if on %}\n${WEB}{% endif %}\n`],
+    ["a template with quoted expressions", WEB.replace("500m", '"{{ .Values.cpu }}"')],
+    ["a template whose first object is plain", `${WEB}---\n${WEB.replace("2", "{{ .Values.size }}")}`],
+  ])("a folder's file is skipped whole if it is %s", async (_, text) => {
+    const snapshot = await readManifests([tempFolder({ "a.json": json("a"), "other.yaml": text })]);
+    expect(namesIn(snapshot)).toEqual(["a"]);
+    expect(snapshot.warnings).toMatchObject([{ message: expect.stringContaining("Skipped 1 file") }]);
+  });
+
+  test.each([
+    ["a block", 'data:\n  alert: |\n    {{ define "a" }}\n'],
+    ["a wrapped line", "data:\n  alert: Down on\n    {{ $labels.node }}\n"],
+  ])("braces in %s of text do not make a folder's manifest a template", async (_, data) => {
+    const text = `apiVersion: v1\nkind: ConfigMap\n${data}---\n${WEB}`;
+    expect(namesIn(await readManifests([tempFolder({ "a.yaml": text })]))).toEqual(["web"]);
+    await expect(readManifests([tempFolder({ "a.yaml": `${text}  [` })])).rejects.toThrow(/a.yaml:21: /);
+  });
+
+  test("a folder's snapshot is not skipped when it cannot be read", async () => {
+    const folder = tempFolder({ "a.yaml": "kind: NodemixSnapshot\nschemaVersion: 99\n" });
+    await expect(readManifests([folder])).rejects.toThrow("Upgrade nodemix");
+  });
+
+  test("a folder without manifests is named in a warning", async () => {
+    const { warnings } = await readManifests([tempFolder({ "main.tf": "" })]);
+    expect(warnings).toMatchObject([{ message: expect.stringContaining("holds no .yaml") }]);
+  });
+
+  describe("with a pool", () => {
+    const POOL = eksctl("- { name: a, labels: { version: 1.10 } }").text;
+
+    test("a link to a file in the same folder does not count again", async () => {
+      const folder = tempFolder({ "pool.yaml": POOL });
+      symlinkSync("pool.yaml", join(folder, "link.yaml"));
+      expect((await readManifests([folder])).pools).toMatchObject([{ labels: { version: "1.10" } }]);
+    });
+
+    test("joined files may each have a byte-order mark", async () => {
+      const snapshot = await readManifests([tempFolder({ "a.yaml": `\ufeff${WEB}---\n\ufeff${POOL}` })]);
+      expect([namesIn(snapshot), snapshot.pools.length]).toEqual([["web"], 1]);
+    });
+
+    test.each([
+      [WEB + POOL, /a second kind/],
+      [`${POOL}\n${POOL}`, /a second kind/],
+      [`${POOL}\n...\n${WEB}`, /a line with --- must stand between/],
+      [`\`\`\`yaml\n${POOL}`, /a.yaml:1: .*Markdown/],
+    ])("no object is lost to a missing separator or a stray line (%#)", async (text, message) => {
+      await expect(readManifests([tempFolder({ "a.yaml": text })])).rejects.toThrow(message);
+    });
   });
 
   test("standard input joins files, and takes the given namespace", async () => {

@@ -69,6 +69,10 @@ async function addPath(
   for (const folder of roots) {
     reader.add({ name: folder + OF_KUSTOMIZATION, text: await renderKustomization(folder) });
   }
+  if (files.length + nonFiles.length + roots.length === 0) {
+    const message = `${path} holds no .yaml, .yml or .json file.`;
+    reader.inventory.warnings.push({ code: "skipped-files", message, subjects: [path] });
+  }
   if (roots.length > 1) {
     const message = `${path} holds ${roots.length} kustomizations, read as one cluster: ${listOf(roots)}. If they are alternatives, name one with -f.`;
     reader.inventory.warnings.push({ code: "several-kustomizations", message, subjects: roots });

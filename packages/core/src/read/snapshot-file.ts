@@ -11,7 +11,7 @@ import { toleration } from "./pod-spec.ts";
 import { storedAutoscaler } from "./proportional/stored.ts";
 import { behavior, targetType } from "./workload-autoscalers.ts";
 
-const KIND = "NodemixSnapshot";
+export const SNAPSHOT_KIND = "NodemixSnapshot";
 const SCHEMA_VERSION = 1;
 
 const amount = z.number().nonnegative();
@@ -204,16 +204,16 @@ const snapshot = z.object({
 
 /** The whole file, for its JSON schema. */
 export function snapshotDocumentSchema(): z.ZodType {
-  const header = { kind: z.literal(KIND), schemaVersion: z.literal(SCHEMA_VERSION) };
+  const header = { kind: z.literal(SNAPSHOT_KIND), schemaVersion: z.literal(SCHEMA_VERSION) };
   return z.object({ ...header, ...snapshot.shape }).meta({ title: "nodemix snapshot" });
 }
 
 export function snapshotDocument(content: Snapshot): object {
-  return { kind: KIND, schemaVersion: SCHEMA_VERSION, ...content };
+  return { kind: SNAPSHOT_KIND, schemaVersion: SCHEMA_VERSION, ...content };
 }
 
 export function isSnapshotDocument(document: unknown): boolean {
-  return valueAt(document, "kind") === KIND;
+  return valueAt(document, "kind") === SNAPSHOT_KIND;
 }
 
 export function parseSnapshotDocument(document: unknown): Snapshot {

@@ -1,6 +1,7 @@
 import { isDefined, unique } from "../model/collections.ts";
 import { DO_NOT_DISRUPT, filterLabels } from "../model/labels.ts";
 import { DEFAULT_MAX_PODS, type Node } from "../model/node.ts";
+import { MIB } from "../model/quantity.ts";
 import { ATTACHED_VOLUMES, addResources, noResources, type Resources } from "../model/resources.ts";
 import type { Snapshot, Warning } from "../model/snapshot.ts";
 import { listOf, plural } from "../model/text.ts";
@@ -31,7 +32,7 @@ export function snapshotOf(inventory: Inventory): Snapshot {
     clusterAutoscaler: autoscalerSettings(inventory.autoscalerObjects),
     proportionalAutoscalers: proportional.autoscalers.length > 0 ? proportional.autoscalers : undefined,
     usage: usage.length > 0 ? usage : undefined,
-    partial: [...inventory.partial, ...missingNodes(workloads, nodes)],
+    partial: [...inventory.partial, ...missingPages(inventory), ...missingNodes(workloads, nodes)],
     warnings: [
       ...inventory.warnings,
       ...proportional.warnings,
@@ -45,6 +46,11 @@ export function snapshotOf(inventory: Inventory): Snapshot {
         "no-requests",
         "These containers request no CPU or memory, so the plan reserves none for them",
         withoutRequests,
+      ),
+      ...listing(
+        "tiny-memory",
+        "These containers request less than 1 MiB of memory. 512 is bytes and 512m half a byte, so check for a missing Mi",
+        withTinyMemory([...workloads, ...daemons]),
       ),
       ...unreadableObjects(inventory),
       ...listing(
@@ -79,6 +85,21 @@ function uncounted(inventory: Inventory): string[] {
     }
   }
   return [...remaining].sort();
+}
+
+function withTinyMemory(workloads: Workload[]): string[] {
+  const names = workloads.flatMap(({ id, containers = [] }) =>
+    containers
+      .filter(({ requests: { memoryBytes = 0 } }) => memoryBytes > 0 && memoryBytes < MIB)
+      .map(({ name }) => `${id} (${name})`),
+  );
+  return unique(names);
+}
+
+function missingPages({ lacksLastPage }: Inventory): string[] {
+  return [...lacksLastPage]
+    .flatMap(([kind, lacks]) => (lacks ? [`a ${kind} lacks its last page`] : []))
+    .sort();
 }
 
 function missingNodes(workloads: Workload[], nodes: Node[]): string[] {

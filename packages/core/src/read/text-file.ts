@@ -1,4 +1,4 @@
-/** Files and pipes to text: UTF-8, or the UTF-16 that PowerShell writes. A byte-order mark is dropped. */
+/** Files and pipes to text: UTF-8, or the UTF-16 that PowerShell writes. Byte-order marks are dropped. */
 import { createReadStream } from "node:fs";
 import { readFile, stat } from "node:fs/promises";
 import { codeOf, InputError, messageOf } from "../model/errors.ts";
@@ -80,7 +80,12 @@ export function chunksOf(large: LargeText): AsyncIterable<string> {
 }
 
 export function decodeText(bytes: Uint8Array): string {
-  return decoderFor(bytes).decode(bytes);
+  return withoutMarks(decoderFor(bytes).decode(bytes));
+}
+
+/** The decoder drops the first byte-order mark. Files that were joined bring more. */
+function withoutMarks(text: string): string {
+  return text.replaceAll("\ufeff", "");
 }
 
 function decoderFor([first, second]: Uint8Array): InstanceType<typeof TextDecoder> {
@@ -99,12 +104,12 @@ async function* decoded(source: AsyncIterable<Uint8Array | string>, name: string
       size += chunk.length;
       if (size > MAX_INPUT_BYTES) throw tooLarge(name, MAX_INPUT_BYTES, "one file");
       if (typeof chunk === "string") yield chunk;
-      else if (decoder) yield decoder.decode(chunk, { stream: true });
+      else if (decoder) yield withoutMarks(decoder.decode(chunk, { stream: true }));
       else {
         unread = Buffer.concat([unread, chunk]);
         if (unread.length < 2) continue;
         decoder = decoderFor(unread);
-        yield decoder.decode(unread, { stream: true });
+        yield withoutMarks(decoder.decode(unread, { stream: true }));
       }
     }
   } catch (error) {

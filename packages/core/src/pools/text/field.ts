@@ -51,7 +51,7 @@ export class Field {
   }
 
   get count(): number | undefined {
-    return /^\d{1,6}$/.test(this.text ?? "") ? Number(this.text) : undefined;
+    return /^\d{1,10}$/.test(this.text ?? "") ? Number(this.text) : undefined;
   }
 
   /** Go's YAML parsers also take `yes` and `on`. */

@@ -146,6 +146,7 @@ export class SourceDocument {
 function reasonOf(error: unknown): string {
   const message = messageOf(error);
   if (message.includes("call stack")) return TOO_DEEP;
+  if (message.includes("multiple documents")) return "a line with --- must stand between documents";
   if (message.startsWith("Excessive alias")) return TOO_MANY_USES;
   return message.replace(/(?<=[\w)]): .*/s, "");
 }
