@@ -10,6 +10,7 @@ import { tradeoffsWith } from "../solve/tradeoffs.ts";
 
 /** Above this, the further solves take minutes. */
 const EXPLAINS_UP_TO_PODS = 5000;
+const REDIRECT = "note: Add > report.html to the command, and open that file in a browser.\n";
 
 export class Report extends Command {
   static override summary = "Write the advice as one document to send to the team";
@@ -51,6 +52,9 @@ export class Report extends Command {
   async run(): Promise<void> {
     const flags = await withProject((await this.parse(Report)).flags);
     const { output } = flags;
+    // Before the wait, and again after the markup has scrolled it away.
+    const isMisdirected = output === "html" && process.stdout.isTTY;
+    if (isMisdirected) process.stderr.write(REDIRECT);
     const asked = output === "csv" ? flags : { ...flags, explainsUpToPods: EXPLAINS_UP_TO_PODS };
     const { advice, snapshot, catalog, options, poolFiles } = await adviseWithSteps(asked);
     printWarnings(advice.warnings);
@@ -66,8 +70,7 @@ export class Report extends Command {
       diff: poolDiffOf(poolFiles, advice, catalog),
     };
     process.stdout.write(await renderReport(data, output));
-    if (output === "html" && process.stdout.isTTY)
-      process.stderr.write("note: Add > report.html to the command, and open that file in a browser.\n");
+    if (isMisdirected) process.stderr.write(REDIRECT);
     if (advice.unschedulable.length > 0) process.exitCode = EXIT_FINDINGS;
   }
 }

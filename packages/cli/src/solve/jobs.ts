@@ -28,6 +28,7 @@ export interface Question {
 export interface JobHooks<Interim> {
   isOutOfTime: () => boolean;
   onInterim?: (interim: Interim) => void;
+  onExplaining?: (solvesLeft: number) => void;
   half?: Half;
 }
 
@@ -96,4 +97,5 @@ export interface JobRequest {
   half?: Half;
 }
 
-export type JobMessage<Name extends JobName> = { interim: InterimOf<Name> } | { result: ResultOf<Name> };
+export type JobMessage<Name extends JobName> =
+  { interim: InterimOf<Name> } | { solvesLeft: number } | { result: ResultOf<Name> };

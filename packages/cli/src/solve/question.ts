@@ -1,7 +1,9 @@
 /** From flags to what `advise` is asked, and to its answer. */
+
 import type { Advice } from "@nodemix/core";
 import { joinHalves } from "@nodemix/core/advise/explain/halves";
 import { sumOf } from "@nodemix/core/model/collections";
+import { plural } from "@nodemix/core/model/text";
 import type { PoolFile } from "@nodemix/core/pools/text/source";
 import type { Interfaces } from "@oclif/core";
 import { inputFlags, priceFlags } from "../flags/common.ts";
@@ -69,15 +71,35 @@ export async function adviseWith(flags: QuestionFlags): Promise<Question & Input
   try {
     const { poolFiles, manifests, ...question } = await readQuestion(flags);
     progress.show("Solving…");
-    const show = ({ plan }: Advice): void =>
-      progress.showOrLog(
-        `So far: ${plan.nodes.length} nodes for ${monthly(plan.hourlyCost)} a month (${plan.fit}). Refining…`,
-      );
-    const work = (each: Solver): Promise<Advice> => each.advise(question, flags["time-limit"], show);
+    const work = withProgress(progress, question, flags["time-limit"]);
     const advice = await (question.options.explain ? solver.inHalves(work, joinHalves) : work(solver));
     return { ...question, poolFiles, manifests, advice };
   } finally {
     progress.clear();
     solver.close();
   }
+}
+
+/** The work of each thread. The line tells of the plan until one of them starts to explain it. */
+function withProgress(
+  progress: Progress,
+  question: Question,
+  timeLimitSeconds?: number,
+): (solver: Solver) => Promise<Advice> {
+  const solvesLeft = new Map<Solver, number>();
+  const showPlan = ({ plan }: Advice): void => {
+    const soFar = `${plural(plan.nodes.length, "node")} for ${monthly(plan.hourlyCost)} a month (${plan.fit})`;
+    if (solvesLeft.size === 0) progress.showOrLog(`So far: ${soFar}. Refining…`);
+  };
+  return async (solver) => {
+    solver.onExplaining = (count) => {
+      solvesLeft.set(solver, count);
+      progress.showOrLog(
+        `Pricing each rule (--explain): ${plural(sumOf(solvesLeft.values(), Number), "solve")} left…`,
+      );
+    };
+    const advice = await solver.advise(question, timeLimitSeconds, showPlan);
+    solvesLeft.delete(solver);
+    return advice;
+  };
 }

@@ -10,6 +10,7 @@ const LONGEST_TIMER_MILLIS = 2 ** 31 - 1;
 
 /** A worker for one question. Create it early: it loads while the input is being read. */
 export class Solver {
+  onExplaining?: (solvesLeft: number) => void;
   readonly #worker = new Worker(new URL("worker.js", import.meta.url));
   readonly #failure = new Promise<never>((_, reject) => this.#worker.once("error", reject));
   #partner: Solver | undefined;
@@ -36,9 +37,11 @@ export class Solver {
       half: this.#half,
     } satisfies JobRequest);
     const result = new Promise<ResultOf<Name>>((resolve) =>
-      this.#worker.on("message", (message: JobMessage<Name>) =>
-        "result" in message ? resolve(message.result) : onInterim?.(message.interim),
-      ),
+      this.#worker.on("message", (message: JobMessage<Name>) => {
+        if ("result" in message) resolve(message.result);
+        else if ("interim" in message) onInterim?.(message.interim);
+        else this.onExplaining?.(message.solvesLeft);
+      }),
     );
     return Promise.race([result, this.#failure]);
   }

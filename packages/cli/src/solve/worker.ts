@@ -7,6 +7,7 @@ parentPort?.once("message", async ({ name, input, deadline, wantsInterim, half }
   const result = await job(input, {
     half,
     isOutOfTime: () => Date.now() >= deadline,
+    onExplaining: (solvesLeft) => parentPort?.postMessage({ solvesLeft }),
     onInterim: wantsInterim ? (interim) => parentPort?.postMessage({ interim }) : undefined,
   });
   parentPort?.postMessage({ result });

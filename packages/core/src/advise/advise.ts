@@ -33,6 +33,8 @@ export interface AdviseHooks {
   isOutOfTime?: () => boolean;
   /** Gets sound advice that a later stage may still improve or complete. */
   onInterim?: (advice: Advice) => void;
+  /** Before each further solve of `explain`, gets how many are left. */
+  onExplaining?: (solvesLeft: number) => void;
   /** `explain` prices only that half of the rules, for a caller with two threads. */
   half?: Half;
 }
@@ -128,7 +130,7 @@ export async function study(
   const types = choice.placement.map(({ node }) => node.instanceType);
   return studyOf(comparison, {
     whyNot: hooks.half === 1 ? [] : explainer.whyNot(types),
-    prices: explainer.prices(hooks.half),
+    prices: explainer.prices(hooks.half, hooks.onExplaining),
   });
 }
 

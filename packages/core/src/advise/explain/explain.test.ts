@@ -50,6 +50,13 @@ test("--explain prices rules, opt-ins and resilience", async () => {
   );
 });
 
+test("--explain counts its solves down to the last", async () => {
+  const left = [];
+  const onExplaining = (count) => left.push(count);
+  await advise(snapshotOf([deployment("web")]), CATALOG, { fit: "packed", explain: true }, { onExplaining });
+  expect(left.slice(-3)).toEqual([3, 2, 1]);
+});
+
 test("two threads that each price half of the rules give the advice of one", async () => {
   const snapshot = snapshotOf([deployment("search", { replicas: 5, affinity: awayFrom("search") })]);
   const [whole, ...halves] = await Promise.all(

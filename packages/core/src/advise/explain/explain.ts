@@ -45,14 +45,15 @@ export class Explainer {
   ) {}
 
   /** The dearest first. A change that makes no noticeable difference, or leaves pods out, is not listed. */
-  prices(half?: Half): Explanation["prices"] {
+  prices(half?: Half, onSolve?: (solvesLeft: number) => void): Explanation["prices"] {
     if (!this.market.options.explain) return [];
     const base = this.#base();
     if (!base.isLawful) return [];
     const whatIfs = whatIfsOf(this.market, this.snapshot).filter(
       (_, n) => half === undefined || n % 2 === half,
     );
-    const priced = whatIfs.flatMap(({ kind, subject, snapshot, options }) => {
+    const priced = whatIfs.flatMap(({ kind, subject, snapshot, options }, done) => {
+      onSolve?.(whatIfs.length - done);
       const other = this.context.isOutOfTime() ? undefined : this.#solve(snapshot, options);
       if (!other?.isLawful || other.podCount !== base.podCount || this.context.isOutOfTime()) return [];
       const hourly = roundMoney((base.hourlyCost - other.hourlyCost) * (kind === "resilience" ? -1 : 1));
