@@ -5,9 +5,9 @@ import type { Resizing } from "@nodemix/core/proportional/resizer";
 import { Command, Flags, type Interfaces } from "@oclif/core";
 import { filesFlag } from "../flags/common.ts";
 import { connectionFlags, connectionOf, stopSignal } from "../flags/running.ts";
-import { DATA_FORMATS, renderData } from "../render/data.ts";
+import { DATA_FORMATS, renderData, renderJson } from "../render/data.ts";
 import { renderResizing } from "../render/proportional.ts";
-import { printable, printWarnings } from "../render/text.ts";
+import { printWarnings } from "../render/text.ts";
 
 /** Go's loggers take these. They are accepted so that an existing manifest's arguments work, and change nothing. */
 const LOG_SWITCHES = ["logtostderr", "alsologtostderr"];
@@ -89,7 +89,7 @@ export class Proportional extends Command {
     const print = async (resizing: Resizing): Promise<void> => {
       printWarnings(resizing.warnings);
       if (output === "table") process.stdout.write(renderResizing(resizing));
-      else if (watch && output === "json") process.stdout.write(`${printable(JSON.stringify(resizing))}\n`);
+      else if (watch && output === "json") process.stdout.write(renderJson(resizing));
       else process.stdout.write((watch ? "---\n" : "") + (await renderData(resizing, output)));
     };
     const { targetNamed } = await import("@nodemix/core/proportional/request");

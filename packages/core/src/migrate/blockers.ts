@@ -1,7 +1,7 @@
 /** What keeps a node from being drained. */
 import { coveredBy, frozenByBudgets } from "../autoscalers/eviction.ts";
 import { getOrCreate } from "../model/collections.ts";
-import { describeSelector, labelOf } from "../model/labels.ts";
+import { DO_NOT_DISRUPT, describeSelector, labelOf, SAFE_TO_EVICT } from "../model/labels.ts";
 import type { Blocker, OwnerName } from "../model/migration.ts";
 import { type Node, STAGE_LABEL } from "../model/node.ts";
 import type { DisruptionBudget } from "../model/snapshot.ts";
@@ -21,8 +21,6 @@ export interface Reach {
   /** Why each of these nodes could not be drained a while ago. */
   failedDrains?: Record<string, string>;
 }
-
-const SAFE_TO_EVICT = "cluster-autoscaler.kubernetes.io/safe-to-evict";
 
 /** The nodes that must not be drained, however much room there is. */
 export function undrainable(
@@ -76,7 +74,7 @@ function ownCauses({ id, kind, pod }: Workload): Cause[] {
     causes.push({ code, subject: id, message: `${id} ${words}` });
   if (kind === "Pod") add("bare-pod", "has no controller to bring it back. Move it by hand.");
   if (pod.safeToEvict === false || pod.doNotDisrupt) {
-    const annotation = pod.doNotDisrupt ? "karpenter.sh/do-not-disrupt" : `${SAFE_TO_EVICT}=false`;
+    const annotation = pod.doNotDisrupt ? DO_NOT_DISRUPT : `${SAFE_TO_EVICT}=false`;
     add("do-not-evict", `is annotated ${annotation}. Remove that, or wait for it to end.`);
   }
   if (pod.usesLocalStorage && pod.safeToEvict !== true) {
@@ -94,7 +92,7 @@ function nodeCauses({ name, labels, scaleDownDisabled, doNotDisrupt }: Node): Ca
   if (!scaleDownDisabled && !isProtected) return [];
   const annotation = scaleDownDisabled
     ? "cluster-autoscaler.kubernetes.io/scale-down-disabled"
-    : "karpenter.sh/do-not-disrupt";
+    : DO_NOT_DISRUPT;
   return [
     {
       code: "do-not-evict",

@@ -2,14 +2,14 @@
 import type { Advice, Pool } from "../advise/advice.ts";
 import type { Catalog } from "../model/catalog.ts";
 import { getOrCreate, groupBy, minBy, range, sortBy, unique } from "../model/collections.ts";
-import { HOSTNAME, type Labels, labelOf, OS } from "../model/labels.ts";
+import { HOSTNAME, type Labels, labelOf } from "../model/labels.ts";
 import type { OwnerName } from "../model/migration.ts";
-import { lastingTaints, type Node, POOL_KEYS, poolOf, type Taint, zoneOf } from "../model/node.ts";
+import { lastingTaints, type Node, osOf, POOL_KEYS, poolOf, zoneOf } from "../model/node.ts";
 import type { PricedNode } from "../model/priced-node.ts";
 import { slugOf, successorName } from "../pools/edit/names.ts";
 import { groupsOf } from "../pools/emit/groups.ts";
 import { ownLabels } from "../pools/plan.ts";
-import { describeTaint } from "../scheduling/rules/taints.ts";
+import { taintsKey } from "../scheduling/rules/taints.ts";
 import type { Group } from "./commands/owner.ts";
 import { groupNameOf, OWNERS, ownerOf, usualOwner } from "./commands/owners.ts";
 import type { Start } from "./start.ts";
@@ -18,8 +18,6 @@ import type { Start } from "./start.ts";
 export interface NewNode extends PricedNode {
   group: Group;
 }
-
-const taintsKey = (taints: Taint[]): string => taints.map(describeTaint).sort().join();
 
 export class Groups {
   /** Today's nodes, by the name of their pool. */
@@ -48,7 +46,7 @@ export class Groups {
       const isModel = (node: Node, n: number): boolean =>
         taints[n] === wantedTaints &&
         (poolOf(node) === undefined || pool.basedOn.includes(poolOf(node) ?? "")) &&
-        (node.labels[OS] ?? "linux") === (pool.labels[OS] ?? "linux") &&
+        osOf(node) === osOf(pool) &&
         wantedLabels.every(([key, value]) => labelOf(node.labels, key) === value);
       const models = new Set(range(workers.length).filter((n) => isModel(workers[n], n)));
       this.#models.set(pool, models);

@@ -46,7 +46,7 @@ export function obeys<N>({ caps, spreads, changes }: Terms<N>, fleet: NodeCounts
   );
 }
 
-function isWithin<N>({ groupOf, weightOf, allowanceOf, most }: Cap<N>, fleet: NodeCounts<N>): boolean {
+export function isWithin<N>({ groupOf, weightOf, allowanceOf, most }: Cap<N>, fleet: NodeCounts<N>): boolean {
   const weights = new Map<string | undefined, number>();
   for (const [node, count] of fleet) increment(weights, groupOf(node), count * weightOf(node));
   const limit = most + sumOf(fleet, ([node, count]) => count * allowanceOf(node));

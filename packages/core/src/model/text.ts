@@ -65,3 +65,15 @@ function editDistance(from: string, to: string): number {
 export function withDashes(word: string): string {
   return word.replace(/^--[\w-]+/, (name) => name.replaceAll("_", "-"));
 }
+
+/** For a sentence that becomes part of another. */
+export function withoutFullStop(sentence: string): string {
+  return sentence.replace(/\.$/, "");
+}
+
+/** For what a server or a program says, which may repeat what it was given. Very short values would match anywhere. */
+export function withoutSecrets(text: string, secrets: string[]): string {
+  return secrets
+    .filter(({ length }) => length > 3)
+    .reduce((rest, secret) => rest.replaceAll(secret, "(hidden)"), text);
+}

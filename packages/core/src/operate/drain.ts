@@ -1,8 +1,9 @@
 /** Empties a cordoned node through the Eviction API, which honours disruption budgets and grace periods. */
 import { z } from "zod";
 import { messageOf } from "../model/errors.ts";
+import { DO_NOT_DISRUPT, SAFE_TO_EVICT } from "../model/labels.ts";
 import { CORDON_TAINT } from "../model/node.ts";
-import { listOf } from "../model/text.ts";
+import { listOf, withoutFullStop } from "../model/text.ts";
 import { isPassing, isRefusal, listObjects, objectPath, Refusal } from "../read/cluster/api.ts";
 import type { ApiClient } from "../read/cluster/client.ts";
 import { urlPath } from "../read/cluster/cluster.ts";
@@ -58,8 +59,8 @@ export async function drain(writer: ApiWriter, node: string, options: DrainOptio
       if (objections.length > 0) return failed(listOf(objections, 3));
       obstacles = await evictAll(writer, pods, evicted, signal);
     } catch (error) {
-      if (!isPassing(error)) return failed(messageOf(error).replace(/\.$/, ""));
-      obstacles = [messageOf(error).replace(/\.$/, "")];
+      if (!isPassing(error)) return failed(withoutFullStop(messageOf(error)));
+      obstacles = [withoutFullStop(messageOf(error))];
     }
     if (Date.now() >= deadline)
       return failed(`after ${Math.round(timeoutMillis / 1000)} s, ${listOf(obstacles, 3)}`);
@@ -100,7 +101,7 @@ async function evict(writer: ApiWriter, { metadata }: LivePod): Promise<string |
   } catch (error) {
     if (isRefusal(error, 404)) return undefined;
     if (!(error instanceof Refusal) || !isPassing(error)) throw error;
-    return `cannot be evicted (${error.explanation.replace(/\.$/, "")})`;
+    return `cannot be evicted (${withoutFullStop(error.explanation)})`;
   }
 }
 
@@ -115,8 +116,8 @@ async function movablePods(client: ApiClient, node: string): Promise<LivePod[]> 
 function objectionOf(pod: LivePod, force: DrainOptions["force"]): string | undefined {
   const { annotations, deletionTimestamp } = pod.metadata;
   if (deletionTimestamp || force === true) return undefined;
-  const safeToEvict = annotations["cluster-autoscaler.kubernetes.io/safe-to-evict"];
-  if (safeToEvict === "false" || annotations["karpenter.sh/do-not-disrupt"] === "true")
+  const safeToEvict = annotations[SAFE_TO_EVICT];
+  if (safeToEvict === "false" || annotations[DO_NOT_DISRUPT] === "true")
     return `${idOf(pod)} is annotated not to be evicted`;
   const isBare = controllerKind(pod) === undefined && safeToEvict !== "true";
   return isBare && !force ? `${idOf(pod)} has no controller to bring it back` : undefined;

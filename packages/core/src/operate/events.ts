@@ -13,6 +13,11 @@ export interface ClusterEvent {
 
 const MAX_MESSAGE_LENGTH = 1024;
 
+/** The kubelet too gives a node's name as its uid, and `kubectl describe` looks for that. */
+export function aboutNode(name: string): ClusterEvent["about"] {
+  return { apiVersion: "v1", kind: "Node", name, uid: name };
+}
+
 /**
  * Events about objects without a namespace go to `default`. No step is worth failing for its record, so
  * this never throws: it gives the reason if the Event was not stored.

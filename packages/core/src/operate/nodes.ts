@@ -1,9 +1,10 @@
 /** Changes to Node objects. Each cordon carries its owner's name, so that we never lift someone else's. */
 import { z } from "zod";
+import type { Taint } from "../model/node.ts";
 import { getObject, isRefusal, listObjects, objectPath } from "../read/cluster/api.ts";
 import type { ApiClient } from "../read/cluster/client.ts";
 import { urlPath } from "../read/cluster/cluster.ts";
-import { labels, list, optional, resourceList, section, text } from "../read/fields.ts";
+import { labels, list, optional, section, text } from "../read/fields.ts";
 import type { ApiWriter } from "./writer.ts";
 
 export const CORDONED_BY = "nodemix/cordoned-by";
@@ -32,7 +33,6 @@ export const liveNode = z.object({
     ),
   }),
   status: section({
-    capacity: resourceList,
     conditions: list(z.object({ type: text, status: text, lastTransitionTime: optional(text) })),
     nodeInfo: section({ bootID: optional(text) }),
   }),
@@ -56,7 +56,7 @@ export function isReady({ status }: LiveNode): boolean {
 }
 
 /** Applies `change` to the node as it is now, again if another writer came between. False if the node is gone. */
-export async function updateNode(
+async function updateNode(
   writer: ApiWriter,
   name: string,
   change: (node: LiveNode) => NodePatch | undefined,
@@ -73,6 +73,14 @@ export async function updateNode(
       if (!isRefusal(error, 404, 409) || conflicts >= MAX_CONFLICTS) throw error;
     }
   }
+}
+
+/** Gives the node this taint, or lifts it. Its other taints stay. */
+export function setTaint(writer: ApiWriter, name: string, taint: Taint, isWanted: boolean): Promise<boolean> {
+  return updateNode(writer, name, ({ spec }) => {
+    const others = spec.taints.filter(({ key }) => key !== taint.key);
+    return { spec: { taints: isWanted ? [...others, { ...taint }] : others } };
+  });
 }
 
 /** A node that is cordoned already keeps its owner. `annotations` are written in the same step. */

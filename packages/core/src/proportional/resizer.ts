@@ -40,31 +40,30 @@ export async function keepResizing(
   options: ResizeOptions & { pollMillis: number; signal: AbortSignal },
   tell: { result: (resizing: Resizing) => void; problem: (message: string) => void },
 ): Promise<void> {
+  const { pollMillis, signal } = options;
   let good = await readRules(options);
   const client = await connect(options);
+  const poll = async (problems: string[]): Promise<Resizing> => {
+    try {
+      const rules = await readRules(options);
+      const resizing = await resize(client, rules, options);
+      // Rules are good once the target has taken them.
+      good = rules;
+      return resizing;
+    } catch (error) {
+      if (!(error instanceof InputError) && !isRefusal(error, 422)) throw error;
+      problems.push(`${messageOf(error)} Keeping the last good configuration.`);
+      return resize(client, good, options);
+    }
+  };
+
   let last = await resize(client, good, options);
   tell.result(last);
   let told: string[] = [];
-  for (
-    await pause(options.pollMillis, options.signal);
-    !options.signal.aborted;
-    await pause(options.pollMillis, options.signal)
-  ) {
+  for (await pause(pollMillis, signal); !signal.aborted; await pause(pollMillis, signal)) {
     const problems: string[] = [];
     try {
-      const result = await (async (): Promise<Resizing> => {
-        try {
-          const rules = await readRules(options);
-          const resizing = await resize(client, rules, options);
-          // Rules are good once the target has taken them.
-          good = rules;
-          return resizing;
-        } catch (error) {
-          if (!(error instanceof InputError) && !isRefusal(error, 422)) throw error;
-          problems.push(`${messageOf(error)} Keeping the last good configuration.`);
-          return resize(client, good, options);
-        }
-      })();
+      const result = await poll(problems);
       if (isNews(result, last)) tell.result(result);
       last = result;
     } catch (error) {

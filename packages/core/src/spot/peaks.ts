@@ -95,13 +95,13 @@ export class PeakCalendar {
   }
 }
 
-/** The first of these ordered peaks that has not ended by then: the one under way, or the next. */
-export function peakFrom(peaks: Span[], instant: number): Span | undefined {
-  return peaks.find(({ end }) => end > instant);
+/** When the peak that is under way began, or the next begins. `peaks` are in order. */
+export function peakStartFrom(peaks: Span[], instant: number): number {
+  return peaks.find(({ end }) => end > instant)?.start ?? Number.POSITIVE_INFINITY;
 }
 
 export function isInPeak(peaks: Span[], instant: number): boolean {
-  return (peakFrom(peaks, instant)?.start ?? Number.POSITIVE_INFINITY) <= instant;
+  return peakStartFrom(peaks, instant) <= instant;
 }
 
 /** "Mon-Fri 09:00-12:00,14:00-18:00,Sat 10:00-14:00": days hold for the times that follow them. */

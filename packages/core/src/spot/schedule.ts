@@ -5,7 +5,7 @@ import type { Snapshot, Warning } from "../model/snapshot.ts";
 import { listOf, plural } from "../model/text.ts";
 import { DAY_MILLIS, formatDuration, formatTime } from "../model/time.ts";
 import { type Basis, expiringMachines, type Machine } from "./machines.ts";
-import { type PeakCalendar, peakFrom, type Span } from "./peaks.ts";
+import { type PeakCalendar, peakStartFrom, type Span } from "./peaks.ts";
 import { type Settings, type SpotOptions, settingsOf } from "./settings.ts";
 import { slotsWithin, type Timetable, timetable } from "./slots.ts";
 
@@ -108,9 +108,7 @@ export function planFor(
 
 export function reasonFor({ basis, expiresAt }: Machine, start: number, peaks: Span[], now: number): Reason {
   if (expiresAt <= now) return basis === "unknown" ? "age-unknown" : "overdue";
-  return (peakFrom(peaks, start)?.start ?? Number.POSITIVE_INFINITY) <= expiresAt
-    ? "before-peak"
-    : "end-of-life";
+  return peakStartFrom(peaks, start) <= expiresAt ? "before-peak" : "end-of-life";
 }
 
 /** They end with one that never does, so that no slot falls where we have not looked. */

@@ -38,6 +38,8 @@ export class Advisor {
   readonly #now: () => number;
   readonly #failedDrains = new Map<string, { reason: string; at: number }>();
   #held: HeldPlan | undefined;
+  #seen: { snapshot: Snapshot; fingerprint: string } | undefined;
+  /** The last question that was solved, and the gist of the last advice that was told. */
   #asked = "";
   #told = "";
   /** Since when another plan has been cheaper than ours, and some plan better than today's nodes, by the threshold. */
@@ -88,7 +90,9 @@ export class Advisor {
     );
     const steps = this.options.steps && { ...this.options.steps, failedDrains };
     const catalog = await this.options.catalogFor(snapshot);
-    const asked = `${fingerprintOf(snapshot, steps !== undefined)} ${catalog.date} ${Object.keys(failedDrains)}`;
+    if (this.#seen?.snapshot !== snapshot)
+      this.#seen = { snapshot, fingerprint: fingerprintOf(snapshot, steps !== undefined) };
+    const asked = `${this.#seen.fingerprint} ${catalog.date} ${Object.keys(failedDrains)}`;
     const isRivalDue = this.#hasLasted(this.#rivalSince);
     if (asked === this.#asked && !isRivalDue) return this.latest;
 
@@ -154,16 +158,10 @@ function digestOf(value: unknown): string {
   return createHash("sha256").update(JSON.stringify(value)).digest("base64");
 }
 
-const fingerprints = new WeakMap<Snapshot, string>();
-
 /** Only the stages depend on which node runs which pod. */
 function fingerprintOf(snapshot: Snapshot, withPlaces: boolean): string {
-  const known = fingerprints.get(snapshot);
-  if (known) return known;
   const counted = [...snapshot.workloads, ...snapshot.daemons].map((workload) =>
     withPlaces ? workload : { ...workload, runsOn: sumOf(Object.values(workload.runsOn), Number) },
   );
-  const fingerprint = digestOf({ ...snapshot, workloads: counted, daemons: [] });
-  fingerprints.set(snapshot, fingerprint);
-  return fingerprint;
+  return digestOf({ ...snapshot, workloads: counted, daemons: [] });
 }

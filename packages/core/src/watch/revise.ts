@@ -20,7 +20,7 @@ import type { SearchContext } from "../optimize/context.ts";
 import { loadSolver } from "../optimize/lp.ts";
 import { isCheaper } from "../optimize/problem.ts";
 import type { Placed } from "../scheduling/cluster.ts";
-import { describeTaint } from "../scheduling/rules/taints.ts";
+import { taintsKey } from "../scheduling/rules/taints.ts";
 import type { HeldPlan } from "./held-plan.ts";
 
 export interface RevisionRequest {
@@ -83,7 +83,6 @@ export async function revise(
 }
 
 const costOf = ({ advice }: Candidate): number => advice.plan.knownHourlyCost;
-const taintsOf = ({ taints }: PricedNode): string => taints.map(describeTaint).sort().join();
 
 function heldPlanOf({ keepsToday, placement }: Choice): HeldPlan {
   const kinds = placement
@@ -91,7 +90,7 @@ function heldPlanOf({ keepsToday, placement }: Choice): HeldPlan {
     .filter((node) => keepsToday || isOffer(node))
     .map((node) => {
       const { pool, instanceType, capacityType } = node;
-      return { pool, instanceType, capacityType, taints: taintsOf(node), zone: zoneOf(node) ?? null };
+      return { pool, instanceType, capacityType, taints: taintsKey(node.taints), zone: zoneOf(node) ?? null };
     });
   const alike = groupBy(kinds, (kind) => JSON.stringify(kind)).values();
   return { keepsToday, nodes: Array.from(alike, (some) => ({ ...some[0], count: some.length })) };
@@ -189,7 +188,7 @@ class Reviser {
       (offer) =>
         offer.instanceType === instanceType &&
         offer.capacityType === capacityType &&
-        taintsOf(offer) === taints,
+        taintsKey(offer.taints) === taints,
     );
     return minBy(alike, (offer) => Number(offer.pool !== pool))?.inZones.find(
       (offer) => (zoneOf(offer) ?? null) === zone,

@@ -5,6 +5,7 @@ import { durationMillis } from "../../flags/common.ts";
 import { connectionFlags, connectionOf, stopSignal } from "../../flags/running.ts";
 import { spotFlags, spotOptionsOf, steerFlag } from "../../flags/spot.ts";
 import { EXIT_FINDINGS } from "../../output/failure.ts";
+import { renderJson } from "../../render/data.ts";
 import { printable } from "../../render/text.ts";
 
 const acting = { helpGroup: "REPLACEMENT" };
@@ -87,11 +88,8 @@ export class SpotRun extends Command {
       signal: stopSignal(),
       onStep: (record) => {
         const { at, step, node, message } = record;
-        const line =
-          flags.output === "json"
-            ? JSON.stringify(record)
-            : `${at} ${step}${node ? ` ${node}` : ""}: ${message}`;
-        process.stdout.write(`${printable(line)}\n`);
+        const line = `${at} ${step}${node ? ` ${node}` : ""}: ${message}`;
+        process.stdout.write(flags.output === "json" ? renderJson(record) : `${printable(line)}\n`);
       },
     });
     if (flags.once && !hasSucceeded) process.exitCode = EXIT_FINDINGS;

@@ -1,12 +1,11 @@
 /** Pools that are Kubernetes objects, through kubectl and jq. `watch --apply` makes the same changes by itself. */
-import { INSTANCE_TYPE, ZONE } from "../../model/labels.ts";
+import { DO_NOT_DISRUPT, INSTANCE_TYPE, ZONE } from "../../model/labels.ts";
 import { type Node, STAGE_LABEL } from "../../model/node.ts";
 import { OBJECT_NAMES } from "../../pools/edit/names.ts";
 import { CAPACITY_TYPE, writtenZone } from "../../pools/traits.ts";
 import type { Owner, Shell } from "./owner.ts";
 import { comment, type Syntax, sh } from "./shell.ts";
 
-export const DO_NOT_DISRUPT = "karpenter.sh/do-not-disrupt";
 export const DELETE_MACHINE = "cluster.x-k8s.io/delete-machine";
 export const DEPLOYMENT_NAME = "cluster.x-k8s.io/deployment-name";
 /** Of the labels by which a ClusterClass claims an object. */

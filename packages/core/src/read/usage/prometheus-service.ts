@@ -35,7 +35,7 @@ export async function findServices(client: ApiClient): Promise<Endpoint[]> {
       [...names, isServer ? "prometheus" : ""].some((each) => pattern.test(each ?? "")),
     );
   };
-  const services = await listObjects(client, urlPath("v1/services", undefined), service);
+  const services = await listObjects(client, urlPath("v1/services"), service);
   return sortBy(
     services.filter((each) => rankOf(each) >= 0 && each.spec.ports.length > 0),
     rankOf,

@@ -1,9 +1,11 @@
 /** A Prometheus with an address of its own. Redirects are not followed, so credentials go nowhere else. */
 import http from "node:http";
 import https from "node:https";
+import querystring from "node:querystring";
 import { setTimeout as sleep } from "node:timers/promises";
 import { HttpProxyAgent, HttpsProxyAgent } from "hpagent";
 import { codeOf, ExternalError, InputError, messageOf } from "../../model/errors.ts";
+import { withoutSecrets } from "../../model/text.ts";
 import { proxyFromEnv } from "../cluster/proxy.ts";
 import { type ApiResponse, readResponse } from "../cluster/response.ts";
 import type { Endpoint } from "./prometheus-api.ts";
@@ -29,10 +31,9 @@ export function endpointAt({
 }: UrlOptions): Endpoint {
   const url = parsedUrl(given);
   const address = url.origin + url.pathname.replace(/(\/api\/v1(\/query)?|\/graph)?\/*$/, "");
-  const password = `${url.username}:${url.password}`.replace(/(%[0-9a-f]{2})+/gi, (run) =>
-    Buffer.from(run.replaceAll("%", ""), "hex").toString(),
-  );
-  const basic = password === ":" ? undefined : `Basic ${Buffer.from(password).toString("base64")}`;
+  const [user, password] = [url.username, url.password].map((part) => querystring.unescape(part));
+  const basic =
+    user || password ? `Basic ${Buffer.from(`${user}:${password}`).toString("base64")}` : undefined;
   const authorization = token?.trim() ? `Bearer ${token.trim().replace(/^Bearer +/i, "")}` : basic;
   const own = Object.fromEntries(
     [...(authorization ? [`Authorization: ${authorization}`] : []), ...lines].map(parsedHeader),
@@ -40,8 +41,9 @@ export function endpointAt({
   const secrets = [
     ...Object.values(own).map((value) => value.replace(/^(Bearer|Basic) /, "")),
     url.password,
+    password,
     ...url.searchParams.values(),
-  ].filter((secret) => secret.length > 3);
+  ];
 
   const proxy = proxyFromEnv(url, env);
   const [client, ProxyAgent] = url.protocol === "https:" ? [https, HttpsProxyAgent] : [http, HttpProxyAgent];
@@ -68,7 +70,7 @@ export function endpointAt({
 
   return {
     address,
-    redact: (text) => secrets.reduce((rest, secret) => rest.replaceAll(secret, "(hidden)"), text),
+    redact: (text) => withoutSecrets(text, secrets),
     async get(path, parameters) {
       const target = `${address}${path}?${new URLSearchParams([...url.searchParams, ...Object.entries(parameters)])}`;
       for (let attempt = 0; ; attempt++) {

@@ -25,3 +25,8 @@ export function describeTaint({ key, value, effect }: Taint): string {
 function repelling({ tolerations }: PodTemplate, node: NodeSpec): Taint[] {
   return node.taints.filter((taint) => taint.effect !== "PreferNoSchedule" && !tolerates(tolerations, taint));
 }
+
+/** Equal for the same taints in any order. */
+export function taintsKey(taints: Taint[]): string {
+  return taints.map(describeTaint).sort().join();
+}

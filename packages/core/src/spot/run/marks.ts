@@ -1,9 +1,11 @@
 /** The cordons and taints that `spot run` leaves on nodes. Each round sets them anew, so none outlasts its reason. */
-import { EXPIRING_TAINT } from "../../model/node.ts";
-import { CORDONED_BY, type LiveNode, uncordon, updateNode } from "../../operate/nodes.ts";
+import { EXPIRING_TAINT, type Taint } from "../../model/node.ts";
+import { CORDONED_BY, type LiveNode, setTaint, uncordon } from "../../operate/nodes.ts";
 import type { ApiWriter } from "../../operate/writer.ts";
 
 export const OWNER = "spot";
+/** Only a preference: a pod that fits nowhere else still runs. */
+const STEERING_TAINT: Taint = { key: EXPIRING_TAINT, effect: "PreferNoSchedule" };
 
 export const isOurCordon = ({ metadata }: LiveNode): boolean => metadata.annotations[CORDONED_BY] === OWNER;
 
@@ -20,17 +22,7 @@ export async function setMarks(
     const { name, deletionTimestamp } = node.metadata;
     if (deletionTimestamp) continue;
     const wanted = steered.includes(name);
-    if (isSteered(node) !== wanted) {
-      await updateNode(writer, name, ({ spec }) => {
-        const taints = spec.taints.filter(({ key }) => key !== EXPIRING_TAINT);
-        // Only a preference: a pod that fits nowhere else still runs.
-        return {
-          spec: {
-            taints: wanted ? [...taints, { key: EXPIRING_TAINT, effect: "PreferNoSchedule" }] : taints,
-          },
-        };
-      });
-    }
+    if (isSteered(node) !== wanted) await setTaint(writer, name, STEERING_TAINT, wanted);
     if (isOurCordon(node) && !busy.includes(name)) {
       await uncordon(writer, name, OWNER);
       lifted.push(node);

@@ -5,7 +5,7 @@ import { isKarpenterNode, poolOf } from "../../model/node.ts";
 import { plural } from "../../model/text.ts";
 import { formatDuration, formatTime } from "../../model/time.ts";
 import { drain } from "../../operate/drain.ts";
-import { recordEvent } from "../../operate/events.ts";
+import { aboutNode, recordEvent } from "../../operate/events.ts";
 import {
   cordon,
   isReady,
@@ -180,8 +180,7 @@ async function announce(
 ): Promise<void> {
   tell(step, message, name);
   const failure = await recordEvent(cluster, "nodemix-spot", {
-    // The kubelet too gives a node's name as its uid, and `kubectl describe` looks for that.
-    about: { apiVersion: "v1", kind: "Node", name, uid: name },
+    about: aboutNode(name),
     reason: `Spot${step[0].toUpperCase()}${step.slice(1)}`,
     message,
     isWarning: step === "failed",

@@ -9,6 +9,7 @@ import { labelOf, REGION, wellKnownLabel } from "../../model/labels.ts";
 import { isKarpenterNode } from "../../model/node.ts";
 import { MINUTE_MILLIS } from "../../model/time.ts";
 import type { LiveNode } from "../../operate/nodes.ts";
+import { CLUSTER_API, preferredVersion } from "../../operate/versions.ts";
 import type { ApiWriter } from "../../operate/writer.ts";
 import { getObject, listObjects, objectPath } from "../../read/cluster/api.ts";
 import { urlPath } from "../../read/cluster/cluster.ts";
@@ -31,7 +32,6 @@ interface Replacer {
 }
 
 const PROGRAM_TIMEOUT_MILLIS = 10 * MINUTE_MILLIS;
-const CLUSTER_API = "cluster.x-k8s.io";
 /** Nothing that a program could take for a flag. */
 const WORD = "\\w[\\w.:()-]*";
 const pattern = (template: string): RegExp => new RegExp(`^${template.replaceAll("*", `(${WORD})`)}$`, "i");
@@ -78,12 +78,8 @@ async function clusterApi({ metadata }: LiveNode, { management }: Means): Promis
   const name = labelOf(metadata.annotations, `${CLUSTER_API}/machine`);
   if (!name) return undefined;
   const namespace = labelOf(metadata.annotations, `${CLUSTER_API}/cluster-namespace`) ?? "default";
-  const group = await getObject(
-    management,
-    `/apis/${CLUSTER_API}`,
-    z.object({ preferredVersion: z.object({ groupVersion: text }) }),
-  );
-  const path = group && objectPath(`${group.preferredVersion.groupVersion}/machines`, name, namespace);
+  const version = await preferredVersion(management, CLUSTER_API);
+  const path = version && objectPath(`${version}/machines`, name, namespace);
   const machine = path && (await getObject(management, path, owned));
   const id = `Machine ${namespace}/${name}`;
   if (!machine)

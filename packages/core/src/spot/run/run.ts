@@ -9,7 +9,7 @@ import type { ApiClient } from "../../read/cluster/client.ts";
 import { pause } from "../../read/cluster/pause.ts";
 import { readLiveNodes } from "../live-nodes.ts";
 import { expiringMachines } from "../machines.ts";
-import { peakFrom } from "../peaks.ts";
+import { peakStartFrom } from "../peaks.ts";
 import { missedWarning, planFor, REASONS, reasonFor, uncoveredPeaks } from "../schedule.ts";
 import { type Settings, type SpotOptions, settingsOf } from "../settings.ts";
 import { closeToEnd, dueSlots } from "../slots.ts";
@@ -130,7 +130,9 @@ class Runner {
   async #round(client: ApiClient, shop: Workshop | undefined): Promise<number> {
     const unfinished = (await shop?.journal.entries()) ?? [];
     if (shop && unfinished.length > 0) {
-      await all(unfinished.map(async (entry) => (await resume(shop, entry)) || this.#rest(entry.uid)));
+      await allToTheEnd(
+        unfinished.map(async (entry) => (await resume(shop, entry)) || this.#rest(entry.uid)),
+      );
       return 0;
     }
 
@@ -143,7 +145,7 @@ class Runner {
     for (const notice of notices) if (!this.#notices.has(key(notice))) this.tell(...notice);
     this.#notices = new Set(notices.map(key));
 
-    await all(
+    await allToTheEnd(
       due.map(async ({ node, why, drainBy, expiresAt }) => {
         if (shop)
           return (await replace(shop, node, { all: objects, why, drainBy })) || this.#rest(node.metadata.uid);
@@ -183,8 +185,7 @@ class Runner {
         node: objectOf(machine.node.name),
         why: REASONS[reasonFor(machine, start, plan.peaks, now)],
         // The successor too needs time before the peak.
-        drainBy:
-          (peakFrom(plan.peaks, start)?.start ?? Number.POSITIVE_INFINITY) - settings.pace.replaceMillis / 2,
+        drainBy: peakStartFrom(plan.peaks, start) - settings.pace.replaceMillis / 2,
         expiresAt: machine.expiresAt,
       })),
       next: first?.start ?? Number.POSITIVE_INFINITY,
@@ -222,7 +223,7 @@ interface Survey {
 }
 
 /** Like `Promise.all`, but a failure waits for the rest, so that no drain goes on unwatched. */
-async function all(tasks: Promise<unknown>[]): Promise<void> {
+async function allToTheEnd(tasks: Promise<unknown>[]): Promise<void> {
   await Promise.allSettled(tasks);
   await Promise.all(tasks);
 }

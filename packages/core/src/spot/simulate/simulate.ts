@@ -1,8 +1,7 @@
 /** `spot simulate`: what the schedule and age-aware placement are worth, under seeded random preemptions. */
 
 import { typeNamed } from "../../catalog/candidates.ts";
-import type { Catalog, InstanceType } from "../../model/catalog.ts";
-import { typeIn } from "../../model/catalog.ts";
+import { type Catalog, type InstanceType, typeIn } from "../../model/catalog.ts";
 import { increment, isDefined, maxOf, range, repeat, sumOf } from "../../model/collections.ts";
 import { InputError } from "../../model/errors.ts";
 import { capacityTypeOf, instanceTypeOf } from "../../model/node.ts";

@@ -4,10 +4,10 @@ import { ExternalError, InputError, messageOf } from "../../model/errors.ts";
 import type { OwnerName } from "../../model/migration.ts";
 import { isLeaving, LEAVING_TAINT } from "../../model/node.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import { listOf, plural } from "../../model/text.ts";
+import { listOf, plural, withoutFullStop } from "../../model/text.ts";
 import { type ClusterEvent, recordEvent } from "../../operate/events.ts";
 import { withLease } from "../../operate/lease.ts";
-import { updateNode } from "../../operate/nodes.ts";
+import { setTaint } from "../../operate/nodes.ts";
 import { type ApiWriter, connectToWrite } from "../../operate/writer.ts";
 import { type Connection, isPassing, Refusal } from "../../read/cluster/api.ts";
 import { pause } from "../../read/cluster/pause.ts";
@@ -15,7 +15,7 @@ import type { ClusterWatch } from "../../read/cluster/watch.ts";
 import type { Advisor, AdvisorOptions } from "../advisor.ts";
 import { ClusterApiPools } from "./cluster-api.ts";
 import { KarpenterPools } from "./karpenter.ts";
-import { orderOf } from "./order.ts";
+import { orderOf, retiredAfter } from "./order.ts";
 import { Obstacle } from "./pools.ts";
 import { type StageContext, StageRun } from "./stage-run.ts";
 import { COMPONENT, type Order, type State, StateStore } from "./state.ts";
@@ -189,20 +189,14 @@ export class Applier {
       if (signal.aborted || !isFinal) throw error;
       return this.#giveUp(state, run, error, signal);
     }
-    const isNew = ({ owner, group, instanceType }: Order["drain"][number], index: number): boolean =>
-      owner === "karpenter" &&
-      ![...state.retired, ...order.drain.slice(0, index)].some(
-        (each) => each.group === group && each.instanceType === instanceType,
-      );
-    const retired = order.drain.filter(isNew).map(({ group, instanceType }) => ({ group, instanceType }));
-    await this.#save({ ...state, stage: null, retired: [...state.retired, ...retired] });
+    await this.#save({ ...state, stage: null, retired: retiredAfter(order, state.retired) });
     this.progress.stagesDone++;
     await this.#tellOfStage("StageFinished", "Every pod that moved has a node.");
   }
 
   async #giveUp(state: State, run: StageRun, error: Error, signal: AbortSignal): Promise<void> {
     const { advisor, cluster } = this.setting;
-    const reason = error.message.replace(/\.$/, "");
+    const reason = withoutFullStop(error.message);
     await run.giveUp();
     const snapshot = cluster.snapshot();
     if (!snapshot) throw new ExternalError("The cluster is out of view.");
@@ -235,16 +229,9 @@ export class Applier {
 
   /** Leaves the taint on these nodes and no others. */
   async #steerAwayFrom(avoided: Set<string>, { nodes }: Snapshot): Promise<void> {
-    for (const { name, taints } of nodes) {
-      if (isLeaving({ taints }) === avoided.has(name)) continue;
-      await updateNode(this.writer, name, ({ spec }) => ({
-        spec: {
-          taints: [
-            ...spec.taints.filter(({ key }) => key !== LEAVING_TAINT.key),
-            ...(avoided.has(name) ? [{ ...LEAVING_TAINT }] : []),
-          ],
-        },
-      }));
+    for (const node of nodes) {
+      const isAvoided = avoided.has(node.name);
+      if (isLeaving(node) !== isAvoided) await setTaint(this.writer, node.name, LEAVING_TAINT, isAvoided);
     }
   }
 

@@ -21,11 +21,11 @@ import {
   Obstacle,
   objectMeta,
   type Pools,
-  preferredVersion,
   Replicas,
   referenceTo,
   required,
   type Step,
+  servedVersion,
   unless,
 } from "./pools.ts";
 import type { NewNodes, OldNode } from "./state.ts";
@@ -165,7 +165,7 @@ export class ClusterApiPools implements Pools {
   async #deploymentOf(machine: OldNode["machine"]): Promise<Deployment | undefined> {
     if (!machine) return undefined;
     const { writer } = this;
-    const version = await preferredVersion(writer, "cluster.x-k8s.io");
+    const version = await servedVersion(writer, "cluster.x-k8s.io");
     const path = objectPath(`${version}/machines`, machine.name, machine.namespace);
     const found = await getObject(writer, path, z.object({ metadata: objectMeta }));
     if (!found) return undefined;
@@ -180,7 +180,7 @@ export class ClusterApiPools implements Pools {
 
   async #templateOf({ metadata, spec }: Deployment): Promise<Template> {
     const { kind, name, apiVersion, apiGroup = "" } = spec.template.spec.infrastructureRef;
-    const resource = `${apiVersion ?? (await preferredVersion(this.writer, apiGroup))}/${kind.toLowerCase()}s`;
+    const resource = `${apiVersion ?? (await servedVersion(this.writer, apiGroup))}/${kind.toLowerCase()}s`;
     return {
       ...(await required(this.writer, objectPath(resource, name, metadata.namespace), machineTemplate)),
       resource,

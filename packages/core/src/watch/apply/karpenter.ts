@@ -1,11 +1,17 @@
 /** Karpenter starts nodes for Pending pods, which is too late. So we ask for each new node with a NodeClaim of its NodePool. */
 
 import { z } from "zod";
-import { DO_NOT_DISRUPT } from "../../migrate/commands/objects.ts";
-import type { Catalog } from "../../model/catalog.ts";
-import { typeIn } from "../../model/catalog.ts";
+import { type Catalog, typeIn } from "../../model/catalog.ts";
 import { isDefined, range, unique } from "../../model/collections.ts";
-import { ARCH, INSTANCE_TYPE, type Labels, labelOf, satisfies, ZONE } from "../../model/labels.ts";
+import {
+  ARCH,
+  DO_NOT_DISRUPT,
+  INSTANCE_TYPE,
+  type Labels,
+  labelOf,
+  satisfies,
+  ZONE,
+} from "../../model/labels.ts";
 import { instanceTypeOf, KARPENTER_POOL_KEYS, type Node, poolOf, STAGE_LABEL } from "../../model/node.ts";
 import { listNodes, nodePath } from "../../operate/nodes.ts";
 import type { ApiWriter } from "../../operate/writer.ts";
@@ -20,11 +26,11 @@ import {
   Obstacle,
   objectMeta,
   type Pools,
-  preferredVersion,
   Replicas,
   referenceTo,
   required,
   type Step,
+  servedVersion,
   unless,
 } from "./pools.ts";
 import type { NewNodes, OldNode, State } from "./state.ts";
@@ -118,7 +124,7 @@ export class KarpenterPools implements Pools {
     const release = {
       metadata: { labels: { [STAGE_LABEL]: null }, annotations: { [DO_NOT_DISRUPT]: null } },
     };
-    const resource = `${await preferredVersion(writer, "karpenter.sh")}/nodeclaims`;
+    const resource = `${await servedVersion(writer, "karpenter.sh")}/nodeclaims`;
     const claims = await listObjects(writer, urlPath(resource), z.object({ metadata: objectMeta }), {
       labelSelector: STAGE_LABEL,
     });
@@ -218,7 +224,7 @@ export class KarpenterPools implements Pools {
   }
 
   async #pathOf(name: string): Promise<string> {
-    return objectPath(`${await preferredVersion(this.writer, "karpenter.sh")}/nodepools`, name);
+    return objectPath(`${await servedVersion(this.writer, "karpenter.sh")}/nodepools`, name);
   }
 }
 

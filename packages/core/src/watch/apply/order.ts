@@ -6,7 +6,7 @@ import { archOf, CORDON_TAINT, capacityTypeOf, instanceTypeOf, type Node, zoneOf
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { Workload } from "../../model/workload.ts";
 import { tolerates } from "../../scheduling/rules/taints.ts";
-import type { NewNodes, OldNode, Order } from "./state.ts";
+import type { NewNodes, OldNode, Order, State } from "./state.ts";
 
 type Kind = Pick<NewNodes, "instanceType" | "zone">;
 
@@ -67,6 +67,15 @@ function readyCount({ nodes }: Snapshot, { instanceType, zone }: Kind): number {
         (zone === null || zoneOf(node) === zone),
     ),
   );
+}
+
+/** Adds the types that this order takes out of NodePools, each once. */
+export function retiredAfter({ drain }: Order, before: State["retired"]): State["retired"] {
+  const drained = drain
+    .filter(({ owner }) => owner === "karpenter")
+    .map(({ group, instanceType }) => ({ group, instanceType }));
+  const alike = groupBy([...before, ...drained], ({ group, instanceType }) => `${group} ${instanceType}`);
+  return Array.from(alike.values(), ([first]) => first);
 }
 
 /** Each of these says what is still missing, or nothing. */

@@ -1,11 +1,11 @@
 /** What the applier needs of a kind of pool, and what those kinds have in common. */
 import { z } from "zod";
 import type { ClusterEvent } from "../../operate/events.ts";
+import { preferredVersion } from "../../operate/versions.ts";
 import type { ApiWriter } from "../../operate/writer.ts";
 import { getObject, isRefusal, objectPath } from "../../read/cluster/api.ts";
 import { urlPath } from "../../read/cluster/cluster.ts";
 import { labels, optional, text } from "../../read/fields.ts";
-import { valueAt } from "../../read/objects.ts";
 import type { NewNodes, OldNode } from "./state.ts";
 
 /** A reason to give up the stage, which trying again at once would not lift. */
@@ -45,7 +45,7 @@ export const objectMeta = z.object({
   annotations: labels,
   deletionTimestamp: optional(text),
 });
-export type ObjectMeta = z.output<typeof objectMeta>;
+type ObjectMeta = z.output<typeof objectMeta>;
 
 export function referenceTo(object: {
   apiVersion: string;
@@ -56,11 +56,9 @@ export function referenceTo(object: {
   return { apiVersion: object.apiVersion, kind: object.kind, name, namespace, uid };
 }
 
-/** Such as `karpenter.sh/v1`. */
-export async function preferredVersion(writer: ApiWriter, group: string): Promise<string> {
-  const found = await getObject(writer, `/apis/${encodeURIComponent(group)}`, z.unknown());
-  const version = valueAt(found, "preferredVersion", "groupVersion");
-  if (typeof version !== "string") throw new Obstacle(`${writer.address} does not serve ${group}`);
+export async function servedVersion(writer: ApiWriter, group: string): Promise<string> {
+  const version = await preferredVersion(writer, group);
+  if (!version) throw new Obstacle(`${writer.address} does not serve ${group}`);
   return version;
 }
 

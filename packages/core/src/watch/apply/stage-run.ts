@@ -3,10 +3,9 @@ import type { Catalog } from "../../model/catalog.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { plural } from "../../model/text.ts";
 import { drain } from "../../operate/drain.ts";
-import type { ClusterEvent } from "../../operate/events.ts";
-import { cordon, liveNode, nodePath, uncordon } from "../../operate/nodes.ts";
+import { aboutNode, type ClusterEvent } from "../../operate/events.ts";
+import { cordon, uncordon } from "../../operate/nodes.ts";
 import type { ApiWriter } from "../../operate/writer.ts";
-import { getObject } from "../../read/cluster/api.ts";
 import { pause } from "../../read/cluster/pause.ts";
 import { homelessPods, missingNodes, remainingNodes } from "./order.ts";
 import { type Change, Obstacle, type Pools } from "./pools.ts";
@@ -122,14 +121,8 @@ export class StageRun {
     return removals;
   }
 
-  async #tellOf(name: string, reason: string, message: string): Promise<void> {
-    const node = await getObject(this.context.writer, nodePath(name), liveNode);
-    if (node)
-      await this.context.tell({
-        about: { apiVersion: "v1", kind: "Node", name, uid: node.metadata.uid },
-        reason,
-        message,
-      });
+  #tellOf(node: string, reason: string, message: string): Promise<void> {
+    return this.context.tell({ about: aboutNode(node), reason, message });
   }
 
   /** Until `problemOf` finds none on a current view. A time without one proves nothing, so it never ends the wait. */
