@@ -1,4 +1,5 @@
 /** Packs a load onto a given fleet: deal the pods out like cards, then trade until no node is over. */
+import { range } from "../model/collections.ts";
 import { increment, maxOf, minBy, sortBy, sumOf } from "../model/collections.ts";
 import { pick, type Random, seededRandom } from "../model/random.ts";
 import type { Budget } from "./context.ts";
@@ -27,6 +28,9 @@ interface Hand extends PackedNode {
   weights: number[];
 }
 
+/** A pod chooses among the hands of one table, so that a deal's work grows with the pods and not with pods times nodes. */
+const HANDS_PER_TABLE = 256;
+const FEWEST_PODS_PER_TURN = 16;
 const PARTNERS_PER_TRADE = 12;
 const STEPS_PER_PARTNER = 10;
 /** Attempts at a trade, since the number of overfull nodes last fell. */
@@ -39,11 +43,13 @@ export function deal(fleet: Bin[], demand: Load, budget: Budget): Deal {
   const hands = fleet.map(
     (bin): Hand => ({ bin, load: new Map(), room: [...bin.capacity], weights: [...scales] }),
   );
+  const tableCount = Math.ceil(hands.length / HANDS_PER_TABLE);
+  const tables = range(tableCount).map((t) => hands.filter((_, n) => n % tableCount === t));
   const leftover: Load = new Map();
   for (const shape of hardestFirst(demand, fleet, scales)) {
-    increment(leftover, shape, dealShape(hands, shape, demand.get(shape) ?? 0, scales));
+    increment(leftover, shape, dealShape(tables, shape, demand.get(shape) ?? 0, scales));
   }
-  budget.spend(fleet.length * demand.size);
+  budget.spend(tables[0].length * demand.size);
   trade(hands, budget);
   for (const hand of hands) shed(hand, leftover, scales);
   const nodes = hands.map(({ bin, load }) => ({ bin, load }));
@@ -102,24 +108,41 @@ function move(hand: Hand, shape: Shape, copies: number): void {
   take(hand.room, shape, copies);
 }
 
-/** Each pod goes where the room is most like it. Returns how many no node would have. */
-function dealShape(hands: Hand[], shape: Shape, count: number, scales: number[]): number {
+/** The tables take turns, first with the room that they have and then beyond it. Returns how many pods no node would have. */
+function dealShape(tables: Hand[][], shape: Shape, count: number, scales: number[]): number {
+  const perTurn = Math.max(FEWEST_PODS_PER_TURN, Math.ceil(count / tables.length));
+  let left = count;
+  for (const mayOverfill of [false, true]) {
+    for (let passes = 0; left > 0 && passes < tables.length; ) {
+      const table = tables.shift() as Hand[];
+      tables.push(table);
+      const dealt = dealAt(table, shape, Math.min(left, perTurn), scales, mayOverfill);
+      passes = dealt > 0 ? 0 : passes + 1;
+      left -= dealt;
+    }
+  }
+  return left;
+}
+
+/** Each pod goes where the room is most like it. Returns how many were dealt. */
+function dealAt(hands: Hand[], shape: Shape, count: number, scales: number[], mayOverfill: boolean): number {
   const taste = shape.size.map((size, r) => size * scales[r] ** 2);
   const scoreOf = (hand: Hand): number => {
-    if (!welcomes(hand, shape) || copiesIn(shape, hand.bin.capacity) === 0) return Number.NEGATIVE_INFINITY;
+    if (copiesIn(shape, mayOverfill ? hand.bin.capacity : hand.room) === 0 || !welcomes(hand, shape))
+      return Number.NEGATIVE_INFINITY;
     // A shape with conflicts keeps to the nodes that it has already closed to others.
-    const loyalty = shape.conflicts.size > 0 && hand.load.has(shape) ? 1e2 : 0;
-    return dot(taste, hand.room) + (copiesIn(shape, hand.room) > 0 ? loyalty : -1e4);
+    const isLoyal = !mayOverfill && shape.conflicts.size > 0 && hand.load.has(shape);
+    return dot(taste, hand.room) + (isLoyal ? 1e2 : 0);
   };
-  const scores = Float64Array.from(hands, scoreOf);
-  for (let left = count; left > 0; left--) {
+  const scores = hands.map(scoreOf);
+  for (let dealt = 0; dealt < count; dealt++) {
     let best = 0;
     for (let n = 1; n < scores.length; n++) if (scores[n] > scores[best]) best = n;
-    if (scores[best] === Number.NEGATIVE_INFINITY) return left;
+    if (scores[best] === Number.NEGATIVE_INFINITY) return dealt;
     move(hands[best], shape, 1);
     scores[best] = scoreOf(hands[best]);
   }
-  return 0;
+  return count;
 }
 
 function isOver({ room }: Hand): boolean {
