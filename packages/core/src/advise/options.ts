@@ -51,3 +51,13 @@ export const DEFAULT_MIN_NODES = 2;
 export const DEFAULT_MAX_VCPU = 64;
 export const DEFAULT_SPOT_TYPES = 2;
 export const DEFAULT_SPOT_SURVIVAL = 50;
+
+/** Whether the plan must hold without any one of its nodes, or zones. */
+export function survivesLoss({ survive = "none" }: AdviseOptions): boolean {
+  return survive !== "none";
+}
+
+/** Whether the user asks for spare room, which an autoscaler would give away if it could. */
+export function keepsSpareRoom(options: AdviseOptions): boolean {
+  return survivesLoss(options) || Boolean(options.headroomPercent || options.rollouts);
+}

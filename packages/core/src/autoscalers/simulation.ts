@@ -1,10 +1,10 @@
 /** What both autoscalers act on: a cluster with the scheduler model and its queue of Pending pods. */
-import { increment, isDefined, minBy, sortBy, unique } from "../model/collections.ts";
+import { increment, isDefined, minBy, sortBy, tally, unique } from "../model/collections.ts";
 import { zoneOf } from "../model/node.ts";
 import type { PricedNode } from "../model/priced-node.ts";
 import { type Random, seededRandom, shuffled } from "../model/random.ts";
 import type { DisruptionBudget } from "../model/snapshot.ts";
-import { type Cluster, countPods, type Placed, type Pods, podList } from "../scheduling/cluster.ts";
+import { type Cluster, type Placed, type Pods, podList } from "../scheduling/cluster.ts";
 import type { Roster } from "../scheduling/roster.ts";
 import { Scheduler } from "../scheduling/scheduler.ts";
 
@@ -69,7 +69,7 @@ export class Simulation {
   schedule(evicted: Pods = new Map()): void {
     const queue = [...podList(this.pending), ...shuffled(podList(evicted), this.random)];
     this.steps += queue.length;
-    this.pending = countPods(this.#scheduler.run(queue));
+    this.pending = tally(this.#scheduler.run(queue));
   }
 
   /**

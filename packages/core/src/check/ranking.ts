@@ -24,7 +24,7 @@ export function rankTypes(facts: Facts, pool: NodePool): RankedType[] {
   const shares = sharesOf(facts, pool);
   const guests = [...shares.keys()];
   const demand = roster.resources.map((_, r) => sumOf(shares, ([w, pods]) => pods * roster.sizes[w][r]));
-  const { limits } = roster.derived(constraintsOf);
+  const { limits } = constraintsOf(roster);
   const leastNodes = Math.max(
     facts.pools.length > 1 ? 1 : (settings.minNodes ?? DEFAULT_MIN_NODES),
     maxOf(shares, ([w, pods]) => pods / limits[w]),

@@ -1,10 +1,10 @@
 /** One run of a migration in the scheduler model, in which each stage can be tried and taken back. */
-import { getOrCreate } from "../model/collections.ts";
+import { getOrCreate, tally } from "../model/collections.ts";
 import { CORDON_TAINT, LEAVING_TAINT, type NodeSpec, type Taint } from "../model/node.ts";
 import { type Random, seededRandom } from "../model/random.ts";
 import { shuffledPods } from "../scheduling/arrivals.ts";
 import { refusal } from "../scheduling/checker.ts";
-import { type Cluster, countPods, type Pods } from "../scheduling/cluster.ts";
+import type { Cluster, Pods } from "../scheduling/cluster.ts";
 import { Scheduler } from "../scheduling/scheduler.ts";
 import type { Start } from "./start.ts";
 
@@ -60,7 +60,7 @@ export class Rehearsal {
       this.waiting = waiting;
     });
     for (const node of add) cluster.addNode(node);
-    if (add.length > 0) this.waiting = countPods(this.#schedule(waiting));
+    if (add.length > 0) this.waiting = tally(this.#schedule(waiting));
     for (const n of drain) this.#cordon(n);
 
     this.evictions = 0;
@@ -126,12 +126,7 @@ export class Rehearsal {
   #diagnose(workload: number, spares: NodeSpec[]): Omit<Failure, "node"> {
     const cluster = this.#cluster;
     const roomy = cluster.present.find((n) => cluster.hasRoom(workload, n) && cluster.admits(workload, n));
-    const cures = spares.filter((spare) => {
-      const n = cluster.addNode(spare);
-      const helps = cluster.filter(workload)(n);
-      cluster.discardFrom(n);
-      return helps;
-    });
+    const cures = spares.filter((spare) => cluster.wouldTake(spare, workload));
     return { workload, rule: roomy === undefined ? undefined : refusal(cluster, workload, roomy), cures };
   }
 }

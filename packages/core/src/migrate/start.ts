@@ -1,14 +1,15 @@
 /** Where a migration starts: today's nodes, with the pods that run now and not those that the plan keeps room for. */
+
 import { placementToday } from "../advise/plan/today.ts";
 import { scopeOf } from "../advise/scope/scope.ts";
 import type { Catalog } from "../model/catalog.ts";
-import { increment, sumOf } from "../model/collections.ts";
+import { increment, sumOf, tally } from "../model/collections.ts";
 import { LEAVING_TAINT, type Node } from "../model/node.ts";
 import type { PricedNode } from "../model/priced-node.ts";
 import { seededRandom } from "../model/random.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { hardestFirst } from "../scheduling/arrivals.ts";
-import { countPods, type Placed, type Pods, podsOf } from "../scheduling/cluster.ts";
+import { type Placed, type Pods, podsOf } from "../scheduling/cluster.ts";
 import { Roster } from "../scheduling/roster.ts";
 import { Scheduler } from "../scheduling/scheduler.ts";
 
@@ -41,6 +42,6 @@ export function startOf(snapshot: Snapshot, catalog: Catalog): Start {
     workers: scope.workers,
     today: scheduler.cluster.placement(),
     assumedPods: sumOf(homeless.values(), Number) - waiting.length,
-    waiting: countPods(waiting),
+    waiting: tally(waiting),
   };
 }

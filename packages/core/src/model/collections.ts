@@ -23,6 +23,11 @@ export function tally<T>(items: Iterable<T>): Map<T, number> {
   return counts;
 }
 
+/** The sum of a map's counts. */
+export function totalOf(counts: Map<unknown, number>): number {
+  return sumOf(counts.values(), Number);
+}
+
 export function sumOf<T>(items: Iterable<T>, measure: (item: T, index: number) => number): number {
   let sum = 0;
   let index = 0;

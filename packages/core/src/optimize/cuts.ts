@@ -2,9 +2,21 @@
  * Every lower bound comes from cuts. Give each pod any value of 0 or more; if no node of a bin can hold more
  * than `supply`, then the fleet's supplies must add up to the value of all pods.
  */
+
 import { groupBy, isDefined, maxOf, minBy, range, sumOf, unique } from "../model/collections.ts";
+import { Budget } from "./context.ts";
+import { roundKnapsack, searchKnapsack } from "./knapsack.ts";
 import { type Highs, Lp } from "./lp.ts";
-import { type Bin, copiesOn, type Load, type Shape, type Values, valueOfLoad } from "./problem.ts";
+import {
+  type Bin,
+  copiesOn,
+  type Load,
+  type Shape,
+  usableCapacity,
+  type Values,
+  valueOfLoad,
+} from "./problem.ts";
+import { relaxKnapsack } from "./relaxed-knapsack.ts";
 
 export interface Cut {
   values: Values;
@@ -14,6 +26,9 @@ export interface Cut {
 
 /** A cut for one demand, scaled so that a fleet's supplies must reach 1. */
 export type Row = number[];
+
+const FEW_PODS = 24;
+const SEARCH_STEPS_PER_BIN = 20_000;
 
 export function rowsOf(cuts: Cut[], demand: Load, bins: Bin[]): Row[] {
   return cuts.flatMap(({ values, supply }) => {
@@ -32,12 +47,7 @@ export function resourceCuts(demand: Load, bins: Bin[]): Cut[] {
     }),
   );
   for (const bin of bins) {
-    const wanted = bin.capacity.map(() => 0);
-    for (const [shape, count] of demand) {
-      const copies = Math.min(count, copiesOn(shape, bin));
-      for (let r = 0; r < wanted.length; r++) wanted[r] += copies * shape.size[r];
-    }
-    for (const [r, cut] of cuts.entries()) cut.supply.set(bin, Math.min(bin.capacity[r], wanted[r]));
+    for (const [r, amount] of usableCapacity(bin, demand).entries()) cuts[r].supply.set(bin, amount);
   }
   return cuts;
 }
@@ -73,6 +83,24 @@ function cliqueAround(shape: Shape, demand: Load): Shape[] {
     if (joins) clique.push(other);
   }
   return clique;
+}
+
+/** The cut that some values give, for every bin. */
+export function cutForAll(values: Values, demand: Load, bins: Bin[]): Cut {
+  const supplyOf = (bin: Bin): number => {
+    const relaxation = relaxKnapsack(bin, demand, values);
+    const fewPods = sumOf(relaxation.items, (_, j) => relaxation.amounts[j]) < FEW_PODS;
+    // A whole load only differs much from a fractional one where pods are few, and only matters near the price.
+    if (!fewPods || relaxation.bound < 0.9 * bin.price) return relaxation.bound;
+    return searchKnapsack(
+      bin,
+      relaxation,
+      roundKnapsack(bin, relaxation),
+      0,
+      new Budget(SEARCH_STEPS_PER_BIN),
+    ).bound;
+  };
+  return { values, supply: new Map(bins.map((bin) => [bin, supplyOf(bin)])) };
 }
 
 export interface FractionalFleet {

@@ -1,6 +1,5 @@
 /** Packs a load onto a given fleet: deal the pods out like cards, then trade until no node is over. */
-import { range } from "../model/collections.ts";
-import { increment, maxOf, minBy, sortBy, sumOf } from "../model/collections.ts";
+import { increment, maxOf, minBy, range, sortBy, sumOf } from "../model/collections.ts";
 import { pick, type Random, seededRandom } from "../model/random.ts";
 import type { Budget } from "./context.ts";
 import {

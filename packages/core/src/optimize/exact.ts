@@ -1,4 +1,5 @@
 /** Decides by exhaustive search whether a small load fits a given fleet. */
+
 import { increment, sortBy, sumOf } from "../model/collections.ts";
 import type { Budget } from "./context.ts";
 import type { Cut } from "./cuts.ts";
@@ -10,6 +11,7 @@ import {
   type Load,
   type PackedNode,
   type Shape,
+  sharesOf,
   take,
 } from "./problem.ts";
 
@@ -64,8 +66,7 @@ class ExactSearch {
   ) {
     const bins = sortBy(fleet, ({ price }) => price);
     const cuts = allCuts.filter(({ supply }) => bins.every((bin) => supply.has(bin)));
-    const share = ({ size }: Shape): number =>
-      sumOf(size, (amount, r) => amount && amount / bins[bins.length - 1].capacity[r]);
+    const share = (shape: Shape): number => sumOf(sharesOf(shape, bins[bins.length - 1].capacity), Number);
     this.#shapes = sortBy(demand.keys(), (shape) => -share(shape));
     this.#counts = this.#shapes.map((shape) => demand.get(shape) ?? 0);
     this.#left = [...this.#counts];

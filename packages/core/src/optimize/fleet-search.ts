@@ -74,14 +74,14 @@ class Packer {
       const verdict = this.budget.lend(
         this.#steps * EXACT_SHARE,
         (share) =>
-          packExactly(nodesOf(fleet), demand, cuts, share) ?? (share.isSpent ? undefined : "refuted"),
+          packExactly(nodesOf(fleet.counts), demand, cuts, share) ?? (share.isSpent ? undefined : "refuted"),
       );
       if (verdict) return verdict;
       this.#isExact = false;
     }
     if (fleet.slack < this.#slackToBeat - 1e-9) return "unknown";
     const trades = new Budget(this.#steps * DEAL_SHARE * TRADES_PER_STEP);
-    const { nodes, leftover } = deal(nodesOf(fleet), demand, trades);
+    const { nodes, leftover } = deal(nodesOf(fleet.counts), demand, trades);
     this.budget.spend(this.#steps * DEAL_SHARE - trades.steps / TRADES_PER_STEP);
     if (leftover.size === 0) return nodes;
     this.#slackToBeat = fleet.slack && fleet.slack * 1.2 + 5e-4;

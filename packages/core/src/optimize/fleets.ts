@@ -22,8 +22,8 @@ const ROUNDING = 1e-9;
 /** In search steps: the work of keeping a fleet. */
 const FLEET_STEPS = 20;
 
-export function nodesOf({ counts }: Pick<Fleet, "counts">): Bin[] {
-  return counts.flatMap(([bin, count]) => repeat(bin, count));
+export function nodesOf(counts: Iterable<[Bin, number]>): Bin[] {
+  return [...counts].flatMap(([bin, count]) => repeat(bin, count));
 }
 
 /** Costs run from `from` up to but without `below`. The list is complete unless the budget is spent. */

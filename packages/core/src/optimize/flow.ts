@@ -2,11 +2,21 @@
  * The flow LP: a fractional number of nodes of each bin, and the pods of each shape that go to that bin.
  * It is nearly exact when pods are small beside their nodes, and its duals price the pods.
  */
+
 import { getOrCreate, maxOf, minBy, sortBy } from "../model/collections.ts";
 import { meetsGoal, type SearchContext } from "./context.ts";
 import { boundOf, type Cut, cheapestCover, resourceCuts } from "./cuts.ts";
 import { type Entries, Lp, type LpSolution } from "./lp.ts";
-import { type Bin, type Counts, copiesOn, dot, type Load, type Shape, type Values } from "./problem.ts";
+import {
+  type Bin,
+  type Counts,
+  copiesOn,
+  dot,
+  type Load,
+  type Shape,
+  sharesOf,
+  type Values,
+} from "./problem.ts";
 import { relaxKnapsack } from "./relaxed-knapsack.ts";
 
 export interface Flow {
@@ -38,8 +48,8 @@ export function solveFlow(context: SearchContext, demand: Load, bins: Bin[]): Fl
 
       const priced = bins.map((bin) => ({ bin, ...relaxKnapsack(bin, demand, values) }));
       const cut = { values, supply: new Map(priced.map(({ bin, bound }) => [bin, bound])) };
-      if (boundOf(cut, demand, bins) > lowerBound)
-        [lowerBound, strongest] = [boundOf(cut, demand, bins), cut];
+      const proven = boundOf(cut, demand, bins);
+      if (proven > lowerBound) [lowerBound, strongest] = [proven, cut];
 
       const bargains = sortBy(
         priced.filter(({ bin, bound }) => bound > bin.price * (1 + LP_GOAL / 2)),
@@ -49,11 +59,8 @@ export function solveFlow(context: SearchContext, demand: Load, bins: Bin[]): Fl
       let hasGrown = false;
       for (const { bin, items, rates } of [...bargains.filter(({ bin }) => model.has(bin)), ...unopened]) {
         const worthwhile = items.filter(({ shape, value }) => value >= dot(rates, shape.size) * (1 - 1e-3));
-        hasGrown =
-          model.open(
-            bin,
-            worthwhile.map(({ shape }) => shape),
-          ) || hasGrown;
+        const shapes = worthwhile.map(({ shape }) => shape);
+        if (model.open(bin, shapes)) hasGrown = true;
       }
       if (!hasGrown) return { shares, values: strongest.values, cuts: [...cuts, strongest], lowerBound };
     }
@@ -125,7 +132,7 @@ class FlowModel {
     for (const shape of shapes) {
       const most = Math.min(this.demand.get(shape) ?? 0, copiesOn(shape, bin));
       if (most === 0 || pods.has(shape)) continue;
-      const entries: Entries = shape.size.map((size, r) => [resourceRows[r], size && size / bin.capacity[r]]);
+      const entries: Entries = sharesOf(shape, bin.capacity).map((share, r) => [resourceRows[r], share]);
       entries.push([this.#demandRows.get(shape) as number, 1]);
       pods.set(shape, { column: this.lp.addColumn(0, entries), most, isCapped: false });
     }

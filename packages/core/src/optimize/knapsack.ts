@@ -1,8 +1,9 @@
 /** The most valuable whole load of one bin: quickly by rounding, thoroughly by search. */
+
 import { increment, sortBy } from "../model/collections.ts";
 import type { Budget } from "./context.ts";
 import { type Entries, type Highs, Lp } from "./lp.ts";
-import { type Bin, clashes, copiesIn, dot, type Load, take } from "./problem.ts";
+import { type Bin, clashes, copiesIn, dot, type Load, sharesOf, take } from "./problem.ts";
 import type { Item, Relaxation } from "./relaxed-knapsack.ts";
 
 export interface Filling {
@@ -121,7 +122,7 @@ export function solveKnapsack(highs: Highs, bin: Bin, { items }: Relaxation, sta
   return Lp.with(highs, (lp) => {
     const rows = bin.capacity.map(() => lp.atMost(1));
     for (const { shape, value, most } of items) {
-      const entries: Entries = shape.size.map((size, r) => [rows[r], size && size / bin.capacity[r]]);
+      const entries: Entries = sharesOf(shape, bin.capacity).map((share, r) => [rows[r], share]);
       lp.addIntegerColumn(-value / start.bound, entries, most);
     }
     const { values, lowerBound } = lp.solveInteger({ relativeGap: 5e-4, maxNodes: 200 });

@@ -101,6 +101,18 @@ export function roomOf({ bin, load }: PackedNode): number[] {
   return room;
 }
 
+/** The most of each resource that this demand could use on one node of the bin. */
+export function usableCapacity(bin: Bin, demand: Load): number[] {
+  const wanted = bin.capacity.map(() => 0);
+  for (const [shape, count] of demand) take(wanted, shape, -Math.min(count, copiesOn(shape, bin)));
+  return bin.capacity.map((amount, r) => Math.min(amount, wanted[r]));
+}
+
+/** A shape's size as shares of a bin's capacity, which keeps an LP's coefficients near 1. */
+export function sharesOf({ size }: Shape, capacity: number[]): number[] {
+  return size.map((amount, r) => amount && amount / capacity[r]);
+}
+
 export function totalSize(load: Load, dimensions: number): number[] {
   const total = new Array<number>(dimensions).fill(0);
   for (const [shape, count] of load) take(total, shape, -count);
@@ -131,7 +143,7 @@ export function binsOf(nodes: PackedNode[]): Bin[] {
   return nodes.map(({ bin }) => bin);
 }
 
-export function isBalanced(fleet: Bin[]): boolean {
+export function isBalanced(fleet: Pick<Bin, "cpu">[]): boolean {
   return 2 * maxOf(fleet, ({ cpu }) => cpu) <= sumOf(fleet, ({ cpu }) => cpu);
 }
 

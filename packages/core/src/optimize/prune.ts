@@ -1,10 +1,10 @@
 /** Drops bins that no optimal packing needs. */
+
 import { groupBy, sortBy, sumOf, unique } from "../model/collections.ts";
-import { type Bin, copiesOn, type Problem, take } from "./problem.ts";
+import { type Bin, copiesOn, type Problem, usableCapacity } from "./problem.ts";
 
 interface Reach {
   bin: Bin;
-  /** The capacity that this demand could use at most. */
   usable: number[];
 }
 
@@ -17,19 +17,10 @@ export function pruneBins(
   const accesses = unique(shapes.map(([{ access }]) => access));
   const demandCpu = sumOf(shapes, ([{ size }, count]) => size[0] * count);
 
-  const reaches = bins.flatMap((bin): Reach[] => {
-    const wanted = bin.capacity.map(() => 0);
-    let holdsAny = false;
-    for (const [shape, count] of shapes) {
-      const copies = Math.min(count, copiesOn(shape, bin));
-      holdsAny ||= copies > 0;
-      take(wanted, shape, -copies);
-    }
-    return holdsAny || balanced || mayReplace
-      ? [{ bin, usable: bin.capacity.map((amount, r) => Math.min(amount, wanted[r])) }]
-      : [];
-  });
-
+  // A node that holds nothing may still balance the fleet, or meet a term.
+  const reaches = bins
+    .filter((bin) => balanced || mayReplace || shapes.some(([shape]) => copiesOn(shape, bin) > 0))
+    .map((bin): Reach => ({ bin, usable: usableCapacity(bin, demand) }));
   const covers = ({ bin: better }: Reach, { bin, usable }: Reach): boolean =>
     better.price <= bin.price &&
     usable.every((amount, r) => better.capacity[r] >= amount) &&

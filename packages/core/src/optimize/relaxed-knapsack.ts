@@ -1,5 +1,5 @@
 /** The most valuable fractional load of one bin. Pricing solves thousands of these, too small to be worth a call to HiGHS. */
-import { type Bin, copiesOn, dot, type Load, type Shape, type Values } from "./problem.ts";
+import { type Bin, copiesOn, dot, type Load, type Shape, sharesOf, type Values } from "./problem.ts";
 
 export interface Item {
   shape: Shape;
@@ -56,10 +56,7 @@ class DualSimplex {
 
   constructor(items: Item[], capacity: number[]) {
     const identity = (): number[][] => capacity.map((_, r) => capacity.map((_, c) => Number(r === c)));
-    this.#columns = [
-      ...items.map(({ shape }) => shape.size.map((size, r) => size && size / capacity[r])),
-      ...identity(),
-    ];
+    this.#columns = [...items.map(({ shape }) => sharesOf(shape, capacity)), ...identity()];
     this.#values = [
       ...items.map(({ value }, j) => value * (1 + TILT * ((j * 0.618034) % 1))),
       ...capacity.map(() => 0),

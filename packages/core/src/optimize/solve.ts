@@ -1,5 +1,5 @@
 /** The optimizer's entry point. docs/optimizer.md explains the stages and why the bound is proven. */
-import { sumOf } from "../model/collections.ts";
+import { totalOf } from "../model/collections.ts";
 import { construct } from "./construct.ts";
 import { Budget, GAP_GOAL, type SearchContext } from "./context.ts";
 import { type Cut, cheapestCover, shapeCuts } from "./cuts.ts";
@@ -64,7 +64,7 @@ class Search {
   ) {
     this.best = new Incumbent(problem);
     this.#isExact = isSmall(problem.demand);
-    this.#isPromised = sumOf(problem.demand.values(), Number) <= MAX_PROMISED_PODS && context.effort === 1;
+    this.#isPromised = totalOf(problem.demand) <= MAX_PROMISED_PODS && context.effort === 1;
   }
 
   relax(): Flow {
@@ -115,11 +115,7 @@ class Search {
     const hasFewNodes = best.nodes.length < FEW_NODES;
     if (Number.isFinite(maxTypes) && !hasFewNodes) {
       searchTypeSets(context, problem, best, DEEP_GAP);
-    } else if (
-      !hasFewNodes ||
-      this.#isExact ||
-      sumOf(demand.values(), Number) < MANY_PODS_PER_NODE * best.nodes.length
-    ) {
+    } else if (!hasFewNodes || this.#isExact || totalOf(demand) < MANY_PODS_PER_NODE * best.nodes.length) {
       best.update(solveByPatterns(context, demand, bins, best.nodes, this.#strongestCut()));
     }
     this.listFleets(this.#isPromised ? PROMISED_STEPS : this.#isExact ? EXACT_STEPS : LISTING_STEPS);

@@ -2,17 +2,16 @@
  * At most K types. A small MIP over the cuts proposes a set of types; solving for that set yields a cut that
  * holds for every type and corrects the MIP; and so on, until no set can beat the best packing.
  */
+
 import { groupBy, increment, maxOf, minBy, sortBy, sumOf, unique } from "../model/collections.ts";
 import { construct } from "./construct.ts";
-import { Budget, GAP_GOAL, meetsGoal, type SearchContext } from "./context.ts";
-import { type Cut, rowsOf } from "./cuts.ts";
+import { GAP_GOAL, meetsGoal, type SearchContext } from "./context.ts";
+import { type Cut, cutForAll, rowsOf } from "./cuts.ts";
 import { type Flow, solveFlow } from "./flow.ts";
 import type { Incumbent } from "./incumbent.ts";
-import { roundKnapsack, searchKnapsack } from "./knapsack.ts";
 import { type Entries, type Highs, Lp } from "./lp.ts";
 import { solveByPatterns } from "./patterns.ts";
 import { type Bin, copiesOn, costOf, type Load, type Problem, type Values } from "./problem.ts";
-import { relaxKnapsack } from "./relaxed-knapsack.ts";
 
 interface TypeSet {
   bins: Bin[];
@@ -22,7 +21,6 @@ interface TypeSet {
 
 const MAX_PROPOSALS = 16;
 const MAX_PACKINGS = 6;
-const SEARCH_STEPS_PER_BIN = 20_000;
 
 /** The bins of the types on which a fleet spends most. They are often good and sometimes far off, so only a start. */
 export function mostSpentBins(
@@ -115,23 +113,6 @@ export function fewestTypes(highs: Highs, needs: string[][], merits = new Map<st
     const { values } = lp.solveInteger({ relativeGap: 0, maxNodes: 10_000 });
     return types.filter((_, t) => (values?.[t] ?? 1) > 0.5);
   });
-}
-
-/** The cut that some values give, for every bin. */
-export function cutForAll(values: Values, demand: Load, bins: Bin[]): Cut {
-  const supplyOf = (bin: Bin): number => {
-    const relaxation = relaxKnapsack(bin, demand, values);
-    const fewPods = sumOf(relaxation.items, (_, j) => relaxation.amounts[j]) < 24;
-    if (!fewPods || relaxation.bound < 0.9 * bin.price) return relaxation.bound;
-    return searchKnapsack(
-      bin,
-      relaxation,
-      roundKnapsack(bin, relaxation),
-      0,
-      new Budget(SEARCH_STEPS_PER_BIN),
-    ).bound;
-  };
-  return { values, supply: new Map(bins.map((bin) => [bin, supplyOf(bin)])) };
 }
 
 /** Columns are each bin's spend as a share of `ceiling`, which also caps the spend on a chosen type. */

@@ -1,8 +1,10 @@
 /** Orders in which pods reach the scheduler. Each is a list with one workload index for each pod. */
-import { groupBy, maxOf, minBy, sortBy, sumOf } from "../model/collections.ts";
+
+import { groupBy, maxOf, minBy, sortBy } from "../model/collections.ts";
 import { type Random, shuffled } from "../model/random.ts";
 import { type Pods, podList } from "./cluster.ts";
 import type { Roster } from "./roster.ts";
+import { CPU, MEMORY, POD_SLOTS } from "./roster.ts";
 
 /** One by one, as when a drained node's pods come back. */
 export function shuffledPods(pods: Pods, random: Random): number[] {
@@ -16,17 +18,30 @@ export function shuffledBursts(pods: Pods, random: Random): number[] {
 
 /** The order that an operator with full control would choose: pods that depend on others, then by size. */
 export function hardestFirst(roster: Roster, pods: Pods): number[] {
-  const [cpu, memory] = [0, 1].map((r) => sumOf(pods, ([w, count]) => count * roster.sizes[w][r]) || 1);
+  const shareOf = sharesIn(roster, pods);
   const difficulty = (w: number): number => {
-    const [ownCpu, ownMemory, , ...others] = roster.sizes[w];
+    const others = roster.sizes[w].slice(POD_SLOTS + 1);
     const isChoosy = roster.access[w] !== roster.derived(commonestAccess) || maxOf(others, Number) > 0;
-    return (
-      4 * Number(roster.filters[w].length > 0) +
-      2 * Number(isChoosy) +
-      Math.max(ownCpu / cpu, ownMemory / memory)
-    );
+    return 4 * Number(roster.filters[w].length > 0) + 2 * Number(isChoosy) + shareOf(w);
   };
   return podList(new Map(sortBy(pods, ([w]) => -difficulty(w))));
+}
+
+/** The order most likely to fail: the largest pods come when nodes are nearly full. */
+export function largestLast(roster: Roster, pods: Pods): number[] {
+  const shareOf = sharesIn(roster, pods);
+  return podList(new Map(sortBy(pods, ([w]) => shareOf(w))));
+}
+
+/** Like `largestLast`, but pods that must keep apart or together come after all others, the most numerous last. */
+export function choosiestLast(roster: Roster, pods: Pods): number[] {
+  return sortBy(largestLast(roster, pods), (w) => (roster.filters[w].length > 0 ? (pods.get(w) ?? 0) : 0));
+}
+
+/** One pod's share of all the CPU or of all the memory, whichever is larger. */
+function sharesIn(roster: Roster, pods: Pods): (workload: number) => number {
+  const [cpu, memory] = [CPU, MEMORY].map((r) => roster.requestOf(pods, r) || 1);
+  return (w) => Math.max(roster.sizes[w][CPU] / cpu, roster.sizes[w][MEMORY] / memory);
 }
 
 function commonestAccess({ regular, access }: Roster): number | undefined {

@@ -131,6 +131,14 @@ export class Cluster<N extends NodeSpec = NodeSpec> {
     };
   }
 
+  /** Whether a pod could go on this node, if it joined the cluster. */
+  wouldTake(node: N, workload: number): boolean {
+    const n = this.addNode(node);
+    const passes = this.filter(workload)(n);
+    this.discardFrom(n);
+    return passes;
+  }
+
   read(tally: Tally): Reading {
     const reading = this.#readings[tally.id];
     if (reading !== undefined && reading.counts.length >= reading.topology.ids.size) return reading;
@@ -211,14 +219,24 @@ export function podList(pods: Pods): number[] {
   return list;
 }
 
-export function countPods(list: Iterable<number>): Pods {
-  const pods: Pods = new Map();
-  for (const workload of list) increment(pods, workload);
-  return pods;
-}
-
 export function podsOf(placement: Pick<Placed, "pods">[]): Pods {
   const total: Pods = new Map();
   for (const { pods } of placement) for (const [workload, count] of pods) increment(total, workload, count);
   return total;
+}
+
+/** Never fewer than none. */
+export function podsLess(pods: Pods, others: Pods): Pods {
+  const rest = new Map(pods);
+  for (const [w, count] of others) increment(rest, w, -Math.min(count, rest.get(w) ?? 0));
+  return rest;
+}
+
+export function nodesIn<N>(placement: { node: N }[]): N[] {
+  return placement.map(({ node }) => node);
+}
+
+/** These nodes, with no pod on them. */
+export function vacant<N extends NodeSpec>(nodes: N[]): Placed<N>[] {
+  return nodes.map((node) => ({ node, pods: new Map() }));
 }

@@ -4,7 +4,7 @@ import type { Constraints } from "./rule.ts";
 import { PEER_RULES } from "./rules/index.ts";
 
 /** All that the peer rules ask of the optimizer, by workload. */
-export class ConstraintSet implements Constraints {
+class ConstraintSet implements Constraints {
   readonly limits: number[];
   readonly cautiousLimits: number[];
   readonly separations: Set<number>[];
@@ -56,5 +56,9 @@ export class ConstraintSet implements Constraints {
 }
 
 export function constraintsOf(roster: Roster): ConstraintSet {
+  return roster.derived(gather);
+}
+
+function gather(roster: Roster): ConstraintSet {
   return new ConstraintSet(roster);
 }

@@ -24,6 +24,9 @@ export interface Cautions {
   permits(workload: Workload, node: NodeSpec): boolean;
 }
 
+/** Positions in every vector of amounts. Other resources follow. */
+export const [CPU, MEMORY, POD_SLOTS] = [0, 1, 2];
+
 /** A node that states no attach limit has none. */
 const UNLIMITED_VOLUMES = 1e6;
 
@@ -33,7 +36,7 @@ export class Roster {
   /** The indexes of the workloads whose pods are placed one by one, and of those that run on each node. */
   readonly regular: number[];
   readonly daemons: number[];
-  /** The order of every vector of amounts: CPU, memory, pod slots, then the rest. */
+  /** The order of every vector of amounts. */
   readonly resources: string[];
   readonly sizes: number[][];
   /** For each workload, a number that is equal between workloads with equal node rules. */
@@ -84,7 +87,7 @@ export class Roster {
         : PEER_RULES.flatMap((rule) => rule.filters(this, w).map((filter) => ({ rule: rule.name, filter }))),
     );
     this.isPlain = this.sizes.map(
-      (size, w) => this.filters[w].length === 0 && size.every((amount, r) => r < 3 || amount === 0),
+      (size, w) => this.filters[w].length === 0 && size.every((amount, r) => r <= POD_SLOTS || amount === 0),
     );
     this.priorities = this.workloads.map(({ pod }) => pod.priority);
   }
@@ -119,7 +122,7 @@ export class Roster {
     const usable = 1 - (this.cautions?.headroom ?? 0);
     return this.resources.map((name, r) => {
       if (name === ATTACHED_VOLUMES) return allocatable[name] ?? UNLIMITED_VOLUMES;
-      return r < 2 ? Math.floor(allocatable[name] * usable) : amountOf(allocatable, name);
+      return r <= MEMORY ? Math.floor(allocatable[name] * usable) : amountOf(allocatable, name);
     });
   }
 
@@ -129,6 +132,16 @@ export class Roster {
     return this.capacityOf(node).map(
       (amount, r) => amount - sumOf(daemons, (daemon) => this.sizes[daemon][r]),
     );
+  }
+
+  /** How much of one resource these pods request together. */
+  requestOf(pods: Iterable<[workload: number, count: number]>, resource: number): number {
+    return sumOf(pods, ([w, count]) => count * this.sizes[w][resource]);
+  }
+
+  /** Enough of these workloads that each of the others has the node rules of one. */
+  examplesAmong(workloads: Iterable<number>): number[] {
+    return [...new Map(Array.from(workloads, (w) => [this.access[w], w])).values()];
   }
 
   /** The workloads whose pods a term selects. */

@@ -1,8 +1,10 @@
 /** Runs the autoscalers: as rivals of the plan, and then on the plan's own pools. */
+
 import { isDefined, unique } from "../../model/collections.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
 import type { Warning } from "../../model/snapshot.ts";
 import type { Placed } from "../../scheduling/cluster.ts";
+import { nodesIn } from "../../scheduling/cluster.ts";
 import type { Autoscaling, Baseline } from "../advice.ts";
 import type { Market } from "../market/market.ts";
 import { isOffer } from "../market/offers.ts";
@@ -41,7 +43,7 @@ export function compare(
     skipped.push(subject);
     return undefined;
   };
-  const planned = plan.map(({ node }) => node);
+  const planned = nodesIn(plan);
   const unsteered = { ...bench, steer: undefined };
   const baselines = wanted
     .map((name) => inTime(`the ${name} baseline`, () => BASELINE_OF[name](unsteered, today, planned)))

@@ -1,4 +1,5 @@
 /** Picks the Cluster Autoscaler settings that keep a fleet's cost: the expander, and each pool's minimum size. */
+
 import { type ClusterAutoscalerSetup, runClusterAutoscaler } from "../../autoscalers/cluster-autoscaler.ts";
 import type { ExpanderName } from "../../autoscalers/expanders.ts";
 import type { NodeGroup } from "../../autoscalers/node-groups.ts";
@@ -6,9 +7,11 @@ import type { Outcome } from "../../autoscalers/simulation.ts";
 import { groupBy, sortBy, sumOf } from "../../model/collections.ts";
 import { zoneOf } from "../../model/node.ts";
 import type { AutoscalerSettings } from "../../model/snapshot.ts";
+import { nodesIn } from "../../scheduling/cluster.ts";
 import type { GroupSettings } from "../advice.ts";
 import type { Market } from "../market/market.ts";
 import type { Offer } from "../market/offers.ts";
+import { keepsSpareRoom } from "../options.ts";
 import { settingsOf, unlimitedGroups } from "./cluster-autoscaler.ts";
 import { type Bench, costOf, fromNoNodes, medianOf, podCountOf, ranked, runsOf } from "./runs.ts";
 
@@ -56,7 +59,7 @@ export function settleClusterAutoscaler(
   }));
   const [{ steering }] = ranked(task, trials, ({ outcome }) => outcome);
 
-  const planCost = costOf(task, [...fleet, ...task.kept.map(({ node }) => node)]);
+  const planCost = costOf(task, [...fleet, ...nodesIn(task.kept)]);
   const keepsCost = ({ nodes, pending }: Outcome): boolean =>
     pending.size === 0 && costOf(task, nodes) <= (1 + TOLERANCE) * planCost;
   const tryShare = (share: number): { groups: NodeGroup[][]; runs: Outcome[] } => {
@@ -84,10 +87,12 @@ export function settleClusterAutoscaler(
   };
 }
 
-/** Lower minimums are only of use where the load varies, and would give away any spare room that was asked for. */
+/** Lower minimums are only of use where the load varies. */
 function mayShrink({ options, scope }: Market): boolean {
-  const wantsSpare = (options.survive ?? "none") !== "none" || options.headroomPercent || options.rollouts;
-  return !wantsSpare && scope.workloads.some(({ autoscaling, kind }) => autoscaling || /Job$/.test(kind));
+  return (
+    !keepsSpareRoom(options) &&
+    scope.workloads.some(({ autoscaling, kind }) => autoscaling || /Job$/.test(kind))
+  );
 }
 
 /** Pool names have only letters, digits and dashes, so they stand for themselves in a pattern. */

@@ -1,4 +1,5 @@
 /** Sets Karpenter up on the plan's own candidates, from today's nodes where it runs them and else from none. */
+
 import { type KarpenterSetup, runKarpenter } from "../../autoscalers/karpenter.ts";
 import { shelvesOf } from "../../autoscalers/node-pools.ts";
 import { groupBy, unique } from "../../model/collections.ts";
@@ -6,6 +7,7 @@ import { isKarpenterNode } from "../../model/node.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
 import { plural } from "../../model/text.ts";
 import type { Placed } from "../../scheduling/cluster.ts";
+import { nodesIn } from "../../scheduling/cluster.ts";
 import { Roster } from "../../scheduling/roster.ts";
 import type { Baseline } from "../advice.ts";
 import type { Market } from "../market/market.ts";
@@ -34,7 +36,7 @@ export function karpenterSetup(
   return {
     ...(isInUse && today.length > 0 ? fromToday(bench, today) : fromNoNodes(bench, planned)),
     ...nodePoolsOf(bench, offers),
-    managed: new Set(today.map(({ node }) => node).filter(isKarpenterNode)),
+    managed: new Set(nodesIn(today).filter(isKarpenterNode)),
     choices: `the plan's ${plural(types.length, "candidate type")}`,
   };
 }

@@ -6,6 +6,7 @@ import { withoutSize } from "../../model/catalog.ts";
 import { groupBy, isDefined, maxOf, unique } from "../../model/collections.ts";
 import { INSTANCE_TYPE, type Requirement, ZONE } from "../../model/labels.ts";
 import { isKarpenterNode, poolOf, zoneOf } from "../../model/node.ts";
+import { vacant } from "../../scheduling/cluster.ts";
 import type { NodePoolSettings } from "../advice.ts";
 import type { Offer } from "../market/offers.ts";
 import { isKarpenters, nodePoolsOf } from "./karpenter.ts";
@@ -35,7 +36,7 @@ export function settleKarpenter(
 /** Pools that Karpenter does not run today stand at their planned size. */
 function settleOn(bench: Bench, fleet: Offer[], offers: Offer[]): Outcome {
   const scenario = fromNoNodes(bench, fleet);
-  const fixed = fleet.filter((offer) => !isKarpenters(offer)).map((node) => ({ node, pods: new Map() }));
+  const fixed = vacant(fleet.filter((offer) => !isKarpenters(offer)));
   const setup = {
     ...scenario,
     ...nodePoolsOf(bench, offers),

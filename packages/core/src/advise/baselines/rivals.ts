@@ -1,8 +1,9 @@
 /** Prefers pools on which the autoscaler settles cheaply to pools that are only cheap at the planned counts. */
 
 import type { Outcome } from "../../autoscalers/simulation.ts";
-import { minBy, sortBy, sumOf, unique } from "../../model/collections.ts";
+import { minBy, sortBy, unique } from "../../model/collections.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
+import { nodesIn } from "../../scheduling/cluster.ts";
 import type { Offer } from "../market/offers.ts";
 import { isKarpenters } from "./karpenter.ts";
 import { settleKarpenter } from "./node-pool-settings.ts";
@@ -26,8 +27,8 @@ export function cheaperToSettle(
   const { task } = bench;
   if (task.market.options.baselines?.length === 0 || podCountOf(task) > MAX_PODS || !fleet.some(isKarpenters))
     return undefined;
-  const priceOf = (nodes: PricedNode[]): number => sumOf(nodes, (node) => task.market.costOf(node));
-  const kept = task.kept.map(({ node }) => node);
+  const priceOf = (nodes: PricedNode[]): number => task.market.costOfAll(nodes);
+  const kept = nodesIn(task.kept);
   const usableCost = ({ nodes, pending }: Outcome): number =>
     pending.size > 0 ? Number.POSITIVE_INFINITY : priceOf(nodes) - priceOf(kept);
   const settledCost = (nodes: Offer[]): number => usableCost(settleKarpenter(bench, nodes).withSettings);

@@ -1,13 +1,15 @@
 /** What every simulated autoscaler starts from, how much work it gets, and how its runs become one figure. */
+
 import type { Minimum, Outcome, Scenario } from "../../autoscalers/simulation.ts";
-import { groupBy, increment, isDefined, range, sortBy, sumOf, unique } from "../../model/collections.ts";
+import { groupBy, isDefined, range, sortBy, totalOf, unique } from "../../model/collections.ts";
 import { zoneOf } from "../../model/node.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
-import { type Placed, type Pods, podsOf } from "../../scheduling/cluster.ts";
+import { type Placed, type Pods, podsLess, podsOf } from "../../scheduling/cluster.ts";
 import type { Roster } from "../../scheduling/roster.ts";
 import type { Baseline, Settling } from "../advice.ts";
 import { DEFAULT_MIN_NODES } from "../options.ts";
 import type { Task } from "../plan/task.ts";
+import { allPodsOf } from "../plan/task.ts";
 import { fleetOf } from "../result/fleet-summary.ts";
 
 export interface Bench {
@@ -32,18 +34,17 @@ export function fromNoNodes(bench: Bench, planned: PricedNode[]): Scenario & { m
     nodes: task.market.options.minNodes ?? DEFAULT_MIN_NODES,
     zones: unique(planned.map(zoneOf).filter(isDefined)).sort(),
   };
-  return { ...scenarioOf(bench), start: task.kept, pending: steadyPods(task), minimum };
+  return { ...scenarioOf(bench), start: task.kept, pending: task.market.steady(task.pods), minimum };
 }
 
 /** With the pods where they are. */
 export function fromToday(bench: Bench, today: Placed<PricedNode>[]): Scenario {
-  const pending = allPods(bench.task);
-  for (const [w, count] of podsOf(today)) increment(pending, w, -Math.min(count, pending.get(w) ?? 0));
+  const pending = podsLess(steadyPodsOf(bench.task), podsOf(today));
   return { ...scenarioOf(bench), start: today, pending };
 }
 
 export function podCountOf(task: Task): number {
-  return sumOf(allPods(task).values(), Number);
+  return totalOf(steadyPodsOf(task));
 }
 
 /** From the best to the worst. */
@@ -66,7 +67,7 @@ export function medianOf(runs: Outcome[]): Outcome {
 export function ranked<T>(task: Task, items: T[], outcomeOf: (item: T) => Outcome): T[] {
   return sortBy(
     sortBy(items, (item) => Number(costOf(task, outcomeOf(item).nodes).toFixed(6))),
-    (item) => sumOf(outcomeOf(item).pending.values(), Number),
+    (item) => totalOf(outcomeOf(item).pending),
   );
 }
 
@@ -75,13 +76,9 @@ export function costOf({ market }: Task, nodes: PricedNode[]): number {
 }
 
 export function settlingOf(task: Task, { nodes, pending, isSettled }: Outcome): Settling {
-  const running = allPods(task);
-  for (const [w, count] of pending) increment(running, w, -count);
-  // Utilisation is a ratio of totals, so it does not matter which node has the pods.
-  const placement = nodes.map((node, n) => ({ node, pods: n === 0 ? running : new Map() }));
   return {
-    ...fleetOf(task.market, placement),
-    pendingPods: sumOf(pending.values(), Number),
+    ...fleetOf(task.market, nodes, podsLess(steadyPodsOf(task), pending)),
+    pendingPods: totalOf(pending),
     settled: isSettled,
   };
 }
@@ -112,11 +109,7 @@ function scenarioOf({ task, isOutOfTime, steer }: Bench): Omit<Scenario, "start"
   };
 }
 
-/** Those for new nodes, without the extra ones of a rollout. */
-function steadyPods({ market, pods }: Task): Pods {
-  return new Map([...pods].filter(([w]) => !market.isSurge(w)));
-}
-
-function allPods(task: Task): Pods {
-  return podsOf([...task.kept, { pods: steadyPods(task) }]);
+/** An autoscaler is not asked for room for rolling updates. */
+function steadyPodsOf(task: Task): Pods {
+  return task.market.steady(allPodsOf(task));
 }

@@ -1,15 +1,17 @@
 /** Today's pools as Cluster Autoscaler's node groups, with the limits that it or the pool files state. */
+
 import type { NodeGroup } from "../../autoscalers/node-groups.ts";
 import { groupBy, minBy, sumOf } from "../../model/collections.ts";
 import { filterLabels, NODE_NAME } from "../../model/labels.ts";
 import { isKarpenterNode, lastingTaints, zoneOf } from "../../model/node.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
 import type { Placed } from "../../scheduling/cluster.ts";
+import { nodesIn } from "../../scheduling/cluster.ts";
 import type { Market } from "../market/market.ts";
 import { placementToday } from "../plan/today.ts";
 
 export function todaysGroups({ scope, catalog }: Market, today: Placed<PricedNode>[]): NodeGroup[] {
-  const existing = new Set(today.map(({ node }) => node));
+  const existing = new Set(nodesIn(today));
   // These stand for the pools of the files that have no node now.
   const samples = scope.models.slice(scope.workers.length).filter((node) => !isKarpenterNode(node));
   const pricedSamples = placementToday({ ...scope, workers: samples }, catalog).map(({ node }) => node);

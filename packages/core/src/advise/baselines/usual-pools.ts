@@ -1,7 +1,9 @@
 /** The pools that a careful engineer would set up without advice, for a baseline that has none to go by. */
+
 import { providerNamed } from "../../catalog/providers.ts";
 import { hasAccelerator } from "../../model/catalog.ts";
-import { groupBy, isDefined, minBy, sumOf } from "../../model/collections.ts";
+import { groupBy, isDefined, minBy, sortBy, sumOf } from "../../model/collections.ts";
+import { CPU } from "../../scheduling/roster.ts";
 import type { Offer } from "../market/offers.ts";
 import type { Task } from "../plan/task.ts";
 
@@ -25,7 +27,7 @@ export function usualPools({ market, pods }: Task): Offer[] {
 
     const vcpus =
       sumOf(pods, ([w, count]) =>
-        market.cautious.admits(w, offers[0]) ? count * market.roster.sizes[w][0] : 0,
+        market.cautious.admits(w, offers[0]) ? count * market.roster.sizes[w][CPU] : 0,
       ) / 1000;
     const wanted = Math.min(
       USUAL_MAX_VCPU,
@@ -41,7 +43,7 @@ export function usualPools({ market, pods }: Task): Offer[] {
   });
 
   // A pod that fits none of them gets the cheapest pool that it does fit, the largest pods first.
-  for (const w of [...pods.keys()].sort((a, b) => market.roster.sizes[b][0] - market.roster.sizes[a][0])) {
+  for (const w of sortBy(pods.keys(), (each) => -market.roster.sizes[each][CPU])) {
     if (pools.some((offer) => market.acceptsSomewhere(w, offer))) continue;
     const cheapest = minBy(
       market.offers.filter((offer) => market.acceptsSomewhere(w, offer)),

@@ -1,7 +1,10 @@
 /** How much of a plan is steady enough to commit to. */
+
 import { groupBy, maxOf, sumOf } from "../../model/collections.ts";
 import { type PricedNode, roundMoney } from "../../model/priced-node.ts";
 import type { Placed } from "../../scheduling/cluster.ts";
+import { nodesIn } from "../../scheduling/cluster.ts";
+import { CPU, MEMORY } from "../../scheduling/roster.ts";
 import type { CommitmentAdvice } from "../advice.ts";
 import type { Market } from "../market/market.ts";
 import { kindOf } from "./tariff.ts";
@@ -16,7 +19,7 @@ const PASSING_KINDS = ["Job", "CronJob"];
 export function commitmentAdvice(market: Market, placement: Placed<PricedNode>[]): CommitmentAdvice[] {
   const { tariff } = market;
   const steadyShares = steadySharesOf(market);
-  const { unpaid } = tariff.cover(placement.map(({ node }) => node));
+  const { unpaid } = tariff.cover(nodesIn(placement));
   const pools = groupBy(
     placement.filter(({ node }) => node.capacityType === "on-demand"),
     ({ node }) => kindOf(node),
@@ -26,7 +29,7 @@ export function commitmentAdvice(market: Market, placement: Placed<PricedNode>[]
     const requested = (r: number, shareOf: (w: number) => number): number =>
       sumOf(pool, ({ pods }) => sumOf(pods, ([w, count]) => count * market.roster.sizes[w][r] * shareOf(w)));
     const steadyShare = maxOf(
-      [0, 1],
+      [CPU, MEMORY],
       (r) => requested(r, (w) => steadyShares[w]) / (requested(r, () => 1) || 1),
     );
     const paidFor = pool.length - (unpaid.get(node) ?? 0) / (tariff.priceOf(node) || 1);

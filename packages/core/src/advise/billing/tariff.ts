@@ -44,7 +44,7 @@ export class Tariff {
 
   chargesOf(nodes: BilledNode[]): Charges {
     const price = sumOf(nodes, this.priceOf);
-    const { paid } = this.cover(nodes);
+    const paid = this.credits.length > 0 ? this.cover(nodes).paid : [];
     const covered = sumOf(paid, Number);
     const spend = price - covered + this.#committed;
     const extras = {

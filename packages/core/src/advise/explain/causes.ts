@@ -1,4 +1,5 @@
 /** Why a plan costs what it does, as far as the plan itself tells. */
+
 import { typeNamed } from "../../catalog/candidates.ts";
 import type { Catalog, InstanceType } from "../../model/catalog.ts";
 import { minBy, sumOf } from "../../model/collections.ts";
@@ -6,6 +7,7 @@ import { type PricedNode, roundMoney } from "../../model/priced-node.ts";
 import { GIB } from "../../model/quantity.ts";
 import { amountOf, NVIDIA_GPU, type Resources } from "../../model/resources.ts";
 import type { Placed } from "../../scheduling/cluster.ts";
+import { podsOf } from "../../scheduling/cluster.ts";
 import type { Causes, Fleet, Pool } from "../advice.ts";
 import type { Market } from "../market/market.ts";
 
@@ -60,12 +62,9 @@ export function causesOf(before: Fleet, after: Fleet, catalog: Catalog): Causes 
 
 /** The fullest resource, or null if none is full and the rules or the smallest node size decide the cost. */
 export function bindingResource({ roster }: Market, placement: Placed<PricedNode>[]): string | null {
-  const shareOf = (r: number): number => {
-    const supply = sumOf(placement, ({ node }) => roster.roomOn(node)[r]);
-    return (
-      sumOf(placement, ({ pods }) => sumOf(pods, ([w, count]) => count * roster.sizes[w][r])) / (supply || 1)
-    );
-  };
+  const pods = podsOf(placement);
+  const rooms = placement.map(({ node }) => roster.roomOn(node));
+  const shareOf = (r: number): number => roster.requestOf(pods, r) / (sumOf(rooms, (room) => room[r]) || 1);
   const fullest = minBy(roster.resources.keys(), (r) => -shareOf(r)) ?? 0;
   return shareOf(fullest) < BINDING_SHARE
     ? null

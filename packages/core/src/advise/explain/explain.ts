@@ -1,7 +1,8 @@
 /** Explanations that take solving again. They compare packed plans, whose differences are free of sampling noise. */
+
 import { typeFilter, typeNamed } from "../../catalog/candidates.ts";
 import { HOURS_PER_MONTH, type InstanceType } from "../../model/catalog.ts";
-import { sortBy, sumOf, unique } from "../../model/collections.ts";
+import { sortBy, totalOf, unique } from "../../model/collections.ts";
 import type { Half } from "../../model/half.ts";
 import { instanceTypeOf } from "../../model/node.ts";
 import { roundMoney } from "../../model/priced-node.ts";
@@ -143,7 +144,7 @@ export class Explainer {
     const market = new Market(scopeOf(snapshot, catalog, options), catalog, { ...options, fit: "packed" });
     const task = taskOf(market, placementToday(market.scope, catalog));
     const { placement, packedCost } = choose({ ...this.context, effort: EFFORT }, task, []);
-    const podCount = sumOf(podsOf(placement), ([w, count]) => (market.isSurge(w) ? 0 : count));
+    const podCount = totalOf(market.steady(podsOf(placement)));
     return {
       isLawful: isLawful(task.terms, placement),
       hourlyCost: packedCost,

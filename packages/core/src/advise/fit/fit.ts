@@ -1,9 +1,11 @@
 /** Finds the cheapest fleet that holds in a trial, and confirms it on fresh orders. */
+
 import { isDefined } from "../../model/collections.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
 import type { SearchContext } from "../../optimize/context.ts";
 import { type Counts, priceOfCounts } from "../../optimize/problem.ts";
 import type { Placed } from "../../scheduling/cluster.ts";
+import { nodesIn } from "../../scheduling/cluster.ts";
 import { cheaperToSettle } from "../baselines/rivals.ts";
 import { isOffer, type Offer } from "../market/offers.ts";
 import type { Packing } from "../plan/packed.ts";
@@ -38,7 +40,7 @@ export class Fitter {
     trial: Trial,
     private readonly witness?: Trial,
   ) {
-    this.#packed = packing.nodes.map(({ node }) => node);
+    this.#packed = nodesIn(packing.nodes);
     this.space = new FleetSpace(trial.task, packing.rules);
     this.effort = effortFor(trial, this.#packed, context.effort);
   }
@@ -56,7 +58,7 @@ export class Fitter {
     // Autoscalers decide the counts, so a dearer fleet wins if its types settle cheaper.
     const rival = cheaperToSettle(
       { task: trial.task, isOutOfTime: this.context.isOutOfTime },
-      fitted.placement.map(({ node }) => node).filter(isOffer),
+      nodesIn(fitted.placement).filter(isOffer),
       (ceiling) => this.#holdingUnder(ceiling, judge, ladder),
     );
     return (rival && this.confirm(judge, [this.space.countsOf(rival)])) ?? fitted;

@@ -12,7 +12,6 @@ import {
 } from "../../optimize/problem.ts";
 import { isLawful, netPriceOf, usefulBins } from "../../optimize/terms/bin-terms.ts";
 import type { FleetQuestion } from "../../optimize/terms/model.ts";
-import { constraintsOf } from "../../scheduling/constraints.ts";
 import type { Offer } from "../market/offers.ts";
 import { Compilation } from "../plan/compile.ts";
 import type { NodeRules } from "../plan/node-rules.ts";
@@ -37,7 +36,7 @@ export class FleetSpace {
       ...share,
       domain: share.domain.filter(([key]) => !market.factory.zoneKeys.includes(key)),
     }));
-    const units = unitsOf(mergeShares(loose), market.roster, market.roster.derived(constraintsOf), false);
+    const units = unitsOf(mergeShares(loose), market.roster, false);
     this.#compilation = new Compilation(market, units, market.offers, (offer) => market.variantsOf(offer));
     const { demand, bins } = this.#compilation;
     // The scheduler needs more room than the pods do, so a bin is judged as if there were many more of them.

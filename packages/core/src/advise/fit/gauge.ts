@@ -1,6 +1,6 @@
 /** A cheap guess at which additions to a fleet leave the scheduler enough room. Only a trial can tell. */
 
-import { maxOf, sortBy, sumOf } from "../../model/collections.ts";
+import { maxOf, sortBy, sumOf, totalOf } from "../../model/collections.ts";
 import { isLumpy, SLACK_PER_POD, wantsSlack } from "../../optimize/needs.ts";
 import { type Bin, type Counts, isCheaper, typesOf } from "../../optimize/problem.ts";
 import type { FleetSpace } from "./fleet-space.ts";
@@ -52,7 +52,7 @@ export class Gauge {
         nodes: sumOf(rest, ([bin, count]) => (need.supply.get(bin) ? count : 0)),
       }));
     this.#types = typesOf([...rest.keys()]);
-    this.#nodeCount = sumOf(rest.values(), Number);
+    this.#nodeCount = totalOf(rest);
     this.#cpu = sumOf(rest, ([{ cpu }, count]) => cpu * count);
     this.#largestCpu = maxOf(rest.keys(), ({ cpu }) => cpu);
   }

@@ -19,7 +19,7 @@ export function pinsFor({ market, pods }: Task, fleet: PricedNode[], eligible: S
   const { roster } = market;
   const leaning = ([cpu, memory]: number[]): number => Math.log((memory + 1) / (cpu + 1));
   const pools = [...groupBy(fleet, ({ instanceType }) => instanceType).values()];
-  const main = minBy(pools, (nodes) => -sumOf(nodes, (node) => market.costOf(node))) ?? [];
+  const main = minBy(pools, (nodes) => -market.costOfAll(nodes)) ?? [];
   const pins: Pins = new Map();
   // Workloads with variants or rules of their own are left to those rules.
   const free = [...pods].filter(

@@ -2,9 +2,11 @@
  * Steering by priority. A large pod that finds no room evicts small ones, which then fill the gaps elsewhere, so the
  * cluster ends up as if the large pods had come first.
  */
+
 import { groupBy, maxOf, minBy, sortBy, sumOf, unique } from "../../model/collections.ts";
 import { isPatchable } from "../../model/template-patch.ts";
 import type { Roster } from "../../scheduling/roster.ts";
+import { POD_SLOTS } from "../../scheduling/roster.ts";
 import type { Task } from "../plan/task.ts";
 import type { Patches } from "./patches.ts";
 
@@ -24,9 +26,9 @@ const TIERS = 8;
 /** The hardest first. Only workloads at the commonest priority, so that the user's own ranking stands. */
 export function candidatesOf({ market: { roster }, pods }: Task, nodeCount: number): Candidate[] {
   const base = basePriority(roster);
-  const totals = roster.resources.map((_, r) => sumOf(pods, ([w, count]) => count * roster.sizes[w][r]) || 1);
+  const totals = roster.resources.map((_, r) => roster.requestOf(pods, r) || 1);
   const sizeOf = (w: number): number =>
-    maxOf(totals.keys(), (r) => (r === 2 ? 0 : roster.sizes[w][r] / totals[r]));
+    maxOf(totals.keys(), (r) => (r === POD_SLOTS ? 0 : roster.sizes[w][r] / totals[r]));
   const volume = sumOf(pods, ([w, count]) => count * sizeOf(w)) || 1;
   const patchable = [...pods].filter(
     ([w]) => roster.workloads[w].pod.priority === base && isPatchable(roster.workloads[w]),

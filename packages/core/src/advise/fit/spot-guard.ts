@@ -9,6 +9,7 @@ import { CAPACITY_LABELS } from "../../model/node.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
 import type { PodTemplate, Workload } from "../../model/workload.ts";
 import type { Pods } from "../../scheduling/cluster.ts";
+import { CPU } from "../../scheduling/roster.ts";
 import type { Market } from "../market/market.ts";
 import { isOffer } from "../market/offers.ts";
 import { DEFAULT_SPOT_SURVIVAL } from "../options.ts";
@@ -29,7 +30,7 @@ export function largestSpotPool(nodes: PricedNode[]): number[] {
 
 /** The share of the pods' requested CPU that is not Pending. Where nothing requests any, each pod counts alike. */
 export function runningShare(market: Market, pods: Pods, pending: number[]): number {
-  const cpuOf = (w: number): number => (market.isSurge(w) ? 0 : market.roster.sizes[w][0] || 1e-6);
+  const cpuOf = (w: number): number => (market.isSurge(w) ? 0 : market.roster.sizes[w][CPU] || 1e-6);
   return 1 - sumOf(pending, cpuOf) / (sumOf(pods, ([w, count]) => count * cpuOf(w)) || 1);
 }
 

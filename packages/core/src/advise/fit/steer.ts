@@ -1,6 +1,8 @@
 /** `--fit steered`: find a fleet near the packed price with generous patches, then take back every patch that it can spare. */
+
 import { sumOf } from "../../model/collections.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
+import { nodesIn } from "../../scheduling/cluster.ts";
 import type { Roster } from "../../scheduling/roster.ts";
 import { isOffer } from "../market/offers.ts";
 import type { Task } from "../plan/task.ts";
@@ -61,10 +63,7 @@ export function steer(fitter: Fitter, task: Task, mayPin: boolean): Steered | un
   const { nodes } = fitter.packing;
   const candidates = generousChoice(candidatesOf(task, nodes.length));
   let trial = new SteeredTrial(task, candidates, mayPin);
-  const ladder = fitter.search(
-    fitter.judgeOf(trial),
-    NEARLY_PACKED * sumOf(nodes, ({ node }) => task.market.costOf(node)),
-  );
+  const ladder = fitter.search(fitter.judgeOf(trial), NEARLY_PACKED * task.market.costOfAll(nodesIn(nodes)));
   const fleet = ladder.length > 0 ? fitter.space.nodesOf(ladder[0]) : undefined;
   if (!fleet) return undefined;
 
@@ -83,7 +82,7 @@ export function steer(fitter: Fitter, task: Task, mayPin: boolean): Steered | un
   return (
     fitted && {
       ...fitted,
-      patches: trial.patchesFor(fitted.placement.map(({ node }) => node).filter(isOffer)),
+      patches: trial.patchesFor(nodesIn(fitted.placement).filter(isOffer)),
     }
   );
 }

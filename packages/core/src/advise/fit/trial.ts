@@ -1,15 +1,22 @@
 /** One test of a fleet: the pods arrive in some order, and then whatever the user wants to withstand happens. */
 
-import { getOrCreate, groupBy, sortBy, sumOf, unique } from "../../model/collections.ts";
+import { getOrCreate, groupBy, sortBy, unique } from "../../model/collections.ts";
 import { zoneOf } from "../../model/node.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
 import { type Random, seededRandom } from "../../model/random.ts";
-import { hardestFirst, shuffledBursts, shuffledPods } from "../../scheduling/arrivals.ts";
-import { type Cluster, type Pods, podList, podsOf } from "../../scheduling/cluster.ts";
+import {
+  choosiestLast,
+  hardestFirst,
+  largestLast,
+  shuffledBursts,
+  shuffledPods,
+} from "../../scheduling/arrivals.ts";
+import { type Cluster, nodesIn, type Pods, podsLess, podsOf, vacant } from "../../scheduling/cluster.ts";
 import type { Roster } from "../../scheduling/roster.ts";
 import { Scheduler } from "../../scheduling/scheduler.ts";
 import { isOffer } from "../market/offers.ts";
 import type { Task } from "../plan/task.ts";
+import { allPodsOf } from "../plan/task.ts";
 import { type Patches, withPatches } from "./patches.ts";
 import { isNewSpot, largestSpotPool, promisedSurvival, runningShare, spotGuardOf } from "./spot-guard.ts";
 
@@ -31,7 +38,7 @@ interface Loss {
   isBearable?: (pending: number[]) => boolean;
 }
 
-/** Not seeds, but the most awkward orders: the largest pods, or those that keep apart, come when nodes are nearly full. */
+/** Not seeds, but the most awkward orders. */
 const LARGEST_LAST = -1;
 const CHOOSIEST_LAST = -2;
 
@@ -52,8 +59,8 @@ export class Trial {
     readonly ordering: Ordering,
   ) {
     const { market, pods } = task;
-    this.#steady = new Map([...pods].filter(([w]) => !market.isSurge(w)));
-    this.#surge = new Map([...pods].filter(([w]) => market.isSurge(w)));
+    this.#steady = market.steady(pods);
+    this.#surge = podsLess(pods, this.#steady);
     this.#spotGuard = spotGuardOf(market, market.offers);
   }
 
@@ -80,7 +87,7 @@ export class Trial {
 
   #runWith(roster: Roster, fleet: PricedNode[], seed: number): Outcome {
     const random = seededRandom(seed);
-    const empty = [...this.task.kept, ...fleet.map((node) => ({ node, pods: new Map() }))];
+    const empty = [...this.task.kept, ...vacant(fleet)];
     const arrivals = this.#order(this.#steady, seed, random);
     // Haste is several times quicker on thousands of nodes. It flatters sampled orders, so only awkward ones get it.
     const scheduler = new Scheduler(roster, empty, random, seed < 0);
@@ -113,8 +120,8 @@ export class Trial {
 
   #order(pods: Pods, seed: number, random: Random): number[] {
     if (this.ordering === "arranged") return hardestFirst(this.roster, pods);
-    if (seed === LARGEST_LAST) return largestLast(this.roster, pods, false);
-    if (seed === CHOOSIEST_LAST) return largestLast(this.roster, pods, true);
+    if (seed === LARGEST_LAST) return largestLast(this.roster, pods);
+    if (seed === CHOOSIEST_LAST) return choosiestLast(this.roster, pods);
     return seed % 2 === 0 ? shuffledBursts(pods, random) : shuffledPods(pods, random);
   }
 
@@ -147,36 +154,21 @@ export class Trial {
   }
 
   #spotLoss(fleet: PricedNode[]): Loss[] {
-    const { market, kept, pods } = this.task;
+    const { market, kept } = this.task;
     const share = promisedSurvival(market);
-    const nodes = share > 0 ? largestSpotPool([...kept.map(({ node }) => node), ...fleet]) : [];
+    const nodes = share > 0 ? largestSpotPool([...nodesIn(kept), ...fleet]) : [];
     const isBearable = (pending: number[]): boolean =>
-      runningShare(market, podsOf([...kept, { pods }]), pending) >= share;
+      runningShare(market, allPodsOf(this.task), pending) >= share;
     return nodes.length > 0 ? [{ nodes, isBearable }] : [];
   }
 
   /** No fleet saves a pod whose volume was in the lost zone, or whose rules leave it no other. Only the rest count. */
   #curable({ pending, cluster }: Outcome, fleet: PricedNode[], lostZone: string | undefined): number[] {
     if (pending.length === 0) return pending;
-    const first = cluster.nodes.length;
-    const spares = unique(fleet).flatMap((node) => (isOffer(node) ? node.inZones : [node]));
-    const curable = unique(pending).filter((w) =>
-      spares.some((spare) => {
-        if (lostZone !== undefined && zoneOf(spare) === lostZone) return false;
-        const n = cluster.addNode(spare);
-        const helps = cluster.filter(w)(n);
-        cluster.discardFrom(first);
-        return helps;
-      }),
-    );
+    const spares = unique(fleet)
+      .flatMap((node) => (isOffer(node) ? node.inZones : [node]))
+      .filter((spare) => lostZone === undefined || zoneOf(spare) !== lostZone);
+    const curable = unique(pending).filter((w) => spares.some((spare) => cluster.wouldTake(spare, w)));
     return pending.filter((w) => curable.includes(w));
   }
-}
-
-function largestLast({ sizes, filters }: Roster, pods: Pods, choosyAfterAll: boolean): number[] {
-  const [cpu, memory] = [0, 1].map((r) => sumOf(pods, ([w, count]) => count * sizes[w][r]) || 1);
-  const bySize = sortBy(pods, ([w]) => Math.max(sizes[w][0] / cpu, sizes[w][1] / memory));
-  return podList(
-    new Map(sortBy(bySize, ([w, count]) => (choosyAfterAll && filters[w].length > 0 ? count : 0))),
-  );
 }

@@ -14,7 +14,7 @@ const STATELESS_KINDS = ["Deployment", "ReplicaSet", "ReplicationController", "R
 
 /** By workload id: true if it may go on spot, false if it must not, and absent if nothing speaks for or against. */
 export function spotVerdicts(
-  { workloads, surges }: Scope,
+  { steady }: Scope,
   options: AdviseOptions,
   addsSpot: boolean,
 ): Map<string, boolean> {
@@ -24,7 +24,6 @@ export function spotVerdicts(
       patterns.some((pattern) => [id, `${namespace}/${name}`, name].some((text) => pattern.test(text)));
   });
   const verdicts = new Map<string, boolean>();
-  const steady = workloads.filter((workload) => !surges.has(workload));
   for (const [id, variants] of groupBy(steady, (workload) => workload.id)) {
     const isMarked = (value: string): boolean =>
       variants.some(({ pod }) => labelOf(pod.labels, SPOT_MARK) === value);

@@ -3,11 +3,12 @@
 import { candidateTypes } from "../../catalog/candidates.ts";
 import { providerNamed } from "../../catalog/providers.ts";
 import { type Catalog, hasAccelerator } from "../../model/catalog.ts";
-import { getOrCreate, isDefined, maxOf, sortBy } from "../../model/collections.ts";
+import { getOrCreate, isDefined, maxOf, sortBy, sumOf } from "../../model/collections.ts";
 import { ZONE_KEYS } from "../../model/labels.ts";
 import { type CapacityType, capacityTypeOf, instanceTypeOf, type NodeSpec } from "../../model/node.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
 import type { Cap } from "../../model/terms.ts";
+import { nodesIn, type Pods } from "../../scheduling/cluster.ts";
 import { constraintsOf } from "../../scheduling/constraints.ts";
 import { Roster } from "../../scheduling/roster.ts";
 import { quotaCaps } from "../billing/quotas.ts";
@@ -73,7 +74,7 @@ export class Market {
       scope.models.length > 0
         ? templatesOfNodes(scope.models, referenced, provider)
         : templatesForWorkloads(scope.workloads, provider);
-    this.zones = zonesOf(this.roster, scope, provider, catalog.region, options, this.addsSpot);
+    this.zones = zonesOf(this.roster, scope, provider, options, this.addsSpot);
     const hardKeys = referencedLabels(everything, true);
     this.isZonal = this.zones.names.length > 1 && ZONE_KEYS.some((key) => hardKeys.has(key));
     this.factory = new OfferFactory(catalog, scope, referenced, this.zones.names);
@@ -94,14 +95,24 @@ export class Market {
     return this.scope.surges.has(this.roster.workloads[workload]);
   }
 
+  /** Without the extra pods of rolling updates. */
+  steady(pods: Pods): Pods {
+    return new Map([...pods].filter(([w]) => !this.isSurge(w)));
+  }
+
   /** A node's price with its fees. */
   costOf(node: PricedNode): number {
     return this.tariff.costOf(node);
   }
 
+  /** Before commitments, volume discounts and the control plane. */
+  costOfAll(nodes: PricedNode[]): number {
+    return sumOf(nodes, (node) => this.costOf(node));
+  }
+
   /** What a cluster of these nodes is billed. */
   billFor(placement: { node: PricedNode }[]): number {
-    return this.tariff.totalOf(placement.map(({ node }) => node));
+    return this.tariff.totalOf(nodesIn(placement));
   }
 
   /** Room for pods, after DaemonSets and headroom. */
@@ -114,12 +125,17 @@ export class Market {
     return this.isZonal ? offer.inZones : [offer];
   }
 
+  /** Whether an empty node of this kind is large enough for a pod of the workload. */
+  hasRoomFor(workload: number, node: NodeSpec): boolean {
+    const room = this.roomOn(node);
+    return this.roster.sizes[workload].every((size, r) => size <= room[r]);
+  }
+
   /** Whether an empty node of this kind takes a pod of the workload, as far as the node alone decides. */
   accepts(workload: number, node: NodeSpec): boolean {
-    if (!this.cautious.admits(workload, node)) return false;
-    const room = this.roomOn(node);
     return (
-      this.roster.sizes[workload].every((size, r) => size <= room[r]) &&
+      this.cautious.admits(workload, node) &&
+      this.hasRoomFor(workload, node) &&
       this.daemonInTheWay(workload, node) === undefined
     );
   }
@@ -138,7 +154,7 @@ export class Market {
 
   /** A DaemonSet on the node that the workload's host ports or anti-affinity cannot live with. */
   daemonInTheWay(workload: number, node: NodeSpec): number | undefined {
-    const others = this.roster.derived(constraintsOf).separations[workload];
+    const others = constraintsOf(this.roster).separations[workload];
     return others.size === 0
       ? undefined
       : this.roster.daemons.find((daemon) => others.has(daemon) && this.roster.admits(daemon, node));
@@ -171,7 +187,7 @@ export class Market {
   /** A node above the cap is offered only if it takes a workload that no smaller node does. */
   #usableOffers(): Offer[] {
     const isWithinCap = ({ type }: Offer): boolean => type.vcpu <= (this.maxVcpu ?? Number.POSITIVE_INFINITY);
-    const examples = [...new Map(this.roster.regular.map((w) => [this.cautious.access[w], w])).values()];
+    const examples = this.cautious.examplesAmong(this.roster.regular);
     // Under a change budget, a node that no pod can use may have to stay.
     const mayStay = new Set(
       (this.options.maxChanges === undefined ? [] : this.scope.workers).map((node) =>

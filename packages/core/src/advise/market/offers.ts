@@ -4,7 +4,7 @@ import { type NodeSettings, type Provider, providerNamed } from "../../catalog/p
 import { type Catalog, hasAccelerator, type InstanceType, priceOf } from "../../model/catalog.ts";
 import { getOrCreate, groupBy, isDefined, maxOf, sumOf } from "../../model/collections.ts";
 import { ARCH, ZONE, ZONE_KEYS } from "../../model/labels.ts";
-import { type CapacityType, instanceTypeOf, type Node, regionOf } from "../../model/node.ts";
+import { type CapacityType, instanceTypeOf, type Node } from "../../model/node.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
 import { GIB } from "../../model/quantity.ts";
 import { amountOf, EPHEMERAL_STORAGE, type Resources } from "../../model/resources.ts";
@@ -124,11 +124,10 @@ export class OfferFactory {
 
   #traitsOf(template: Template): TemplateTraits {
     return getOrCreate(this.#traits, template, () => {
-      const region = this.scope.models.map(regionOf).find(isDefined) ?? this.catalog.region;
       const { nodes } = template;
       return {
         settings: this.#settingsOf(template),
-        labeller: labellerOf(template, this.#provider, region, this.referenced),
+        labeller: labellerOf(template, this.#provider, this.scope.region, this.referenced),
         ephemeralStorageBytes: leastOf(nodes.filter(isLive), EPHEMERAL_STORAGE) || this.ephemeralStorageBytes,
         takesAccelerated: nodes.some(isAccelerated) || !this.scope.models.some(isAccelerated),
         takesPlain: nodes.length === 0 || !nodes.every(isAccelerated),

@@ -1,5 +1,6 @@
 import { isDefined, minBy, unique } from "../../model/collections.ts";
 import { describeAmount } from "../../model/resources.ts";
+import { CPU, POD_SLOTS } from "../../scheduling/roster.ts";
 import { NODE_RULES } from "../../scheduling/rules/index.ts";
 import type { Market } from "./market.ts";
 import type { Offer } from "./offers.ts";
@@ -28,9 +29,7 @@ export function whyNoOffer(market: Market, workload: number): string {
     const daemon = minBy(roster.daemonsOn(roomiest), (each) => -roster.sizes[each][r]) as number;
     return `The DaemonSets alone overfill every candidate type; ${roster.workloads[daemon].id} requests ${describeAmount(roster.resources[r], roster.sizes[daemon][r])}.`;
   }
-  const roomy = offers.filter((offer) =>
-    roster.sizes[workload].every((size, r) => size <= market.roomOn(offer)[r]),
-  );
+  const roomy = offers.filter((offer) => market.hasRoomFor(workload, offer));
   if (roomy.length === 0) return whyTooLarge(market, workload, offers);
 
   const clear = roomy.filter((offer) => market.daemonInTheWay(workload, offer) === undefined);
@@ -59,14 +58,14 @@ function whyTooLarge(market: Market, workload: number, offers: Offer[]): string 
     const room = Math.max(0, market.roomOn(largest)[r]);
     if (size <= room) continue;
     const request = `Each pod requests ${describeAmount(resources[r], size)}`;
-    if (room === 0 && r > 2)
+    if (room === 0 && r > POD_SLOTS)
       return `${request}, which no candidate type has. Check the name, or pass a --catalog with such a type.`;
     const looksLikeTypo =
-      r === 0 && size >= 100_000 && size % 50_000 === 0 ? ` Did you mean ${size / 1000}m?` : "";
+      r === CPU && size >= 100_000 && size % 50_000 === 0 ? ` Did you mean ${size / 1000}m?` : "";
     return `${request}; the roomiest candidate, ${largest.instanceType}, has ${describeAmount(resources[r], room)} ${after}.${looksLikeTypo}`;
   }
   const amounts = sizes[workload].flatMap((size, r) =>
-    size > 0 && r !== 2 ? [describeAmount(resources[r], size)] : [],
+    size > 0 && r !== POD_SLOTS ? [describeAmount(resources[r], size)] : [],
   );
   return `No candidate type has ${amounts.join(" and ")} at once ${after}.`;
 }

@@ -3,7 +3,7 @@ import type { Catalog } from "../../model/catalog.ts";
 import { isDefined, maxOf, unique } from "../../model/collections.ts";
 import { InputError } from "../../model/errors.ts";
 import { satisfies, ZONE_KEYS } from "../../model/labels.ts";
-import { regionOf, zoneOf } from "../../model/node.ts";
+import { zoneOf } from "../../model/node.ts";
 import { listOf } from "../../model/text.ts";
 import { constraintsOf } from "../../scheduling/constraints.ts";
 import type { Roster } from "../../scheduling/roster.ts";
@@ -23,14 +23,13 @@ const ZONES_TO_SURVIVE = 3;
 
 export function zonesOf(
   roster: Roster,
-  { workers, models }: Scope,
+  { workers, models, region = "" }: Scope,
   provider: Provider,
-  region: string | undefined,
   options: AdviseOptions,
   addsSpot: boolean,
 ): Zones {
   const today = unique(workers.map(zoneOf).filter(isDefined)).sort();
-  const { wantedDomains } = roster.derived(constraintsOf);
+  const { wantedDomains } = constraintsOf(roster);
   const wanted = Math.max(
     1,
     maxOf(ZONE_KEYS, (key) => wantedDomains.get(key) ?? 0),
@@ -43,7 +42,7 @@ export function zonesOf(
     if (today.length > 0) return { names, required: kept };
     return { names: zonesForWorkloads(roster, names, wanted, (zone) => names.includes(zone)), required: [] };
   }
-  const known = provider.zones(models.map(regionOf).find(isDefined) ?? region ?? "");
+  const known = provider.zones(region);
   // Pool files also name zones in which no node runs.
   const open = unique([...today, ...models.map(zoneOf).filter(isDefined).sort()]);
   if (workers.length === 0 && open.length > 0 && models.every(zoneOf)) return { names: open, required: [] };
@@ -63,8 +62,10 @@ interface ZoneRequest {
   options: AdviseOptions;
 }
 
-function knownZones({ scope: { models }, catalog }: ZoneRequest): { region: string; known: string[] } {
-  const region = models.map(regionOf).find(isDefined) ?? catalog.region ?? "";
+function knownZones({ scope: { models, region = "" }, catalog }: ZoneRequest): {
+  region: string;
+  known: string[];
+} {
   const listed = catalog.provider && region ? providerNamed(catalog.provider).zones(region) : [];
   return { region, known: unique([...models.map(zoneOf).filter(isDefined), ...listed]).sort() };
 }

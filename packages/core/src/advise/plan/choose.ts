@@ -1,16 +1,16 @@
 /** Chooses the plan for a task: the best of the searches, or today's nodes as they are. */
 
-import { increment, isDefined, sortBy, sumOf } from "../../model/collections.ts";
+import { isDefined, sortBy, totalOf } from "../../model/collections.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
 import { mostPaidBy } from "../../model/terms.ts";
 import type { SearchContext } from "../../optimize/context.ts";
 import { isCheaper } from "../../optimize/problem.ts";
-import { type Placed, type Pods, podsOf } from "../../scheduling/cluster.ts";
+import { nodesIn, type Placed, podsLess, podsOf } from "../../scheduling/cluster.ts";
 import { spotGuardOf } from "../fit/spot-guard.ts";
 import { DEFAULT_FIT } from "../options.ts";
 import { FIT_NOT_REACHED, type Found, findPlan } from "./find.ts";
 import { keepToday } from "./keep-today.ts";
-import { narrowed, type Task } from "./task.ts";
+import { allPodsOf, narrowed, type Task } from "./task.ts";
 import { isLawful, limitingFlags } from "./terms.ts";
 
 /** Its bound is on the whole bill. */
@@ -45,9 +45,9 @@ export function choose(
 }
 
 /** How many of the task's pods a plan lacks, besides the extra ones of rolling updates. */
-export function leftOut({ market, kept, pods }: Task, { placement }: Found): number {
-  const steady = (some: Pods): number => sumOf(some, ([w, count]) => (market.isSurge(w) ? 0 : count));
-  return steady(podsOf([...kept, { pods }])) - steady(podsOf(placement));
+export function leftOut(task: Task, { placement }: Found): number {
+  const { market } = task;
+  return totalOf(market.steady(allPodsOf(task))) - totalOf(market.steady(podsOf(placement)));
 }
 
 /** The search without terms is the stronger one, so it goes first wherever its plan may turn out to be lawful. */
@@ -78,7 +78,7 @@ function findUnderTerms(context: SearchContext, task: Task, onInterim?: (found: 
 /** Where the terms leave too little room, rolling updates give way first. Then the plan is for the pods that fit. */
 function findForFewer(context: SearchContext, task: Task, found: Found): Found {
   const { market, terms, kept, pods } = task;
-  const steady = narrowed(task, new Map([...pods].filter(([w]) => !market.isSurge(w))));
+  const steady = narrowed(task, market.steady(pods));
   const bare = steady.pods.size < pods.size ? findUnderTerms(context, steady) : found;
   if (bare !== found && leftOut(task, bare) === 0 && isLawful(terms, bare.placement)) {
     const message = `No fleet within ${limitingFlags(market).join(", ")} was found that has room for rolling updates (--rollouts), so their extra pods may have to wait.`;
@@ -87,26 +87,22 @@ function findForFewer(context: SearchContext, task: Task, found: Found): Found {
   }
   if (leftOut(task, found) === 0) return found;
 
-  const placed = podsOf(bare.placement);
-  for (const [w, count] of podsOf(kept)) increment(placed, w, -Math.min(count, placed.get(w) ?? 0));
-  const rest = narrowed(task, placed);
+  const rest = narrowed(task, podsLess(podsOf(bare.placement), podsOf(kept)));
   const tidy = rest.pods.size > 0 ? findUnderTerms(context, rest) : bare;
   return isLawful(terms, tidy.placement) && leftOut(rest, tidy) === 0 ? tidy : bare;
 }
 
-function keepsPromise({ market, terms, kept, pods }: Task, { fit, placement }: Found): boolean {
+function keepsPromise(task: Task, { fit, placement }: Found): boolean {
+  const { market, terms } = task;
   return (
     fit === (market.options.fit ?? DEFAULT_FIT) &&
     isLawful(terms, placement) &&
-    sumOf(podsOf(placement).values(), Number) >= sumOf(podsOf([...kept, { pods }]).values(), Number)
+    totalOf(podsOf(placement)) >= totalOf(allPodsOf(task))
   );
 }
 
 function billed({ market }: Task, found: Found): Choice {
-  const guard = spotGuardOf(
-    market,
-    found.placement.map(({ node }) => node),
-  );
+  const guard = spotGuardOf(market, nodesIn(found.placement));
   return {
     ...found,
     keepsToday: false,

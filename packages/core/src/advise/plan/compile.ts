@@ -1,7 +1,6 @@
 /** Translates units and offers into the optimizer's shapes and bins, and its answer back into pods on nodes. */
 
 import { getOrCreate, groupBy, increment, sumOf, tally } from "../../model/collections.ts";
-import { labelOf } from "../../model/labels.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
 import { termsOver } from "../../model/terms.ts";
 import type { Bin, Load, PackedNode, Shape } from "../../optimize/problem.ts";
@@ -9,6 +8,7 @@ import type { BinTerms } from "../../optimize/terms/bin-terms.ts";
 import type { Placed, Pods } from "../../scheduling/cluster.ts";
 import { constraintsOf } from "../../scheduling/constraints.ts";
 import type { Market } from "../market/market.ts";
+import { isInDomain } from "./domains.ts";
 import type { Task } from "./task.ts";
 import { agree, type Units } from "./units.ts";
 
@@ -33,9 +33,7 @@ export class Compilation<N extends PricedNode> {
 
     const described = all.map((units, index) => {
       const members = [...units.pods.keys()];
-      const size = roster.resources.map((_, r) =>
-        sumOf(units.pods, ([w, count]) => count * roster.sizes[w][r]),
-      );
+      const size = roster.resources.map((_, r) => roster.requestOf(units.pods, r));
       const accessKey = JSON.stringify([
         members.map((w) => [cautious.access[w], this.#daemonRules(w)]),
         units.domain,
@@ -113,7 +111,7 @@ export class Compilation<N extends PricedNode> {
 
   /** Units that must keep apart: by a rule, or because they split one workload's limit between them. */
   #rivals(all: Units[]): Map<Units, Set<Units>> {
-    const { separations } = this.market.roster.derived(constraintsOf);
+    const { separations } = constraintsOf(this.market.roster);
     const holders = new Map<number, Units[]>();
     for (const units of all) for (const w of units.pods.keys()) getOrCreate(holders, w, () => []).push(units);
     const rivals = new Map<Units, Set<Units>>();
@@ -134,7 +132,7 @@ export class Compilation<N extends PricedNode> {
   /** The DaemonSets that the workload must avoid, and those of which it must join one. */
   #daemonRules(workload: number): { avoids: number[]; joins: number[] } {
     const { roster } = this.market;
-    const { separations, colocations } = roster.derived(constraintsOf);
+    const { separations, colocations } = constraintsOf(roster);
     const partners = colocations.get(workload) ?? [];
     return {
       avoids: roster.daemons.filter((daemon) => separations[workload].has(daemon)),
@@ -146,7 +144,7 @@ export class Compilation<N extends PricedNode> {
     const { roster, cautious } = this.market;
     const runs = (daemon: number): boolean => roster.admits(daemon, node);
     return (
-      domain.every(([key, value]) => labelOf(node.labels, key) === value) &&
+      isInDomain(node, domain) &&
       [...pods.keys()].every((w) => {
         const { avoids, joins } = this.#daemonRules(w);
         return cautious.admits(w, node) && !avoids.some(runs) && (joins.length === 0 || joins.some(runs));

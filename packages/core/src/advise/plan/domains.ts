@@ -1,10 +1,12 @@
 /** Shares pods out among zones, and among the values of any other topology key, before they are packed. */
+
 import { groupBy, increment, isDefined, minBy, sortBy, sumOf, unique } from "../../model/collections.ts";
 import { HOSTNAME, labelOf } from "../../model/labels.ts";
 import type { NodeSpec } from "../../model/node.ts";
 import { listOf } from "../../model/text.ts";
 import { Cluster, type Placed, type Pods } from "../../scheduling/cluster.ts";
 import { constraintsOf } from "../../scheduling/constraints.ts";
+import { CPU } from "../../scheduling/roster.ts";
 import type { Market } from "../market/market.ts";
 
 /** Pods that must go on nodes with these labels. An undefined value is an absent label. */
@@ -21,6 +23,15 @@ export interface Assignment {
 }
 
 const MAX_RETRIES = 3;
+
+/** Shares that may go anywhere. */
+export function unboundShares(pods: Iterable<[number, number]>): Share[] {
+  return Array.from(pods, ([workload, count]) => ({ workload, count, domain: [] }));
+}
+
+export function isInDomain({ labels }: NodeSpec, domain: Share["domain"]): boolean {
+  return domain.every(([key, value]) => labelOf(labels, key) === value);
+}
 
 /** An even share can take every domain from a later workload. So those that were refused get another try, ahead of the rest. */
 export function assignDomains(market: Market, pods: Pods, kept: Placed[], offers: NodeSpec[]): Assignment {
@@ -46,11 +57,9 @@ function attempt(
   first: number[],
 ): Assignment {
   const { roster } = market;
-  const { domainKeys } = roster.derived(constraintsOf);
+  const { domainKeys } = constraintsOf(roster);
   const bound = [...pods.keys()].filter((w) => domainKeys.has(w));
-  const shares = [...pods]
-    .filter(([w]) => !domainKeys.has(w))
-    .map(([workload, count]): Share => ({ workload, count, domain: [] }));
+  const shares = unboundShares([...pods].filter(([w]) => !domainKeys.has(w)));
   if (bound.length === 0) return { shares, refused: new Map() };
 
   const keys = unique([...domainKeys.values()].flatMap((each) => [...each]));
@@ -78,7 +87,7 @@ function attempt(
     const place = own ?? minBy(open, ({ domain }) => cpuByDomain.get(domain) ?? 0);
     if (!place) return false;
     cluster.place(w, place.n);
-    increment(cpuByDomain, place.domain, roster.sizes[w][0] + 1);
+    increment(cpuByDomain, place.domain, roster.sizes[w][CPU] + 1);
     return true;
   };
   const choosiestFirst = sortBy(

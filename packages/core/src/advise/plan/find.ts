@@ -1,18 +1,18 @@
 /** Finds a plan of new nodes for a task: packed, or fitted to the scheduler. */
 
-import { sumOf } from "../../model/collections.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
 import type { Warning } from "../../model/snapshot.ts";
 import type { SearchContext } from "../../optimize/context.ts";
 import { isCheaper } from "../../optimize/problem.ts";
 import type { Placed } from "../../scheduling/cluster.ts";
+import { nodesIn } from "../../scheduling/cluster.ts";
 import { type Fitted, Fitter } from "../fit/fit.ts";
 import type { Confirmation } from "../fit/judge.ts";
 import type { Patches } from "../fit/patches.ts";
 import { promisedSurvival } from "../fit/spot-guard.ts";
 import { NEARLY_PACKED, type Steered, steer } from "../fit/steer.ts";
 import { Trial } from "../fit/trial.ts";
-import { DEFAULT_FIT, type Fit } from "../options.ts";
+import { DEFAULT_FIT, type Fit, survivesLoss } from "../options.ts";
 import { spotSurvivalOf } from "../result/resilience.ts";
 import { type Packing, pack } from "./packed.ts";
 import type { Task } from "./task.ts";
@@ -63,7 +63,7 @@ export function findPlan(context: SearchContext, task: Task, onInterim?: (found:
   const packed: Found = {
     fit: "packed",
     placement,
-    lowerBound: packing.lowerBound + sumOf(kept, ({ node }) => market.costOf(node)),
+    lowerBound: packing.lowerBound + market.costOfAll(nodesIn(kept)),
     packedCost,
     warnings,
   };
@@ -71,9 +71,11 @@ export function findPlan(context: SearchContext, task: Task, onInterim?: (found:
   onInterim?.({ ...packed, isInterim: true });
 
   const fitted = fitToScheduler(context, task, packing, fit);
-  const { survive = "none" } = market.options;
   if (!fitted)
-    return { ...packed, warnings: [FIT_NOT_REACHED, ...(survive === "none" ? [] : [SURVIVAL_NOT_REACHED])] };
+    return {
+      ...packed,
+      warnings: [FIT_NOT_REACHED, ...(survivesLoss(market.options) ? [SURVIVAL_NOT_REACHED] : [])],
+    };
   return {
     ...packed,
     ...fitted,
@@ -110,10 +112,10 @@ function fitToScheduler(
 function arrange(context: SearchContext, task: Task, packing: Packing): Arranged {
   const { market, kept } = task;
   const packed = [...kept, ...packing.nodes];
-  const { survive = "none" } = market.options;
   const mustSurvive =
     task.pods.size > 0 &&
-    (survive !== "none" || (market.addsSpot && spotSurvivalOf(market, packed) < promisedSurvival(market)));
+    (survivesLoss(market.options) ||
+      (market.addsSpot && spotSurvivalOf(market, packed) < promisedSurvival(market)));
   if (packing.holds && !packing.isOvercautious && !mustSurvive) return { placement: packed };
 
   const trial = new Trial(task, market.cautious, "arranged");
@@ -122,14 +124,14 @@ function arrange(context: SearchContext, task: Task, packing: Packing): Arranged
     return { placement: found };
   if (packing.holds) return { placement: packed, warnings: mustSurvive ? [SURVIVAL_NOT_REACHED] : [] };
   // The pods that are missing from this placement are reported as unschedulable.
-  const fleet = packing.nodes.map(({ node }) => node);
+  const fleet = nodesIn(packing.nodes);
   return { placement: trial.run(fleet, 0).cluster.placement() };
 }
 
 /** Whether the user's limits on the plan go beyond what the scheduler enforces. */
 function needsWitness({ market, pods }: Task): boolean {
   const { roster, cautious } = market;
-  const examples = [...new Map(Array.from(pods.keys(), (w) => [cautious.access[w], w])).values()];
+  const examples = cautious.examplesAmong(pods.keys());
   const isOffLimits = market.offers.some((offer) =>
     examples.some((w) => roster.admits(w, offer) && !cautious.admits(w, offer)),
   );

@@ -1,7 +1,7 @@
 /** Today's nodes as a candidate. Our cautious defaults do not rule them out; the options that the user states do. */
 
 import { typeFilter } from "../../catalog/candidates.ts";
-import { increment, sumOf, unique } from "../../model/collections.ts";
+import { totalOf, unique } from "../../model/collections.ts";
 import { zoneOf } from "../../model/node.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
 import { seededRandom } from "../../model/random.ts";
@@ -9,16 +9,19 @@ import { Budget, type SearchContext } from "../../optimize/context.ts";
 import { deal } from "../../optimize/deal.ts";
 import { hardestFirst } from "../../scheduling/arrivals.ts";
 import { checkPlacement } from "../../scheduling/checker.ts";
-import { type Placed, type Pods, podsOf } from "../../scheduling/cluster.ts";
-import { constraintsOf } from "../../scheduling/constraints.ts";
+import { nodesIn, type Placed, type Pods, podsLess, podsOf } from "../../scheduling/cluster.ts";
 import { Scheduler } from "../../scheduling/scheduler.ts";
 import { effortFor } from "../fit/effort.ts";
 import { type Confirmation, Judge } from "../fit/judge.ts";
 import { Trial } from "../fit/trial.ts";
 import type { Market } from "../market/market.ts";
 import type { Fit } from "../options.ts";
+import { survivesLoss } from "../options.ts";
 import { Compilation } from "./compile.ts";
+import { unboundShares } from "./domains.ts";
+import { meetsMinNodes } from "./node-rules.ts";
 import type { Task } from "./task.ts";
+import { allPodsOf } from "./task.ts";
 import { unitsOf } from "./units.ts";
 
 const DEAL_STEPS = 20_000_000;
@@ -30,18 +33,15 @@ export function keepToday(
   fit: Fit,
 ): { placement: Placed<PricedNode>[]; confirmation: Confirmation | undefined } | undefined {
   const { market } = task;
-  const { rollouts, survive = "none" } = market.options;
-  const nodes = today.map(({ node }) => node);
+  const nodes = nodesIn(today);
   if (!obeysStatedOptions(market, nodes) || hasRefusedSpot(market, today)) return undefined;
 
-  const pods: Pods = new Map(
-    [...podsOf([...task.kept, task])].filter(([w]) => rollouts !== undefined || !market.isSurge(w)),
-  );
+  const pods = market.options.rollouts === undefined ? market.steady(allPodsOf(task)) : allPodsOf(task);
   const fromScratch: Task = { ...task, kept: [], pods };
   const running = asTheyRun(market, today, pods);
   // Pods that run there now are proof enough, whatever order they came in.
-  const isProven = running && sumOf(podsOf(today).values(), Number) >= sumOf(pods.values(), Number);
-  if ((fit === "packed" || isProven) && survive === "none") {
+  const isProven = running && totalOf(podsOf(today)) >= totalOf(pods);
+  if ((fit === "packed" || isProven) && !survivesLoss(market.options)) {
     const placement = running ?? repacked(fromScratch, nodes);
     return placement && { placement, confirmation: undefined };
   }
@@ -59,12 +59,10 @@ export function keepToday(
 function obeysStatedOptions({ options }: Market, nodes: PricedNode[]): boolean {
   const { maxTypes, minNodes = 1, zones } = options;
   const types = unique(nodes.map(({ instanceType }) => instanceType));
-  const cpu = sumOf(nodes, ({ allocatable }) => allocatable.cpuMillis);
   return (
     types.every(typeFilter(options)) &&
     types.length <= (maxTypes || types.length) &&
-    nodes.length >= minNodes &&
-    (minNodes < 2 || nodes.every(({ allocatable }) => 2 * allocatable.cpuMillis <= cpu)) &&
+    meetsMinNodes(nodes, minNodes) &&
     nodes.every((node) => zones?.includes(zoneOf(node) ?? "") !== false)
   );
 }
@@ -80,8 +78,7 @@ function asTheyRun(
   today: Placed<PricedNode>[],
   pods: Pods,
 ): Placed<PricedNode>[] | undefined {
-  const waiting = new Map(pods);
-  for (const [w, count] of podsOf(today)) increment(waiting, w, -Math.min(count, waiting.get(w) ?? 0));
+  const waiting = podsLess(pods, podsOf(today));
   const scheduler = new Scheduler(cautious, today, seededRandom(0));
   if (scheduler.run(hardestFirst(cautious, waiting)).length > 0) return undefined;
   const isOverfull = scheduler.cluster.free.some((amount) => amount < 0);
@@ -93,12 +90,7 @@ function repacked(task: Task, nodes: PricedNode[]): Placed<PricedNode>[] | undef
   const arranged = new Trial(task, market.cautious, "arranged").run(nodes, 0);
   if (arranged.pending.length === 0) return arranged.cluster.placement();
 
-  const shares = Array.from(pods, ([workload, count]) => ({ workload, count, domain: [] }));
-  const compilation = new Compilation(
-    market,
-    unitsOf(shares, market.roster, market.roster.derived(constraintsOf), true),
-    nodes,
-  );
+  const compilation = new Compilation(market, unitsOf(unboundShares(pods), market.roster, true), nodes);
   const placement = compilation.placement(
     deal(compilation.bins, compilation.demand, new Budget(DEAL_STEPS)).nodes,
   );

@@ -1,11 +1,10 @@
 import { hasAccelerator } from "../../model/catalog.ts";
 import { groupBy, minBy, unique } from "../../model/collections.ts";
 import { ZONE, ZONE_KEYS } from "../../model/labels.ts";
-import { instanceTypeOf, zoneOf } from "../../model/node.ts";
+import { instanceTypeOf, type NodeSpec, zoneOf } from "../../model/node.ts";
 import type { SearchContext } from "../../optimize/context.ts";
-import { type Bin, copiesOn, type FleetRules, type Shape } from "../../optimize/problem.ts";
+import { type Bin, copiesOn, type FleetRules, isBalanced, type Shape } from "../../optimize/problem.ts";
 import { fewestTypes, typeNeeds } from "../../optimize/type-limit.ts";
-import { constraintsOf } from "../../scheduling/constraints.ts";
 import { spreadConstraints } from "../../scheduling/rules/topology-spread.ts";
 import { DEFAULT_MAX_TYPES, DEFAULT_MIN_NODES } from "../options.ts";
 import { Compilation } from "./compile.ts";
@@ -42,6 +41,12 @@ export function nodeRulesOf(context: SearchContext, task: Task): NodeRules {
   };
 }
 
+/** `--min-nodes`: from 2 up, it also limits the largest node's share of the CPU. */
+export function meetsMinNodes(nodes: NodeSpec[], minNodes: number): boolean {
+  const cpus = nodes.map(({ allocatable }) => ({ cpu: allocatable.cpuMillis }));
+  return nodes.length >= minNodes && (minNodes < 2 || isBalanced(cpus));
+}
+
 /** One zone satisfies any skew, but a plan that saves by undoing a spread is not what the spread's author wants. */
 function spreadZones({ market, shares }: Task): string[] {
   return shares.flatMap(({ workload, domain }) => {
@@ -56,9 +61,8 @@ function spreadZones({ market, shares }: Task): string[] {
 function typeLimitOf(context: SearchContext, { market, shares }: Task, zones: string[]): number {
   const stated = market.options.maxTypes;
   if (stated === 0) return Number.POSITIVE_INFINITY;
-  const constraints = market.roster.derived(constraintsOf);
   const units = [
-    ...unitsOf(shares, market.roster, constraints, false),
+    ...unitsOf(shares, market.roster, false),
     ...placeholders({ minNodes: 0, zones }, market.isZonal),
   ];
   const compilation = new Compilation(

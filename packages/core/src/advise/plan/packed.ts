@@ -1,6 +1,6 @@
 /** `--fit packed`: the optimizer's answer, and the lower bound that every fit reports. */
 
-import { isDefined, minBy, sumOf } from "../../model/collections.ts";
+import { isDefined, minBy } from "../../model/collections.ts";
 import { zoneOf } from "../../model/node.ts";
 import { mostPaidBy } from "../../model/terms.ts";
 import { Budget, meetsGoal, type SearchContext } from "../../optimize/context.ts";
@@ -9,15 +9,17 @@ import { copiesOn } from "../../optimize/problem.ts";
 import { lowerBoundOf, solve } from "../../optimize/solve.ts";
 import { solveUnderTerms } from "../../optimize/terms/solve.ts";
 import { checkPlacement } from "../../scheduling/checker.ts";
-import { type Placed, podsOf } from "../../scheduling/cluster.ts";
+import { nodesIn, type Placed } from "../../scheduling/cluster.ts";
 import { constraintsOf } from "../../scheduling/constraints.ts";
 import type { Offer } from "../market/offers.ts";
 import { Compilation } from "./compile.ts";
 import type { Share } from "./domains.ts";
+import { unboundShares } from "./domains.ts";
 import { type NodeRules, nodeRulesOf, placeholders } from "./node-rules.ts";
 import type { Task } from "./task.ts";
+import { allPodsOf } from "./task.ts";
 import { type Units, unitsOf } from "./units.ts";
-import { spreadOverZones, zoneNeedsOf } from "./zoning.ts";
+import { spreadOverZones, type ZoneNeed, zoneNeedsOf } from "./zoning.ts";
 
 export interface Packing {
   /** The new nodes. Their pods may break a rule that the optimizer has no exact constraint for, unless `holds`. */
@@ -41,7 +43,7 @@ export function pack(context: SearchContext, task: Task): Packing {
   const { market } = task;
   const packer = new Packer(task, nodeRulesOf(context, task));
   const { rules } = packer;
-  const constraints = market.roster.derived(constraintsOf);
+  const constraints = constraintsOf(market.roster);
   const mayNeedMore = market.isZonal || constraints.isCautious;
   const half = { ...context, effort: context.effort / 2 };
 
@@ -53,9 +55,7 @@ export function pack(context: SearchContext, task: Task): Packing {
   const zonalBound = constraints.isCautious ? packer.boundInZones(context) : cautious?.lowerBound;
   const lowerBound = Math.max(loose.lowerBound, zonalBound ?? loose.lowerBound);
   const costOf = (nodes: Placed<Offer>[]): number => market.billFor([...task.kept, ...nodes]);
-  const leastCost = market.tariff.leastTotalFor(
-    lowerBound + sumOf(task.kept, ({ node }) => market.costOf(node)),
-  );
+  const leastCost = market.tariff.leastTotalFor(lowerBound + market.costOfAll(nodesIn(task.kept)));
   const isGoodEnough =
     cautious &&
     packer.holds(cautious.nodes) &&
@@ -90,7 +90,7 @@ class Packer {
     private readonly task: Task,
     readonly rules: NodeRules,
   ) {
-    this.#loose = Array.from(task.pods, ([workload, count]) => ({ workload, count, domain: [] }));
+    this.#loose = unboundShares(task.pods);
   }
 
   /** A node may hold whatever it could in any zone. */
@@ -104,11 +104,7 @@ class Packer {
     );
     const solved = this.#solve(context, compilation);
     if (!solved) throw new Error("A pod that some node accepts fits no bin");
-    const zoned = spreadOverZones(
-      solved.nodes.map(({ node }) => node),
-      zoneNeedsOf(this.task),
-    );
-    return { ...solved, nodes: solved.nodes.map(({ pods }, n) => ({ node: zoned[n], pods })) };
+    return { ...solved, nodes: withZones(solved.nodes, zoneNeedsOf(this.task)) };
   }
 
   /** The same nodes, with the pods dealt again under every constraint. */
@@ -116,7 +112,7 @@ class Packer {
     const compilation = new Compilation(
       this.task.market,
       this.#units(this.task.shares, true, false),
-      placement.map(({ node }) => node),
+      nodesIn(placement),
     );
     const budget = new Budget(REDEAL_STEPS_PER_NODE * Math.min(200, 10 + placement.length));
     const nodes = compilation.placement(deal(compilation.bins, compilation.demand, budget).nodes);
@@ -130,11 +126,7 @@ class Packer {
       this.#solve(context, this.#compile(shares, isCautious, isZonal));
     const solved = solveWith(market.isZonal);
     if (!solved || market.isZonal) return solved;
-    const zoned = spreadOverZones(
-      solved.nodes.map(({ node }) => node),
-      [],
-    );
-    const nodes = solved.nodes.map(({ pods }, n) => ({ node: zoned[n], pods }));
+    const nodes = withZones(solved.nodes, []);
     // The chosen types may not be sold in one of today's zones.
     return this.#coversZones(nodes) ? { ...solved, nodes } : solveWith(true);
   }
@@ -146,8 +138,8 @@ class Packer {
   }
 
   holds(nodes: Placed[]): boolean {
-    const { market, kept, pods } = this.task;
-    const options = { expected: podsOf([...kept, { pods }]), untouched: kept.length };
+    const { market, kept } = this.task;
+    const options = { expected: allPodsOf(this.task), untouched: kept.length };
     return (
       this.#coversZones(nodes) && checkPlacement(market.cautious, [...kept, ...nodes], options).length === 0
     );
@@ -159,10 +151,7 @@ class Packer {
 
   #units(shares: Share[], isCautious: boolean, isZonal: boolean): Units[] {
     const { roster } = this.task.market;
-    return [
-      ...unitsOf(shares, roster, roster.derived(constraintsOf), isCautious),
-      ...placeholders(this.rules, isZonal),
-    ];
+    return [...unitsOf(shares, roster, isCautious), ...placeholders(this.rules, isZonal)];
   }
 
   #compile(shares: Share[], isCautious: boolean, isZonal: boolean): Compilation<Offer> {
@@ -181,4 +170,8 @@ class Packer {
     const { nodes, lowerBound } = terms ? solveUnderTerms(context, problem, terms) : solve(context, problem);
     return { nodes: compilation.placement(nodes), lowerBound };
   }
+}
+
+function withZones(placement: Placed<Offer>[], needs: ZoneNeed[]): Placed<Offer>[] {
+  return spreadOverZones(nodesIn(placement), needs).map((node, n) => ({ node, pods: placement[n].pods }));
 }

@@ -5,7 +5,7 @@ import type { PricedNode } from "../../model/priced-node.ts";
 import { seededRandom } from "../../model/random.ts";
 import type { Terms } from "../../model/terms.ts";
 import { hardestFirst } from "../../scheduling/arrivals.ts";
-import { Cluster, type Placed, type Pods, podsOf } from "../../scheduling/cluster.ts";
+import { Cluster, nodesIn, type Placed, type Pods, podsOf } from "../../scheduling/cluster.ts";
 import { constraintsOf } from "../../scheduling/constraints.ts";
 import { Scheduler } from "../../scheduling/scheduler.ts";
 import type { Market } from "../market/market.ts";
@@ -64,6 +64,11 @@ export function taskOf(market: Market, today: Placed<PricedNode>[]): Task {
   }
 }
 
+/** Those on kept nodes, and those for new ones. */
+export function allPodsOf({ kept, pods }: Task): Pods {
+  return podsOf([...kept, { pods }]);
+}
+
 /** The same task, for some of its pods. */
 export function narrowed(task: Task, pods: Pods): Task {
   const { market, kept } = task;
@@ -76,11 +81,13 @@ function largestOffersFirst(market: Market): Offer[] {
   );
 }
 
-/** The nodes that run stranded pods, or that could, or that the change budget cannot replace.
- * Their spare room is paid for, so other pods fill it. */
+/**
+ * The nodes that run stranded pods, or that could, or that the change budget cannot replace.
+ * Their spare room is paid for, so other pods fill it.
+ */
 function keptNodes(market: Market, today: Placed<PricedNode>[], stranded: Set<number>): Placed<PricedNode>[] {
   // A node of unknown price is on no offer, and replacing it takes two changes.
-  const unpriced = today.map(({ node }) => node).filter(({ hourlyPrice }) => hourlyPrice === null);
+  const unpriced = nodesIn(today).filter(({ hourlyPrice }) => hourlyPrice === null);
   const held = new Set(
     2 * unpriced.length > (market.options.maxChanges ?? Number.POSITIVE_INFINITY) ? unpriced : [],
   );
@@ -105,7 +112,7 @@ function keptNodes(market: Market, today: Placed<PricedNode>[], stranded: Set<nu
     .filter(({ node, pods }) => held.has(node) || [...pods.keys()].some((w) => stranded.has(w)));
 
   const kept = new Cluster(market.cautious, needed);
-  const { colocations, domainKeys } = roster.derived(constraintsOf);
+  const { colocations, domainKeys } = constraintsOf(roster);
   const isPartner = new Set([...domainKeys.keys(), ...[...colocations.values()].flat()]);
   const waiting = missing(
     needed,
@@ -125,7 +132,7 @@ function keptNodes(market: Market, today: Placed<PricedNode>[], stranded: Set<nu
 
 /** Pods whose affinity finds no host, even where each partner has the largest node to itself. */
 function withoutPartners(market: Market, pods: Pods, largestFirst: Offer[]): Task["refused"] {
-  const { colocations, limits, separations } = market.roster.derived(constraintsOf);
+  const { colocations, limits, separations } = constraintsOf(market.roster);
   const refused: Task["refused"] = new Map();
   for (const [w, partners] of colocations) {
     const count = pods.get(w) ?? 0;

@@ -5,6 +5,8 @@ import { groupBy, isDefined, sumOf, tally } from "../../model/collections.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
 import { type Cap, type ChangeBudget, obeys, type Terms } from "../../model/terms.ts";
 import type { Placed } from "../../scheduling/cluster.ts";
+import { nodesIn } from "../../scheduling/cluster.ts";
+import { MEMORY } from "../../scheduling/roster.ts";
 import { kindOf } from "../billing/tariff.ts";
 import { promisedSurvival } from "../fit/spot-guard.ts";
 import type { Market } from "../market/market.ts";
@@ -44,7 +46,7 @@ export function changesFrom(
 }
 
 export function isLawful(terms: Terms<PricedNode> | undefined, placement: Placed<PricedNode>[]): boolean {
-  return !terms || obeys(terms, tally(placement.map(({ node }) => node)));
+  return !terms || obeys(terms, tally(nodesIn(placement)));
 }
 
 /** The flags that could make a fleet unlawful. */
@@ -99,7 +101,7 @@ function spotSurvival(market: Market): Cap<PricedNode>[] {
     (w) => !market.isSurge(w) && market.offers.some((offer) => market.acceptsSomewhere(w, offer)),
   );
   const hardware = [...roster.resources.keys()].filter(
-    (r) => r < 2 || market.offers.some(({ type }) => type.extendedResources?.[roster.resources[r]]),
+    (r) => r <= MEMORY || market.offers.some(({ type }) => type.extendedResources?.[roster.resources[r]]),
   );
   return (share > 0 ? hardware : []).map((r) => {
     const roomOf = (node: PricedNode): number => Math.max(0, market.roomOn(node)[r]);

@@ -1,7 +1,8 @@
 /** A unit is what the optimizer packs as one item: a pod, or pods that must share a node. */
+
 import { increment, sumOf } from "../../model/collections.ts";
 import type { Pods } from "../../scheduling/cluster.ts";
-import type { ConstraintSet } from "../../scheduling/constraints.ts";
+import { constraintsOf } from "../../scheduling/constraints.ts";
 import type { Roster } from "../../scheduling/roster.ts";
 import type { Share } from "./domains.ts";
 
@@ -15,12 +16,8 @@ export interface Units {
 }
 
 /** With `isCautious`, the cautious constraints apply as well. */
-export function unitsOf(
-  shares: Share[],
-  roster: Roster,
-  constraints: ConstraintSet,
-  isCautious: boolean,
-): Units[] {
+export function unitsOf(shares: Share[], roster: Roster, isCautious: boolean): Units[] {
+  const constraints = constraintsOf(roster);
   const limitOf = (w: number): number =>
     Math.min(constraints.limits[w], isCautious ? constraints.cautiousLimits[w] : Number.POSITIVE_INFINITY);
   let all = shares.map(

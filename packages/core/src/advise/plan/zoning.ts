@@ -1,8 +1,10 @@
 /** Chooses zones for nodes that were picked without them. */
+
 import { getOrCreate, groupBy, increment, minBy, sortBy, sumOf, unique } from "../../model/collections.ts";
-import { labelOf } from "../../model/labels.ts";
 import { zoneOf } from "../../model/node.ts";
+import { CPU, MEMORY } from "../../scheduling/roster.ts";
 import type { Offer } from "../market/offers.ts";
+import { isInDomain } from "./domains.ts";
 import type { Task } from "./task.ts";
 
 /** CPU and memory that only nodes in one zone can supply. */
@@ -11,6 +13,9 @@ export interface ZoneNeed {
   admits: (offer: Offer) => boolean;
   amounts: [cpuMillis: number, memoryBytes: number];
 }
+
+/** DaemonSets and gaps take the rest of a node. */
+const USABLE_SHARE = 0.85;
 
 export function zoneNeedsOf({ market, shares }: Task): ZoneNeed[] {
   if (!market.isZonal) return [];
@@ -22,14 +27,12 @@ export function zoneNeedsOf({ market, shares }: Task): ZoneNeed[] {
     ).values(),
   ].flatMap((group) => {
     const [{ workload, domain }] = group;
-    const admits = (offer: Offer): boolean =>
-      cautious.admits(workload, offer) &&
-      domain.every(([key, value]) => labelOf(offer.labels, key) === value);
+    const admits = (offer: Offer): boolean => cautious.admits(workload, offer) && isInDomain(offer, domain);
     const zones = unique(variants.filter(admits).map(zoneOf));
     // Even a pod that requests nothing needs a node there.
     const total = (r: number): number =>
       1 + sumOf(group, (share) => share.count * cautious.sizes[share.workload][r]);
-    return zones.length === 1 ? [{ zone: zones[0], admits, amounts: [total(0), total(1)] }] : [];
+    return zones.length === 1 ? [{ zone: zones[0], admits, amounts: [total(CPU), total(MEMORY)] }] : [];
   });
 }
 
@@ -72,6 +75,3 @@ export function spreadOverZones(fleet: Offer[], needs: ZoneNeed[]): Offer[] {
   }
   return zoned;
 }
-
-/** DaemonSets and gaps take the rest of a node. */
-const USABLE_SHARE = 0.85;

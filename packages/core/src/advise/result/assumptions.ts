@@ -1,7 +1,7 @@
 /** What a plan takes for granted, in sentences. */
 
 import { statesAllocatable } from "../../catalog/allocatable.ts";
-import { isDefined, maxOf, sumOf, unique } from "../../model/collections.ts";
+import { isDefined, unique } from "../../model/collections.ts";
 import { describeSelector, selectorOf } from "../../model/labels.ts";
 import { DEFAULT_MAX_PODS, instanceTypeOf, zoneOf } from "../../model/node.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
@@ -9,19 +9,20 @@ import { formatBytes } from "../../model/quantity.ts";
 import { EPHEMERAL_STORAGE } from "../../model/resources.ts";
 import { listOf, plural } from "../../model/text.ts";
 import { NO_ZONE } from "../../pools/nodes.ts";
-import { type Placed, podsOf } from "../../scheduling/cluster.ts";
+import { nodesIn, type Placed, podsOf } from "../../scheduling/cluster.ts";
 import { describeTaint } from "../../scheduling/rules/taints.ts";
 import { fullMonthPrice } from "../billing/prices.ts";
 import { DEFAULT_INTERRUPTION_HOURS } from "../billing/tariff.ts";
 import type { Market } from "../market/market.ts";
 import { isOffer, type Offer } from "../market/offers.ts";
 import { DEFAULT_MAX_TYPES, DEFAULT_MIN_NODES, OPT_INS } from "../options.ts";
+import { meetsMinNodes } from "../plan/node-rules.ts";
 
 /** A sentence, or anything falsy where it does not apply. */
 type Line = string | false | 0 | undefined;
 
 export function assumptionsOf(market: Market, placement: Placed<PricedNode>[]): string[] {
-  const nodes = unique(placement.map(({ node }) => node));
+  const nodes = unique(nodesIn(placement));
   const { nodesLeftAlone } = market.scope;
   const lines: Line[] = [
     ...candidateLines(market),
@@ -57,14 +58,12 @@ function shapeLines({ options }: Market, placement: Placed<PricedNode>[]): Line[
   const { maxTypes = DEFAULT_MAX_TYPES, minNodes = DEFAULT_MIN_NODES } = options;
   const orToday = options.maxChanges === undefined ? "" : ", or as many as today";
   const forced = options.maxTypes === undefined ? `, plus any that GPUs or selectors force${orToday}` : "";
-  const cpus = placement.map(({ node }) => node.allocatable.cpuMillis);
-  const isBalanced = cpus.length >= minNodes && 2 * maxOf(cpus, Number) <= sumOf(cpus, Number);
   const keepsSome = placement.some(({ node }) => !isOffer(node));
   return [
     maxTypes > 0 &&
       `At most ${plural(maxTypes, "type")}${keepsSome ? " of new nodes" : ""}${forced} (--max-types).`,
     minNodes > 1 &&
-      (isBalanced || !keepsSome
+      (!keepsSome || meetsMinNodes(nodesIn(placement), minNodes)
         ? `At least ${minNodes} nodes, none with over half of the CPU (--min-nodes).`
         : `With today's nodes in it, the plan is not held to ${minNodes} or more nodes with at most half of the CPU each.`),
   ];

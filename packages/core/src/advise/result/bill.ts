@@ -1,8 +1,10 @@
 /** Who pays for the plan. Each pod pays for the part of its node that it requests, and the rest is idle. */
-import { groupBy, increment, sortBy, sumOf } from "../../model/collections.ts";
+
+import { groupBy, increment, sortBy, sumOf, totalOf } from "../../model/collections.ts";
 import { type PricedNode, roundMoney } from "../../model/priced-node.ts";
 import { addResources, amountOf, noResources, type Resources, sumResources } from "../../model/resources.ts";
 import type { Placed } from "../../scheduling/cluster.ts";
+import { nodesIn } from "../../scheduling/cluster.ts";
 import type { Bill, Charge } from "../advice.ts";
 import { worthsOf } from "../explain/causes.ts";
 import type { Market } from "../market/market.ts";
@@ -11,7 +13,7 @@ import { requestedOn, steadyPodsOn } from "./fleet-summary.ts";
 /** `hourlyCost` is the plan's. What it differs by from the sum of its nodes' prices is spread over them by price. */
 export function billOf(market: Market, placement: Placed<PricedNode>[], hourlyCost: number): Bill {
   const { workloads } = market.roster;
-  const listed = sumOf(placement, ({ node }) => market.costOf(node));
+  const listed = market.costOfAll(nodesIn(placement));
   const pods = new Map<number, number>();
   const shares = new Map<number, number>();
   for (const placed of placement) {
@@ -41,7 +43,7 @@ export function billOf(market: Market, placement: Placed<PricedNode>[], hourlyCo
       return { id, namespace, kind, name, ...chargeOf(members) };
     }),
     namespaces: dearestFirst(byNamespace, (name, members) => ({ name, ...chargeOf(members) })),
-    idle: costOf(listed > 0 ? Math.max(0, 1 - sumOf(shares.values(), Number)) : 0),
+    idle: costOf(listed > 0 ? Math.max(0, 1 - totalOf(shares)) : 0),
   };
 }
 

@@ -4,7 +4,7 @@ import { addResources, noResources } from "../../model/resources.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { changeCount } from "../../model/terms.ts";
 import { checkPlacement } from "../../scheduling/checker.ts";
-import { type Placed, podsOf } from "../../scheduling/cluster.ts";
+import { nodesIn, type Placed, podsOf } from "../../scheduling/cluster.ts";
 import { NODE_RULES } from "../../scheduling/rules/index.ts";
 import type { Advice, Explanation, Plan, Unschedulable } from "../advice.ts";
 import type { Comparison } from "../baselines/compare.ts";
@@ -44,18 +44,12 @@ export function describe({
   const { catalog, scope } = market;
   const plan = {
     ...planOf(task, choice, timedOut),
-    changes: changeCount(changesFrom(market, today), tally(choice.placement.map(({ node }) => node))),
+    changes: changeCount(changesFrom(market, today), tally(nodesIn(choice.placement))),
     autoscaling: comparison.autoscaling,
   };
-  const steady = scope.workloads.filter((workload) => !scope.surges.has(workload));
+  const { steady } = scope;
   // Today's utilisation is that of the same pods, even where the input does not say which node runs which.
-  const current =
-    today.length > 0
-      ? fleetOf(
-          market,
-          today.map(({ node }, n) => ({ node, pods: n === 0 ? podsOf(choice.placement) : new Map() })),
-        )
-      : null;
+  const current = today.length > 0 ? fleetOf(market, nodesIn(today), podsOf(choice.placement)) : null;
   const isComparable =
     snapshot.partial.length === 0 &&
     scope.seesAllWorkers &&

@@ -1,17 +1,20 @@
 /** Describes a placement as the pools and nodes of the result. */
+
 import { groupBy, increment, isDefined, sortBy, sumOf, unique } from "../../model/collections.ts";
 import { filterLabels, HOSTNAME, labelOf, NODE_NAME, type Requirement } from "../../model/labels.ts";
 import { lastingTaints, POOL_KEYS, poolOf as todaysPoolOf, zoneOf } from "../../model/node.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
 import { addResources, minResources, noResources, type Resources } from "../../model/resources.ts";
 import type { Placed } from "../../scheduling/cluster.ts";
+import { nodesIn, type Pods, vacant } from "../../scheduling/cluster.ts";
+import { CPU, MEMORY, POD_SLOTS } from "../../scheduling/roster.ts";
 import { requiredTerms } from "../../scheduling/rules/node-affinity.ts";
 import type { Fleet, PlanNode, Pool } from "../advice.ts";
 import type { Market } from "../market/market.ts";
 import { isOffer } from "../market/offers.ts";
 
 export function summarize(market: Market, placement: Placed<PricedNode>[]): Fleet & { nodes: PlanNode[] } {
-  const all = placement.map(({ node }) => node);
+  const all = nodesIn(placement);
   const charges = market.tariff.chargesOf(all);
   const named = namedPools(market, placement);
   return {
@@ -23,8 +26,8 @@ export function summarize(market: Market, placement: Placed<PricedNode>[]): Flee
     nodes: named.flatMap(({ group, pool }) =>
       group.map(({ node, pods }, index) => {
         const byId = new Map<string, number>();
-        for (const [w, count] of sortBy(pods, ([each]) => each))
-          if (!market.isSurge(w)) increment(byId, market.roster.workloads[w].id, count);
+        for (const [w, count] of sortBy(market.steady(pods), ([each]) => each))
+          increment(byId, market.roster.workloads[w].id, count);
         return {
           name: node.name ?? `${pool.name}-${index + 1}`,
           pool: pool.name,
@@ -52,21 +55,20 @@ export function namedPools(
     ]);
   const groups = sortBy(
     sortBy(groupBy(placement, keyOf), ([key]) => key),
-    ([, group]) => -sumOf(group, ({ node }) => market.costOf(node)),
+    ([, group]) => -market.costOfAll(nodesIn(group)),
   );
 
   const taken = new Set<string>();
   return groups.map(([, group]) => ({
     group,
-    pool: poolOf(
-      market,
-      freeName(group[0].node, taken),
-      group.map(({ node }) => node),
-    ),
+    pool: poolOf(market, freeName(group[0].node, taken), nodesIn(group)),
   }));
 }
 
-export function fleetOf(market: Market, placement: Placed<PricedNode>[]): Fleet {
+/** Utilisation is a ratio of totals, so it does not matter which node has the pods. */
+export function fleetOf(market: Market, nodes: PricedNode[], pods: Pods): Fleet {
+  const placement = vacant(nodes);
+  if (nodes.length > 0) placement[0].pods = pods;
   const { nodes: _nodes, ...fleet } = summarize(market, placement);
   return fleet;
 }
@@ -74,7 +76,7 @@ export function fleetOf(market: Market, placement: Placed<PricedNode>[]): Fleet 
 /** The node's pods by workload: with those of DaemonSets, and without the extra ones of rolling updates. */
 export function steadyPodsOn(market: Market, { node, pods }: Placed): [workload: number, count: number][] {
   return [
-    ...[...pods].filter(([w]) => !market.isSurge(w)),
+    ...market.steady(pods),
     ...market.roster.daemonsOn(node).map((daemon): [number, number] => [daemon, 1]),
   ];
 }
@@ -128,12 +130,10 @@ function utilizationOf(market: Market, placement: Placed<PricedNode>[]): Fleet["
   const { roster } = market;
   if (placement.some(({ node }) => node.capacity.cpuMillis === 0)) return { cpu: 0, memory: 0, pods: 0 };
   const share = (r: number): number => {
-    const requested = sumOf(placement, (placed) =>
-      sumOf(steadyPodsOn(market, placed), ([w, count]) => count * roster.sizes[w][r]),
-    );
+    const requested = sumOf(placement, (placed) => roster.requestOf(steadyPodsOn(market, placed), r));
     return Number(
       (requested / (sumOf(placement, ({ node }) => node.allocatable[roster.resources[r]]) || 1)).toFixed(4),
     );
   };
-  return { cpu: share(0), memory: share(1), pods: share(2) };
+  return { cpu: share(CPU), memory: share(MEMORY), pods: share(POD_SLOTS) };
 }

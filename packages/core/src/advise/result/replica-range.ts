@@ -1,5 +1,15 @@
 /** How few and how many nodes each of the plan's pools needs as autoscaled workloads go from their minimum to their maximum. */
-import { groupBy, increment, maxOf, minBy, range, sumOf, unique } from "../../model/collections.ts";
+import {
+  groupBy,
+  increment,
+  maxOf,
+  minBy,
+  range,
+  sumOf,
+  tally,
+  totalOf,
+  unique,
+} from "../../model/collections.ts";
 import { zoneOf } from "../../model/node.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
 import { seededRandom } from "../../model/random.ts";
@@ -7,19 +17,19 @@ import type { Snapshot } from "../../model/snapshot.ts";
 import { listOf } from "../../model/text.ts";
 import type { Workload } from "../../model/workload.ts";
 import { hardestFirst, shuffledPods } from "../../scheduling/arrivals.ts";
-import { type Cluster, type Placed, podsOf } from "../../scheduling/cluster.ts";
+import { type Cluster, nodesIn, type Placed, podsOf, vacant } from "../../scheduling/cluster.ts";
 import { Roster } from "../../scheduling/roster.ts";
 import { Scheduler } from "../../scheduling/scheduler.ts";
 import type { Advice } from "../advice.ts";
 import type { Market } from "../market/market.ts";
-import { type AdviseOptions, DEFAULT_MIN_NODES } from "../options.ts";
+import { type AdviseOptions, DEFAULT_MIN_NODES, keepsSpareRoom } from "../options.ts";
 import { scopeOf } from "../scope/scope.ts";
 import { namedPools } from "./fleet-summary.ts";
 
 /** A maximum above this is a way to say "no limit". */
 const UNLIMITED_ABOVE_REPLICAS = 10_000;
-/** Pods to place over all arrival orders. The largest clusters get one order. */
-const WORK = 30_000;
+/** Over all arrival orders. The largest clusters get one order. */
+const PODS_TO_PLACE = 30_000;
 const MAX_ORDERS = 20;
 
 interface GrowingPool {
@@ -54,9 +64,7 @@ export function withReplicaRange(
     }),
   );
 
-  const planned = replicasById(
-    market.scope.workloads.filter((workload) => !market.scope.surges.has(workload)),
-  );
+  const planned = replicasById(market.scope.steady);
   const atMost = workloadsAt("max");
   const isUnlimited = ({ id, replicas }: Workload): boolean =>
     replicas > Math.max(UNLIMITED_ABOVE_REPLICAS, planned.get(id) ?? 0);
@@ -109,9 +117,7 @@ function fewestNodes(
   poolCount: number,
   shareLeft: (id: string) => number,
 ): number {
-  // An autoscaler would give spare room away.
-  if ((options.survive ?? "none") !== "none" || options.headroomPercent || options.rollouts)
-    return planned.length;
+  if (keepsSpareRoom(options)) return planned.length;
   const pods = podsOf(planned);
   const share = maxOf(roster.resources.keys(), (r) => {
     const load = (weight: (id: string) => number): number =>
@@ -125,19 +131,13 @@ function fewestNodes(
 /** Adds nodes for what each arrival order leaves Pending. Returns the workloads that no pool takes. */
 function grow(roster: Roster, pools: GrowingPool[]): Workload[] {
   const pods = new Map(roster.regular.map((w) => [w, roster.workloads[w].replicas]));
-  const podCount = sumOf(pods.values(), Number);
+  const podCount = totalOf(pods);
   let homeless: number[] = [];
-  for (const seed of range(Math.min(MAX_ORDERS, Math.ceil(WORK / podCount)))) {
+  for (const seed of range(Math.min(MAX_ORDERS, Math.ceil(PODS_TO_PLACE / podCount)))) {
     const random = seededRandom(seed);
-    const nodes = pools.flatMap(({ planned, added }) => [...planned.map(({ node }) => node), ...added]);
-    const scheduler = new Scheduler(
-      roster,
-      nodes.map((node) => ({ node, pods: new Map() })),
-      random,
-      podCount > WORK,
-    );
-    const pending = new Map<number, number>();
-    for (const w of scheduler.run(shuffledPods(pods, random))) increment(pending, w);
+    const nodes = pools.flatMap(({ planned, added }) => [...nodesIn(planned), ...added]);
+    const scheduler = new Scheduler(roster, vacant(nodes), random, podCount > PODS_TO_PLACE);
+    const pending = tally(scheduler.run(shuffledPods(pods, random)));
     homeless = seat(scheduler.cluster, hardestFirst(roster, pending), pools);
   }
   return homeless.map((w) => roster.workloads[w]);
@@ -162,14 +162,10 @@ function seat(cluster: Cluster<PricedNode>, pending: number[], pools: GrowingPoo
 
 /** In a pool that has such pods already if there is one, and so that pools and zones keep their proportions. */
 function addNodeFor(cluster: Cluster<PricedNode>, w: number, pools: GrowingPool[]): boolean {
-  const takes = (node: PricedNode): boolean => {
-    const n = cluster.addNode(node);
-    const fits = cluster.filter(w)(n);
-    cluster.discardFrom(n);
-    return fits;
-  };
   const { id } = cluster.roster.workloads[w];
-  const options = pools.flatMap((pool) => pool.kinds.filter(takes).map((node) => ({ pool, node })));
+  const options = pools.flatMap((pool) =>
+    pool.kinds.filter((node) => cluster.wouldTake(node, w)).map((node) => ({ pool, node })),
+  );
   const familiar = options.filter(({ pool }) => pool.guests.has(id));
   const best = minBy(
     familiar.length > 0 ? familiar : options,

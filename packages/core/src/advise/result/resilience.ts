@@ -1,11 +1,12 @@
 /** What becomes of a plan's pods when some of its nodes are lost. */
+
 import { isDefined, sumOf, unique } from "../../model/collections.ts";
 import { zoneOf } from "../../model/node.ts";
 import { type PricedNode, roundMoney } from "../../model/priced-node.ts";
 import { seededRandom } from "../../model/random.ts";
 import { isPatchable } from "../../model/template-patch.ts";
 import { hardestFirst } from "../../scheduling/arrivals.ts";
-import { type Placed, podsOf } from "../../scheduling/cluster.ts";
+import { nodesIn, type Placed, podsOf } from "../../scheduling/cluster.ts";
 import { Scheduler } from "../../scheduling/scheduler.ts";
 import type { SpotUse } from "../advice.ts";
 import { exposedToSpot, largestSpotPool, runningShare } from "../fit/spot-guard.ts";
@@ -15,7 +16,7 @@ import type { Market } from "../market/market.ts";
 export function pendingWithout(market: Market, placement: Placed<PricedNode>[], lost: number[]): number[] {
   const steady = placement.map(({ node, pods }) => ({
     node,
-    pods: new Map([...pods].filter(([w]) => !market.isSurge(w))),
+    pods: market.steady(pods),
   }));
   const gone = new Set(lost);
   const scheduler = new Scheduler(
@@ -27,7 +28,7 @@ export function pendingWithout(market: Market, placement: Placed<PricedNode>[], 
 }
 
 export function spotSurvivalOf(market: Market, placement: Placed<PricedNode>[]): number {
-  const lost = largestSpotPool(placement.map(({ node }) => node));
+  const lost = largestSpotPool(nodesIn(placement));
   return lost.length > 0
     ? runningShare(market, podsOf(placement), pendingWithout(market, placement, lost))
     : 1;
@@ -35,7 +36,7 @@ export function spotSurvivalOf(market: Market, placement: Placed<PricedNode>[]):
 
 export function spotUseOf(market: Market, placement: Placed<PricedNode>[]): SpotUse | null {
   const { tariff } = market;
-  const nodes = placement.map(({ node }) => node);
+  const nodes = nodesIn(placement);
   const spot = nodes.filter(({ capacityType }) => capacityType === "spot");
   if (spot.length === 0) return null;
 

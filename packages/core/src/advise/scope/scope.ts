@@ -2,10 +2,10 @@
 
 import { providerNamed } from "../../catalog/providers.ts";
 import type { Catalog } from "../../model/catalog.ts";
-import { groupBy, minBy, sumOf } from "../../model/collections.ts";
+import { groupBy, isDefined, minBy, sumOf } from "../../model/collections.ts";
 import { InputError } from "../../model/errors.ts";
 import { MAX_REPLICAS, requireFewerPods } from "../../model/limits.ts";
-import { isKarpenterNode, isWorker, type Node } from "../../model/node.ts";
+import { isKarpenterNode, isWorker, type Node, regionOf } from "../../model/node.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { MIRROR_POD, plainPod, TOLERATE_ALL, type Workload, withReplicas } from "../../model/workload.ts";
 import { canGrow, declaredNodes, withPodLimit } from "../../pools/nodes.ts";
@@ -22,10 +22,14 @@ export interface Scope
   workers: Node[];
   /** The workers, and one of each kind of node that the pool files could add. */
   models: Node[];
+  /** Where the nodes are, or else where the prices are from. */
+  region: string | undefined;
   /** Whether `workers` are all that there are. Pool files may leave some untold. */
   seesAllWorkers: boolean;
   /** Control-plane and serverless nodes. */
   nodesLeftAlone: number;
+  /** `workloads`, without the `surges`. */
+  steady: Workload[];
   /** The extra pods of rolling updates. They are among `workloads`, and no part of the demand. */
   surges: Set<Workload>;
   /** Left out of `daemons`, each with the reason. */
@@ -70,6 +74,7 @@ export function scopeOf(snapshot: Snapshot, catalog: Catalog, options: AdviseOpt
   const fitting = daemons.filter((daemon) => !oversized.has(daemon));
   return {
     workloads: [...planned, ...surges],
+    steady: planned,
     surges: new Set(surges),
     daemons: systemPods ? [...fitting, systemPods] : fitting,
     oversizedDaemons: oversized,
@@ -79,6 +84,7 @@ export function scopeOf(snapshot: Snapshot, catalog: Catalog, options: AdviseOpt
     pools: snapshot.pools,
     workers,
     models,
+    region: models.map(regionOf).find(isDefined) ?? catalog.region,
     seesAllWorkers: declared.isWhole,
     nodesLeftAlone: others.length,
     systemPods,

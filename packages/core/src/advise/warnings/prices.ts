@@ -5,6 +5,7 @@ import { plural } from "../../model/text.ts";
 import type { Workload } from "../../model/workload.ts";
 import { AZURE_SPOT_TAINT } from "../../pools/nodes.ts";
 import type { Placed } from "../../scheduling/cluster.ts";
+import { nodesIn } from "../../scheduling/cluster.ts";
 import { describeTaint, tolerates } from "../../scheduling/rules/taints.ts";
 import { appliesTo, isForProvider } from "../billing/prices.ts";
 import { isNewSpot } from "../fit/spot-guard.ts";
@@ -12,7 +13,7 @@ import { isOffer } from "../market/offers.ts";
 import { about, type Result } from "./warning.ts";
 
 export function unknownPrices({ today }: Result): Warning | undefined {
-  const unpriced = today.map(({ node }) => node).filter(({ hourlyPrice }) => hourlyPrice === null);
+  const unpriced = nodesIn(today).filter(({ hourlyPrice }) => hourlyPrice === null);
   const kinds = groupBy(
     unpriced,
     ({ instanceType, capacityType }) => `${instanceType}${capacityType === "spot" ? " spot" : ""}`,
@@ -106,7 +107,7 @@ export function unmatchedBilling({ task: { market } }: Result): Warning | undefi
 }
 
 export function unusableCommitments({ task: { market }, placement }: Result): Warning | undefined {
-  const nodes = [...market.offers, ...placement.map(({ node }) => node)];
+  const nodes = [...market.offers, ...nodesIn(placement)];
   return about(
     "commitment-unusable",
     market.tariff.credits

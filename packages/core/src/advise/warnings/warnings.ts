@@ -6,9 +6,10 @@ import { isDefined, unique } from "../../model/collections.ts";
 import { regionOf } from "../../model/node.ts";
 import type { Warning } from "../../model/snapshot.ts";
 import { plural } from "../../model/text.ts";
-import { type Placed, podsOf } from "../../scheduling/cluster.ts";
+import { nodesIn, type Placed, podsOf } from "../../scheduling/cluster.ts";
 import { isOffer } from "../market/offers.ts";
 import { unknownZones } from "../market/zones.ts";
+import { survivesLoss } from "../options.ts";
 import {
   noSpotPrices,
   oneSpotType,
@@ -96,8 +97,7 @@ function unconfirmedZones({ task: { market } }: Result): Warning | undefined {
 function keptNodes({ task: { market, kept, keptFor } }: Result): Warning | undefined {
   const ids = Array.from(keptFor.keys(), (w) => market.roster.workloads[w].id);
   const [reason] = keptFor.values();
-  const { survive = "none" } = market.options;
-  const caveat = survive === "none" ? "" : " --survive keeps no spare node for those workloads.";
+  const caveat = survivesLoss(market.options) ? " --survive keeps no spare node for those workloads." : "";
   return about(
     "nodes-kept",
     ids,
@@ -130,7 +130,7 @@ function moreTypes({ task, placement }: Result): Warning | undefined {
 /** The workloads that the scheduler could put on a new node that is off for them for one of these reasons. */
 function exposedTo(obstacles: string[], { task, placement }: Result): string[] {
   const { roster, optIns } = task.market;
-  const offers = unique(placement.map(({ node }) => node)).filter(isOffer);
+  const offers = unique(nodesIn(placement)).filter(isOffer);
   const isExposed = (w: number): boolean =>
     offers.some(
       (offer) =>

@@ -1,9 +1,11 @@
 /** The MIP for the cheapest whole fleet that supplies some needs and obeys the terms. It knows nothing of packing. */
-import { groupBy, maxOf, sortBy, sumOf, unique } from "../../model/collections.ts";
+
+import { groupBy, maxOf, sortBy, totalOf, unique } from "../../model/collections.ts";
 import { type Cap, type ChangeBudget, mostPaidBy } from "../../model/terms.ts";
 import { type Entries, type Highs, Lp } from "../lp.ts";
 import type { Need } from "../needs.ts";
 import type { Bin, Counts, FleetRules } from "../problem.ts";
+import { priceOfCounts } from "../problem.ts";
 import type { BinTerms } from "./bin-terms.ts";
 
 export interface FleetQuestion extends FleetRules {
@@ -93,7 +95,7 @@ function relax(highs: Highs, query: FleetQuery): Relaxed | undefined {
     const counts = model.countsOf(solution.values, (count) => (count > 1e-9 ? count : 0));
     return {
       counts,
-      price: sumOf(counts, ([{ price }, count]) => price * count),
+      price: priceOfCounts(counts),
       netPrice: query.isSoft ? 0 : solution.objective / model.costScale,
       excess: model.countsOf(solution.reducedCosts, Number),
     };
@@ -121,12 +123,11 @@ class FleetModel {
           : lp.addIntegerColumn(cost, [], Math.floor(mostSpend / bin.price));
       this.#columns.set(bin, column);
     }
-    for (const [bin, count] of terms.given) this.#columns.set(bin, lp.addColumn(0, [], count));
-    for (const [bin, count] of terms.given)
-      lp.atLeast(
-        count,
-        this.#entries([bin], () => 1),
-      );
+    for (const [bin, count] of terms.given) {
+      const column = lp.addColumn(0, [], count);
+      this.#columns.set(bin, column);
+      lp.atLeast(count, [[column, 1]]);
+    }
 
     for (const need of needs) this.#addNeed(need);
     for (const cap of [...terms.caps, ...terms.spreads]) this.#addCap(cap);
@@ -185,7 +186,7 @@ class FleetModel {
       this.lp.atMost(0, [[staying, 1], ...this.#entries(members, () => -1)]);
       entries.push([staying, -2]);
     }
-    this.lp.atMost(most - sumOf(today.values(), Number), entries);
+    this.lp.atMost(most - totalOf(today), entries);
   }
 
   /** A column for what each credit pays for each bin, in nodes. Returns their costs. */

@@ -1,13 +1,16 @@
 /** Packing under terms. A MIP proposes whole fleets, and each that cannot be packed teaches it a cut or is struck off. */
-import { maxOf, sumOf } from "../../model/collections.ts";
+
+import { getOrCreate, maxOf, sumOf } from "../../model/collections.ts";
 import { Budget, meetsGoal, type SearchContext } from "../context.ts";
 import type { Cut } from "../cuts.ts";
-import { deal } from "../deal.ts";
+import { cutForAll } from "../cuts.ts";
+import { type Deal, deal } from "../deal.ts";
 import { isSmall, packExactly } from "../exact.ts";
 import { nodesOf } from "../fleets.ts";
 import { solveFlow, valuesBeyond } from "../flow.ts";
 import { type Need, needsOf } from "../needs.ts";
 import {
+  type Bin,
   type Counts,
   isBalanced,
   type PackedNode,
@@ -16,7 +19,6 @@ import {
   typesOf,
   valueOfLoad,
 } from "../problem.ts";
-import { cutForAll } from "../type-limit.ts";
 import { type BinTerms, netPriceOf, usefulBins } from "./bin-terms.ts";
 import { type FleetQuestion, leastNetPrice } from "./model.ts";
 import { TermSearch, type Verdict } from "./search.ts";
@@ -48,13 +50,16 @@ export function solveUnderTerms(context: SearchContext, full: Problem, terms: Bi
     });
 
   const isExact = isSmall(problem.demand);
-  const isDone = (): boolean =>
-    !isExact && meetsGoal(netPriceOf(terms, search.held[0]), boundBelow(Number.POSITIVE_INFINITY));
+  // Only a new need can raise the fractional bound.
+  const fractionalBounds = new Map<number, number>();
+  const fractionalBound = (): number =>
+    getOrCreate(fractionalBounds, packer.needs.length, () => boundBelow(Number.POSITIVE_INFINITY));
+  const isDone = (): boolean => !isExact && meetsGoal(netPriceOf(terms, search.held[0]), fractionalBound());
   const search: TermSearch = new TermSearch(context, question, (counts) => packer.test(counts), isDone);
   const [best] = search.bisect(BISECTION_ROUNDS).exhaust(isExact ? EXACT_ROUNDS * context.effort : 0).held;
   return best
     ? { nodes: packer.packed, lowerBound: boundBelow(netPriceOf(terms, best)) }
-    : { nodes: packer.deal(search.nearest()).nodes, lowerBound: boundBelow(Number.POSITIVE_INFINITY) };
+    : { nodes: packer.deal(nodesOf(search.nearest())).nodes, lowerBound: fractionalBound() };
 }
 
 class Packer {
@@ -76,9 +81,9 @@ class Packer {
 
   test(counts: Counts): Verdict {
     const { demand, balanced, maxTypes } = this.problem;
-    const fleet = nodesOf({ counts: [...counts] });
+    const fleet = nodesOf(counts);
     if ((balanced && !isBalanced(fleet)) || typesOf(fleet).size > maxTypes) return "fails";
-    const { nodes, leftover } = this.deal(counts);
+    const { nodes, leftover } = this.deal(fleet);
     const budget = new Budget(EXACT_STEPS);
     const isExact = leftover.size > 0 && isSmall(demand);
     const packed = isExact ? packExactly(fleet, demand, this.#cuts, budget) : leftover.size === 0 && nodes;
@@ -90,9 +95,8 @@ class Packer {
     return this.#cuts.length < MAX_CUTS && this.#cutOff(counts) ? "short" : "fails";
   }
 
-  deal(counts: Counts): ReturnType<typeof deal> {
+  deal(fleet: Bin[]): Deal {
     const { demand } = this.problem;
-    const fleet = nodesOf({ counts: [...counts] });
     return deal(
       fleet,
       demand,
