@@ -99,6 +99,11 @@ export class Inventory {
     return 1;
   }
 
+  /** The kinds of which it holds an object. */
+  get kinds(): Kind[] {
+    return [...this.#entries.keys()];
+  }
+
   /** Sorted by namespace and name, so that the order of the input changes nothing. */
   all<K extends Kind>(kind: K): Entry<K>[] {
     return sortBy(this.#entries.get(kind) ?? [], ([key]) => key).map(([, entry]) => entry as Entry<K>);

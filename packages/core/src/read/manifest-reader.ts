@@ -71,10 +71,15 @@ export class ManifestReader {
   }
 
   finish(): Snapshot {
-    const [stored] = this.#snapshots;
-    if (stored && this.#found > 1) {
+    const [stored, second] = this.#snapshots;
+    // Pool files come with Namespaces, Secrets and other objects that change nothing in a snapshot.
+    const others = [
+      ...this.inventory.kinds.filter((kind) => kind !== "Namespace"),
+      ...this.inventory.podCreators,
+    ];
+    if (stored && (second || others.length > 0)) {
       throw new InputError(
-        `${stored.name}: a snapshot is a whole cluster and cannot be combined with other input. Pass it alone.`,
+        `${stored.name}: a snapshot is a whole cluster and cannot be combined with other input (${second?.name ?? listOf(others, 3)}). Pass it alone, or with pool files.`,
       );
     }
     if (this.#skipped.length > 0) {

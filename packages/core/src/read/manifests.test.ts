@@ -9,6 +9,7 @@ import { deployment, listOf, node } from "../../../../test/support/objects.ts";
 import { eksctl } from "../../../../test/support/pools.ts";
 import { readManifests } from "../pools/input.ts";
 import { parseManifests } from "./manifests.ts";
+import { snapshotDocument } from "./snapshot-file.ts";
 
 const WEB = `apiVersion: apps/v1
 kind: Deployment
@@ -264,6 +265,17 @@ describe("files and folders", () => {
       const folder = tempFolder({ "pool.yaml": POOL });
       symlinkSync("pool.yaml", join(folder, "link.yaml"));
       expect((await readManifests([folder])).pools).toMatchObject([{ labels: { version: "1.10" } }]);
+    });
+
+    test("a snapshot takes a pool file that also holds a Secret, but no workload", async () => {
+      const beside = (object) =>
+        tempFolder({
+          "cluster.json": JSON.stringify(snapshotDocument(parse(WEB))),
+          "pool.yaml": `${POOL}\n---\n${object}`,
+        });
+      const snapshot = await readManifests([beside("apiVersion: v1\nkind: Secret\n")]);
+      expect([namesIn(snapshot), snapshot.pools.length]).toEqual([["web"], 1]);
+      await expect(readManifests([beside(WEB)])).rejects.toThrow("with other input (Deployment)");
     });
 
     test("joined files may each have a byte-order mark", async () => {
