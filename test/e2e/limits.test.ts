@@ -88,7 +88,7 @@ describe("counts", () => {
       "Capacity: 30000",
       /input:7: pool main has 30,000 nodes, and the limit is 15,000/,
     ],
-    ["jobs", "12.5,3", "12.5,3e9", /input: 3000000001 jobs, and the most is 200000/],
+    ["jobs", "12.5,3", "12.5,3e9", /input: 3,000,000,001 jobs, and the limit is 200,000/],
     ["load curves", "60,2", "6000000,2", /input: .*at most 35/],
   ])("%s with %j as %j", async (name, right, wrong, message) => {
     await expect(readWith(named(name), named(name).sample.replace(right, wrong))).rejects.toThrow(message);

@@ -26,6 +26,8 @@ export const CHARACTERS_PER_VALUE = 64;
 export const MAX_REPLICAS = 1_000_000;
 export const MAX_POOL_NODES = 15_000;
 export const MAX_BATCH_JOBS = 200_000;
+/** Ten years. */
+export const MAX_JOB_MINUTES = 5_256_000;
 export const MAX_CURVE_DAYS = 35;
 
 /** `id` names the workload that brings the count to `pods`. */

@@ -40,6 +40,9 @@ export function parseQuantity(quantity: string | number, decimals = 0): number |
   return sign === "-" && magnitude > 0 ? -magnitude : magnitude;
 }
 
+/** Bytes as price lists and people write them. The group is what a quantity keeps: 64 GiB is 64Gi, and 64GB is 64G. */
+export const SPELT_BYTES = / ?([MGTP]i?)B$/;
+
 /** An exact quantity for a Kubernetes object, in the largest binary unit that divides it. */
 export function bytesQuantity(bytes: number): string {
   for (const [suffix, unit] of [

@@ -25,19 +25,20 @@ describe("a CSV", () => {
 
   test("may come from a spreadsheet", async () => {
     const { jobs } = await read(
-      "Nightly\n\nName;CPU;Memory;Minutes\r\na;0,5;1,5 Gi;7,5\r\nTotal;0,5;;7,5\r\n",
+      "Nightly\n\nName;CPU;Memory;Minutes\r\na;0,5;1,5 GiB;7,5\r\nTotal;0,5;;7,5\r\n",
     );
     expect(jobs).toMatchObject([{ requests: { cpuMillis: 500, memoryBytes: 1.5 * GIB }, minutes: 7.5 }]);
   });
 
   test.each([
     ["a,1,4,0,60,1", 'stdin:2: memory "4" is less than 1 MiB'],
-    ["a,1,4GB,0,60,1", 'stdin:2: memory "4GB" must be a quantity'],
+    ["a,1,4gigs,0,60,1", 'stdin:2: memory "4gigs" must be a quantity'],
     ["a,-1,4Gi,0,60,1", 'stdin:2: cpu "-1" must be a quantity'],
     ["a,1,4Gi,0.5,60,1", 'stdin:2: gpu "0.5" must be a whole number'],
     ["a,1,4Gi,0,0,1", 'stdin:2: minutes "0" must be a number above 0'],
     ["a,1,4Gi,0,60,1\na,2,4Gi,0,60,1", 'stdin:3: name "a" is also that of a different job, at stdin:2'],
-    ["a,1,4Gi,0,60,1e9", "1000000000 jobs, and the most is"],
+    ["a,1,4Gi,0,60,1e9", "1,000,000,000 jobs, and the limit is"],
+    ["a,1,4Gi,0,1e99,1", "a takes more than 5,256,000 minutes"],
     ["", "stdin: no job to plan"],
   ])("refuses %j", (rows, message) => expect(read(HEADER + rows)).rejects.toThrow(message));
 

@@ -3,9 +3,10 @@ import { stat } from "node:fs/promises";
 import type { BatchJob, JobList } from "../model/batch-job.ts";
 import { sumOf } from "../model/collections.ts";
 import { InputError } from "../model/errors.ts";
-import { MAX_BATCH_JOBS } from "../model/limits.ts";
-import { MIB, parseQuantity } from "../model/quantity.ts";
+import { MAX_BATCH_JOBS, MAX_JOB_MINUTES } from "../model/limits.ts";
+import { MIB, parseQuantity, SPELT_BYTES } from "../model/quantity.ts";
 import { NVIDIA_GPU } from "../model/resources.ts";
+import { plural } from "../model/text.ts";
 import { type CsvRow, isResourceColumn, parseCsv } from "./csv.ts";
 import type { ManifestOptions, OpenManifest } from "./manifests.ts";
 import { openFile, openPipe, wholeText } from "./text-file.ts";
@@ -42,7 +43,14 @@ export async function readBatchJobs(
       `${input}: no job to plan. Pass a CSV with a row for each, or unfinished Kubernetes Jobs.`,
     );
   if (total > MAX_BATCH_JOBS)
-    throw new InputError(`${input}: ${total} jobs, and the most is ${MAX_BATCH_JOBS}. Split them.`);
+    throw new InputError(
+      `${input}: ${plural(total, "job")}, and the limit is ${plural(MAX_BATCH_JOBS, "job")}. Split them.`,
+    );
+  const endless = jobs.find(({ minutes }) => minutes > MAX_JOB_MINUTES);
+  if (endless)
+    throw new InputError(
+      `${input}: ${endless.name} takes more than ${plural(MAX_JOB_MINUTES, "minute")}, which is the limit. Check its unit.`,
+    );
   return { jobs, warnings: inManifests.warnings };
 }
 
@@ -93,7 +101,10 @@ function quantity(row: CsvRow, column: string, decimals: number, examples: strin
   const text = row.text(column) ?? "";
   const spelled = /^[\d.,]+$/.test(text)
     ? (row.number(column) as number)
-    : text.replace(/^(\d+),(\d{1,2})(?!\d)/, "$1.$2").replace(/(?<=\d) (?=[a-z])/i, "");
+    : text
+        .replace(/^(\d+),(\d{1,2})(?!\d)/, "$1.$2")
+        .replace(SPELT_BYTES, "$1")
+        .replace(/(?<=\d) (?=[a-z])/i, "");
   const amount = parseQuantity(spelled, decimals);
   if (amount === undefined || amount < 0) throw row.error(column, `must be a quantity, such as ${examples}`);
   return amount;

@@ -1,7 +1,7 @@
 /** CSV as spreadsheets save it: any common separator, decimal commas, titles above the header, empty rows. */
 import { parse } from "csv-parse/sync";
 import { minBy, unique } from "../model/collections.ts";
-import { InputError, messageOf } from "../model/errors.ts";
+import { InputError, LineError, messageOf } from "../model/errors.ts";
 import { MAX_CSV_LINES } from "../model/limits.ts";
 import { plural } from "../model/text.ts";
 import { valueAt } from "./objects.ts";
@@ -16,13 +16,18 @@ export class CsvRow {
   constructor(
     /** `file:line`. */
     readonly place: string,
-    readonly columns: string[],
+    /** Each column's index. */
+    private readonly header: Map<string, number>,
     private readonly cells: string[],
     private readonly decimalMark: string | undefined,
   ) {}
 
+  get columns(): string[] {
+    return [...this.header.keys()];
+  }
+
   text(column: string): string | undefined {
-    return this.cells[this.columns.indexOf(column)]?.trim() || undefined;
+    return this.cells[this.header.get(column) ?? -1]?.trim() || undefined;
   }
 
   /** Never negative. The cell may end with `unit`. */
@@ -77,6 +82,8 @@ export function isResourceColumn(column: string): boolean {
 }
 
 export function parseCsv(content: string, file: string, required: string[]): CsvRow[] {
+  if (content.trim() === "")
+    throw new LineError(file, 1, `the file is empty. It needs the columns ${required.join(", ")}.`);
   if (content.startsWith("PK\u0003\u0004"))
     throw new InputError(`${file}: this is a workbook or an archive. Save the sheet as CSV.`);
   const lines = content.split(/\r\n|\r|\n/, MAX_CSV_LINES + 1);
@@ -85,7 +92,8 @@ export function parseCsv(content: string, file: string, required: string[]): Csv
   const { separator, index } = findHeader(lines, file, required);
   const [header, ...records] = parseRecords(lines, index, separator, file);
   const columns = header.cells.map(columnName);
-  const repeated = columns.find((column, at) => column !== "" && columns.indexOf(column) !== at);
+  const indexes = new Map(columns.map((column, at) => [column, at]));
+  const repeated = columns.find((column, at) => column !== "" && indexes.get(column) !== at);
   if (repeated)
     throw new InputError(`${file}:${index + 1}: the column ${repeated} appears twice. Remove one.`);
 
@@ -102,7 +110,7 @@ export function parseCsv(content: string, file: string, required: string[]): Csv
           `${file}:${line}: ${plural(cells.length, "cell")} under ${columns.length} columns. Give each column one cell, and quote a cell that holds "${separator}".`,
         );
       }
-      return new CsvRow(`${file}:${line}`, columns, cells, decimalMark);
+      return new CsvRow(`${file}:${line}`, indexes, cells, decimalMark);
     });
 }
 

@@ -1,6 +1,6 @@
 /** The resources that can be asked for in total, and how people write them. */
 import { InputError } from "../model/errors.ts";
-import { GIB, MIB, parseQuantity } from "../model/quantity.ts";
+import { GIB, MIB, parseQuantity, SPELT_BYTES } from "../model/quantity.ts";
 import { didYouMean } from "../model/text.ts";
 
 export const TOTALS = ["cpu", "memory", "storage", "network", "gpu"] as const;
@@ -29,11 +29,10 @@ const EXAMPLES: Record<Total, string> = {
   gpu: "4",
 };
 
-const BYTES = / ?([MGTP]i?)B$/;
 /** Units as price lists write them. The group is what a quantity keeps: 64GiB is 64Gi, and 64GB is 64G. */
 const SPELT_OUT: Partial<Record<Total, RegExp>> = {
-  memory: BYTES,
-  storage: BYTES,
+  memory: SPELT_BYTES,
+  storage: SPELT_BYTES,
   network: / ?()(?:Gbps|Gbit\/s)$/,
 };
 
