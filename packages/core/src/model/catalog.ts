@@ -1,5 +1,6 @@
 import { getOrCreate } from "./collections.ts";
 import type { CapacityType } from "./node.ts";
+import { GIB } from "./quantity.ts";
 import type { Warning } from "./snapshot.ts";
 
 export interface InstanceType {
@@ -52,10 +53,27 @@ export interface Catalog {
   warnings?: Warning[];
 }
 
+export interface PriceSource {
+  provider: string | null;
+  region: string | null;
+  source: string;
+  date: string;
+}
+
 export const HOURS_PER_MONTH = 730;
 
 export function priceOf(type: InstanceType, capacityType: CapacityType): number | null {
   return capacityType === "spot" ? (type.spotHourlyPrice ?? null) : type.hourlyPrice;
+}
+
+/** The whole machine, before anything is reserved. */
+export function capacityOf({ vcpu, memoryGib }: InstanceType): { cpuMillis: number; memoryBytes: number } {
+  return { cpuMillis: Math.round(vcpu * 1000), memoryBytes: Math.round(memoryGib * GIB) };
+}
+
+/** Where a result's prices come from. */
+export function priceSourceOf({ provider, region, source, date }: Catalog): PriceSource {
+  return { provider: provider ?? null, region: region ?? null, source, date };
 }
 
 export function hasAccelerator(type: InstanceType): boolean {
