@@ -1,7 +1,8 @@
 import type { BatchPlan } from "@nodemix/core";
+import { MINUTE_MILLIS } from "@nodemix/core/model/time";
 import { Command, Flags, type Interfaces } from "@oclif/core";
 import { billingFlags, billingFrom } from "../flags/billing.ts";
-import { durationMillis, inputFlags, priceFlags } from "../flags/common.ts";
+import { durationMillis, inputFlags, priceFlags, reworded } from "../flags/common.ts";
 import { planFlags } from "../flags/plan.ts";
 import { catalogOf } from "../input/catalog.ts";
 import { EXIT_FINDINGS } from "../output/failure.ts";
@@ -40,7 +41,7 @@ export class Batch extends Command {
       helpGroup: "INPUT",
       summary: "A CSV of jobs, or manifests of Jobs and CronJobs: a file, a folder, or - for stdin",
     }),
-    namespace: { ...inputFlags.namespace, summary: "The namespace of objects that name none" },
+    namespace: reworded(inputFlags.namespace, "The namespace of objects that name none"),
     ...priceFlags,
     discount: billingFlags.discount,
     price: billingFlags.price,
@@ -58,7 +59,7 @@ export class Batch extends Command {
     }),
     pareto: Flags.boolean({ ...plan, summary: "Also show what each earlier end would cost" }),
     raw: Flags.boolean({ ...plan, summary: "Let jobs use a type's whole size, not only its allocatable" }),
-    allow: planFlags.allow,
+    allow: reworded(planFlags.allow, "Kinds of instance that the jobs may use"),
     "time-limit": planFlags["time-limit"],
     output: Flags.option({ options: BATCH_FORMATS })({
       char: "o",
@@ -90,7 +91,7 @@ async function planWith(flags: Interfaces.InferredFlags<typeof Batch.flags>): Pr
       excludeTypes: flags["exclude-types"],
       allow: flags.allow,
       raw: flags.raw,
-      deadlineMinutes: flags.deadline && flags.deadline / 60_000,
+      deadlineMinutes: flags.deadline && flags.deadline / MINUTE_MILLIS,
       maxInstances: flags["max-instances"],
       pareto: flags.pareto,
     };

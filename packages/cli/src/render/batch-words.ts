@@ -1,14 +1,10 @@
 /** What the terminal and the page both say about a plan for jobs. */
 import type { BatchPlan } from "@nodemix/core";
 import type { BatchInstance } from "@nodemix/core/batch/result";
-import { groupBy, maxOf, sortBy, sumOf } from "@nodemix/core/model/collections";
+import { groupBy, maxOf, sortBy, sumOf, tally } from "@nodemix/core/model/collections";
 import { listOf, plural } from "@nodemix/core/model/text";
+import type { Table } from "../report/kit/html.ts";
 import { percent } from "./text.ts";
-
-interface Table {
-  rows: string[][];
-  align: string;
-}
 
 /** In cents, or finer where cents would say too little. */
 export function usd(amount: number): string {
@@ -69,6 +65,10 @@ export function typeTable({ instances }: BatchPlan): Table {
   return { rows: [["Type", "Instances", "Jobs", "$/hour", "Longest", "Cost"], ...rows], align: "lrrrrr" };
 }
 
+function copiesOf(job: string, count: number): string {
+  return count > 1 ? `${job} ×${count.toLocaleString("en-US")}` : job;
+}
+
 export function instanceTable({ instances }: BatchPlan, namesShown: number): Table {
   const rows = instances.map((instance, index) => [
     String(index + 1),
@@ -76,9 +76,7 @@ export function instanceTable({ instances }: BatchPlan, namesShown: number): Tab
     duration(instance.billedMinutes),
     usd(instance.cost),
     listOf(
-      Array.from(groupBy(instance.jobs, String), ([name, { length }]) =>
-        length > 1 ? `${name} ×${length}` : name,
-      ),
+      Array.from(tally(instance.jobs), ([name, count]) => copiesOf(name, count)),
       namesShown,
     ),
   ]);
@@ -112,7 +110,7 @@ export function leftOutLines({ unschedulable }: BatchPlan): string[] {
   return Array.from(
     groupBy(unschedulable, ({ reason }) => reason),
     ([reason, jobs]) => {
-      const names = jobs.map(({ job, count }) => (count > 1 ? `${job} ×${count}` : job));
+      const names = jobs.map(({ job, count }) => copiesOf(job, count));
       return `${names.join(", ")}: ${reason}`;
     },
   );

@@ -1,6 +1,7 @@
 import type { BatchPlan } from "@nodemix/core";
 import { sumOf } from "@nodemix/core/model/collections";
 import { plural } from "@nodemix/core/model/text";
+import type { Table } from "../report/kit/html.ts";
 import {
   boundWords,
   frontTable,
@@ -12,16 +13,17 @@ import {
 } from "./batch-words.ts";
 import { renderCsv } from "./csv.ts";
 import { DATA_FORMATS, renderData } from "./data.ts";
-import { hanging, priceSource, styled, table } from "./text.ts";
+import { hanging, joinSections, priceSource, styled, table } from "./text.ts";
 
 export const BATCH_FORMATS = ["table", "wide", ...DATA_FORMATS, "csv", "html"] as const;
 
 /** With more instances than this, the table sums them up by type. */
 const MAX_LISTED_INSTANCES = 25;
+const MAX_LISTED_CAUSES = 25;
 const NAMES_SHOWN = 4;
 
 export async function renderBatch(plan: BatchPlan, format: (typeof BATCH_FORMATS)[number]): Promise<string> {
-  if (format === "table" || format === "wide") return `${textOf(plan, format === "wide").join("\n")}\n`;
+  if (format === "table" || format === "wide") return textOf(plan, format === "wide");
   if (format === "html") return (await import("../report/batch-page.ts")).batchPage(plan);
   if (format !== "csv") return renderData(plan, format);
   return renderCsv([
@@ -41,36 +43,41 @@ export async function renderBatch(plan: BatchPlan, format: (typeof BATCH_FORMATS
   ]);
 }
 
-function textOf(plan: BatchPlan, isWide: boolean): string[] {
-  const { instances, unschedulable, front } = plan;
+function textOf(plan: BatchPlan, isWide: boolean): string {
+  const { instances, front } = plan;
   const isListed = isWide || instances.length <= MAX_LISTED_INSTANCES;
-  const lines = ({ rows, align }: ReturnType<typeof typeTable>): string[] =>
-    table([rows[0].map((heading) => heading.toUpperCase()), ...rows.slice(1)], align);
-  const paragraphs = [
+  return joinSections([
     [styled("bold", `${headline(plan)}.`)],
-    instances.length > 0 &&
-      lines(isListed ? instanceTable(plan, isWide ? Infinity : NAMES_SHOWN) : typeTable(plan)),
-    !isListed && [styled("dim", "-o wide lists each instance with its jobs.")],
-    front && [
-      styled("bold", "Cost against time"),
-      ...(front.length > 0 ? lines(frontTable(plan)) : []),
-      ...hanging("", frontWords(plan)),
-    ],
-    unschedulable.length > 0 && [
-      styled(
-        "red",
-        `${plural(
-          sumOf(unschedulable, ({ count }) => count),
-          "job",
-        )} left out`,
-      ),
-      ...leftOutLines(plan).flatMap((line) => hanging("  ", line)),
-    ],
+    tableLines(isListed ? instanceTable(plan, isWide ? Infinity : NAMES_SHOWN) : typeTable(plan)),
+    isListed ? [] : [styled("dim", "-o wide lists each instance with its jobs.")],
+    front
+      ? [
+          styled("bold", "Cost against time"),
+          ...tableLines(frontTable(plan)),
+          ...hanging("", frontWords(plan)),
+        ]
+      : [],
+    leftOutSection(plan, isWide),
     [
       ...(instances.length > 0 ? hanging("Bound    ", boundWords(plan)) : []),
       ...hanging("Prices   ", priceSource(plan.prices)),
       ...hanging("Assumes  ", plan.assumptions.join(" ")),
     ],
+  ]);
+}
+
+function tableLines({ rows: [heading, ...body], align }: Table): string[] {
+  return body.length > 0 ? table([heading.map((cell) => cell.toUpperCase()), ...body], align) : [];
+}
+
+function leftOutSection(plan: BatchPlan, isWide: boolean): string[] {
+  const jobs = sumOf(plan.unschedulable, ({ count }) => count);
+  if (jobs === 0) return [];
+  const all = leftOutLines(plan);
+  const shown = isWide ? all : all.slice(0, MAX_LISTED_CAUSES);
+  return [
+    styled("red", `${plural(jobs, "job")} left out`),
+    ...shown.flatMap((line) => hanging("  ", line)),
+    ...(shown.length < all.length ? [styled("dim", "-o wide lists the others.")] : []),
   ];
-  return paragraphs.flatMap((paragraph) => (paragraph ? ["", ...paragraph] : [])).slice(1);
 }

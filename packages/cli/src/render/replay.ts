@@ -1,11 +1,13 @@
 /** A replay of a load curve for the terminal and for spreadsheets, and the words that its page shares. */
 import { maxOf, range } from "@nodemix/core/model/collections";
 import { plural } from "@nodemix/core/model/text";
+import { DAY_MILLIS, formatDuration, formatTime, MINUTE_MILLIS } from "@nodemix/core/model/time";
 import type { Replay, Run, Sample } from "@nodemix/core/simulate/replay";
 import { factLines } from "./advice.ts";
 import { BASELINE_TITLES } from "./autoscalers.ts";
 import { renderCsv } from "./csv.ts";
-import { dollars, hanging, monthly, percent, styled, table } from "./text.ts";
+import { labelled } from "./explanation.ts";
+import { dollars, hanging, joinSections, monthly, percent, styled, table } from "./text.ts";
 
 export const RUN_TITLES: Record<Run["name"], string> = {
   today: "Today's pools",
@@ -18,22 +20,19 @@ const LEVELS = "▁▂▃▄▅▆▇█";
 const SPARKLINE_WIDTH = 36;
 const SHOWN_WORKLOADS = 10;
 
+/** Days only beyond the second, so that a day reads as 24h. */
 export function durationText(minutes: number): string {
-  const seconds = Math.round(60 * minutes);
-  const [days, rest] = seconds > 2 * 86_400 ? [Math.floor(seconds / 86_400), seconds % 86_400] : [0, seconds];
-  const parts = { d: days, h: Math.floor(rest / 3600), m: Math.floor((rest % 3600) / 60), s: rest % 60 };
-  const stated = Object.entries(parts).filter(([, amount]) => amount > 0);
-  return stated.map(([unit, amount]) => `${amount}${unit}`).join("") || "0s";
+  const millis = minutes * MINUTE_MILLIS;
+  if (millis <= 2 * DAY_MILLIS) return formatDuration(millis);
+  return `${Math.floor(millis / DAY_MILLIS)}d${formatDuration(millis % DAY_MILLIS).replace(/^0s$/, "")}`;
 }
 
 /** A minute of the replay in the curve's own notation. */
 export function timeAt({ start }: Replay, minute: number): string {
   if (start === null) return durationText(minute).replace(/^0s$/, "0m");
   const isTimeOfDay = !start.includes("T");
-  const stamp = new Date(
-    Date.parse(isTimeOfDay ? `1970-01-01T${start}Z` : start) + 60_000 * minute,
-  ).toISOString();
-  return isTimeOfDay ? stamp.slice(11, 16) : stamp.replace(".000", "");
+  const stamp = formatTime(Date.parse(isTimeOfDay ? `1970-01-01T${start}Z` : start) + minute * MINUTE_MILLIS);
+  return isTimeOfDay ? stamp.slice(11, 16) : stamp;
 }
 
 /** The cheaper pools may be cheap because pods wait for them, so it gives both. */
@@ -94,37 +93,26 @@ export function workloadRows({ runs: [before, after] }: Replay): string[][] {
 }
 
 export function replayTable(replay: Replay): string {
-  const workloads = workloadRows(replay);
-  const hidden = workloads.length - SHOWN_WORKLOADS;
   const [heading, ...figures] = runRows(replay);
-  const sections = [
+  const leftOut = replay.unschedulable.map(({ workload, reason }) => `${workload}: ${reason}`);
+  return joinSections([
     hanging("", replayHeadline(replay)).map((line) => styled("bold", line)),
     table([heading.map((cell) => cell.toUpperCase()), ...figures], "lrr"),
     sparklines(replay),
-    workloads.length > 0
-      ? [
-          ...table(
-            [
-              ["WORKLOAD", "REPLICAS", "PENDING MIN", "OVERLOADED MIN"],
-              ...workloads.slice(0, SHOWN_WORKLOADS),
-            ],
-            "lrrr",
-          ),
-          ...(hidden > 0 ? [`And ${countText(hidden)} more (-o json).`] : []),
-        ]
-      : [],
-    factLines(
-      replay.unschedulable.map(({ workload, reason }, at) => [
-        at === 0 ? "Left out" : "",
-        `${workload}: ${reason}`,
-      ]),
-    ),
-    factLines(replay.assumptions.map((text, at) => [at === 0 ? "Assumed" : "", text])),
+    workloadLines(workloadRows(replay)),
+    factLines(labelled("Left out", leftOut)),
+    factLines(labelled("Assumed", replay.assumptions)),
+  ]);
+}
+
+function workloadLines(rows: string[][]): string[] {
+  if (rows.length === 0) return [];
+  const heading = ["WORKLOAD", "REPLICAS", "PENDING MIN", "OVERLOADED MIN"];
+  const hidden = rows.length - SHOWN_WORKLOADS;
+  return [
+    ...table([heading, ...rows.slice(0, SHOWN_WORKLOADS)], "lrrr"),
+    ...(hidden > 0 ? [`And ${countText(hidden)} more (-o json).`] : []),
   ];
-  return `${sections
-    .filter((lines) => lines.length > 0)
-    .map((lines) => lines.join("\n"))
-    .join("\n\n")}\n`;
 }
 
 /** The runs share a scale, so that their lines can be compared. */

@@ -4,9 +4,11 @@ import { plural } from "@nodemix/core/model/text";
 import { weightFlags } from "@nodemix/core/size/options";
 import { factLines } from "./advice.ts";
 import type { Fact } from "./advice-words.ts";
+import { labelled } from "./explanation.ts";
 import { hanging, joinSections, monthly, percent, priceSource, styled, table } from "./text.ts";
 
-export const amount = (value: number): string => value.toLocaleString("en-US", { maximumFractionDigits: 2 });
+export const amount = (value: number): string =>
+  value.toLocaleString("en-US", { maximumFractionDigits: value < 1 ? 3 : 2 });
 const usd = (value: number): string => `$${Number(value.toPrecision(6))}`;
 
 export function renderSizing(sizing: Sizing): string {
@@ -21,12 +23,9 @@ export function renderSizing(sizing: Sizing): string {
     hanging("", headlineOf(sizing)).map((line) => styled("bold", line)),
     poolTable(sizing),
     table([["RESOURCE", "DEMAND", "SUPPLY", "USED"], ...resources], "lrrr"),
-    factLines([
-      ...planFacts(sizing),
-      ...prices.map((each, at): Fact => [at === 0 ? "Prices" : "", priceSource(each)]),
-    ]),
+    factLines([...planFacts(sizing), ...labelled("Prices", prices.map(priceSource))]),
     factLines(relaxationFacts(sizing)),
-    factLines(assumptions.map((text, at) => [at === 0 ? "Assumed" : "", text])),
+    factLines(labelled("Assumed", assumptions)),
   ]);
 }
 
@@ -44,7 +43,7 @@ function poolTable({ plan, current, prices }: Sizing): string[] {
   const rows = [...plan.pools, ...gone].map(
     ({ name, provider, instanceType, capacityType, hourlyPrice, capacity }) => [
       `${prices.length > 1 ? `${provider} ` : ""}${instanceType}${capacityType === "spot" ? " (spot)" : ""}`,
-      `${current ? `${countIn(current.pools, name)} → ` : ""}${countIn(plan.pools, name)}`,
+      (current ? [current, plan] : [plan]).map(({ pools }) => amount(countIn(pools, name))).join(" → "),
       String(capacity.cpuMillis / 1000),
       formatBytes(capacity.memoryBytes),
       monthly(hourlyPrice * countIn(plan.pools, name)),
@@ -95,11 +94,12 @@ function relaxationFacts({ relaxation, plan }: Sizing): Fact[] {
       "Relaxed",
       `${usd(objective)} an hour for ${fractional || "no nodes"}, the best of ${plural(starts.length, "start")}.`,
     ],
-    ...multipliers.map(
-      ({ resource, unit, lower, upper }, at): Fact => [
-        at === 0 ? "Multiplier" : "",
-        `${resource}: lower bound ${usd(lower)}, upper bound ${usd(upper)}, per ${unit} and hour.`,
-      ],
+    ...labelled(
+      "Multiplier",
+      multipliers.map(
+        ({ resource, unit, lower, upper }) =>
+          `${resource}: lower bound ${usd(lower)}, upper bound ${usd(upper)}, per ${unit} and hour.`,
+      ),
     ),
     [
       "KKT",

@@ -1,7 +1,7 @@
 import type { Tradeoffs } from "@nodemix/core";
 import { maxOf } from "@nodemix/core/model/collections";
 import { factLines } from "./advice.ts";
-import type { Fact } from "./advice-words.ts";
+import { labelled } from "./explanation.ts";
 import { hanging, joinSections, priceSource, styled, table } from "./text.ts";
 import { type Figure, figuresOf, fitNote, headlineOf, leftOutLines } from "./tradeoff-figures.ts";
 
@@ -10,8 +10,6 @@ const EIGHTHS = ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"];
 
 export function renderTradeoffs(result: Tradeoffs): string {
   const { prices, assumptions } = result;
-  const labelled = (label: string, texts: string[]): Fact[] =>
-    texts.map((text, at) => [at === 0 ? label : "", text]);
   return joinSections([
     [...hanging("", headlineOf(result)).map((line) => styled("bold", line)), ...hanging("", fitNote(result))],
     ...figuresOf(result).map(figureLines),
