@@ -152,6 +152,14 @@ describe("the load of a workload", () => {
     expect(() => resolve(text)).toThrow(message);
   });
 
+  test("is refused at once where it would take millions of pods, and no maxReplicas holds it", () => {
+    const curve = parse("minute,load\n0,1\n5,1\n10,1e9");
+    const upTo = (maxReplicas) => () =>
+      loadsOf(curve, snapshotOf(deployment("web"), hpa("web", { maxReplicas })), {});
+    expect(upTo(2 ** 31 - 1)).toThrow("day.csv: load rises to 1,000,000,000 times today's load");
+    expect(upTo(50)).not.toThrow();
+  });
+
   test("draws a warning where nothing would scale it", () => {
     expect(resolve("minute,database\n0,1\n5,2").warnings).toMatchObject([
       { code: "load-without-autoscaler", subjects: ["default/Deployment/database"] },

@@ -1,8 +1,9 @@
 /** Gives each autoscaled workload its load over time, as a multiple of what it carries today. */
-import { groupBy, sortBy, sumOf } from "../model/collections.ts";
+import { groupBy, maxOf, sortBy, sumOf } from "../model/collections.ts";
 import { InputError } from "../model/errors.ts";
+import { MAX_REPLICAS } from "../model/limits.ts";
 import type { Snapshot, Warning } from "../model/snapshot.ts";
-import { didYouMean, listOf } from "../model/text.ts";
+import { didYouMean, listOf, plural } from "../model/text.ts";
 import type { Workload } from "../model/workload.ts";
 import { columnName } from "../read/csv.ts";
 import type { LoadCurve, LoadSeries } from "./curve.ts";
@@ -33,7 +34,12 @@ export function loadsOf(
 ): { loads: Map<string, Load>; assumptions: string[]; warnings: Warning[] } {
   const variants = groupBy(workloads, ({ id }) => id);
   const controllers = Array.from(variants.values(), ([first]) => first);
-  const targets = series.map((each) => targetOf(each.name, controllers, file, series.length === 1));
+  const names = controllers.flatMap((workload) => namesOf(workload).map((name) => ({ name, workload })));
+  const byColumn = groupBy(names, ({ name }) => columnName(name));
+  const targets = series.map(({ name }) => {
+    const named = byColumn.get(name)?.map(({ workload }) => workload) ?? [];
+    return targetOf(name, named, controllers, file, series.length === 1);
+  });
   const again = targets.findIndex((target, at) => targets.indexOf(target) !== at);
   if (again >= 0) {
     const both = `${series[targets.indexOf(targets[again])].name} and ${series[again].name}`;
@@ -43,14 +49,20 @@ export function loadsOf(
   }
 
   const units = series.map((each) => unitOf(each, options));
+  const peaks = series.map(({ points }, at) => maxOf(points, ({ value }) => value) / units[at]);
   const loads = new Map<string, Load>();
-  for (const controller of controllers.filter(({ autoscaling }) => autoscaling)) {
+  let mostPods = 0;
+  for (const controller of controllers) {
+    const { id, autoscaling } = controller;
     const at = targets.indexOf(targets.includes(controller) ? controller : undefined);
-    if (at < 0) continue;
-    loads.set(controller.id, {
-      todaysReplicas: sumOf(variants.get(controller.id) ?? [], ({ replicas }) => replicas),
-      start: () => readerOf(series[at], units[at], options),
-    });
+    if (!autoscaling || at < 0) continue;
+    const todaysReplicas = sumOf(variants.get(id) ?? [], ({ replicas }) => replicas);
+    loads.set(id, { todaysReplicas, start: () => readerOf(series[at], units[at], options) });
+    mostPods += Math.min(autoscaling.maxReplicas, Math.max(1, todaysReplicas) * peaks[at]);
+    if (mostPods >= MAX_REPLICAS)
+      throw new InputError(
+        `${file}: ${series[at].name} rises to ${plural(Math.round(peaks[at]), "time")} today's load, which with ${id} reaches the limit of ${plural(MAX_REPLICAS, "pod")}. Check its unit, or pass --load-today.`,
+      );
   }
 
   const fixed = targets.flatMap((target) => (target && !target.autoscaling ? [target.id] : []));
@@ -77,15 +89,18 @@ function warningsOf(loads: Map<string, Load>, fixed: string[]): Warning[] {
   return [{ code: "load-without-autoscaler", message, subjects: fixed }];
 }
 
+function namesOf({ id, namespace, name }: Workload): string[] {
+  return [id, `${namespace}/${name}`, name];
+}
+
 /** Undefined for the column that is for all workloads. A lone column may have any name that is not meant for a workload. */
 function targetOf(
   column: string,
+  named: Workload[],
   controllers: Workload[],
   file: string,
   isAlone: boolean,
 ): Workload | undefined {
-  const namesOf = ({ id, namespace, name }: Workload): string[] => [id, `${namespace}/${name}`, name];
-  const named = controllers.filter((each) => namesOf(each).map(columnName).includes(column));
   const scaled = named.filter(({ autoscaling }) => autoscaling);
   const matches = scaled.length > 0 || FOR_ALL.test(column) ? scaled : named;
   if (matches.length > 1) {
