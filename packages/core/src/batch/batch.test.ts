@@ -33,6 +33,12 @@ describe("a plan", () => {
     ]);
   });
 
+  test("takes the same of two equal types in any order of the catalog", async () => {
+    const types = [SMALL, { ...SMALL, name: "alike" }];
+    for (const order of [types, types.toReversed()])
+      expect(layout(await raw([job("a", 1, 1, 60)], order))).toEqual(["alike: a"]);
+  });
+
   test("waits for the start-up without billing it, and pays for a quicker type to meet a deadline", async () => {
     const types = [
       { ...SMALL, startupMinutes: 30 },

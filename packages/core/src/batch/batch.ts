@@ -1,7 +1,7 @@
 /** The cheapest machines for a set of jobs. */
 import type { BatchJob, JobList } from "../model/batch-job.ts";
-import type { Catalog } from "../model/catalog.ts";
-import { groupBy, sortBy } from "../model/collections.ts";
+import { type Catalog, priceSourceOf } from "../model/catalog.ts";
+import { groupBy, sortBy, tally } from "../model/collections.ts";
 import { listOf, plural } from "../model/text.ts";
 import { loadSolver } from "../optimize/lp.ts";
 import { faultsOf } from "./checker.ts";
@@ -49,13 +49,12 @@ export async function batch(
     count: job.count,
     reason: whyNoOffer(job, offers, deadlineMinutes),
   });
-  const { provider = null, region = null, source, date } = catalog;
   return {
     schemaVersion: 1,
     totalCost,
     lowerBound: Math.min(cheapest.lowerBound, totalCost),
     makespanMinutes,
-    prices: { provider, region, source, date },
+    prices: priceSourceOf(catalog),
     limits: { deadlineMinutes: deadlineMinutes ?? null, maxInstances: maxInstances ?? null },
     instances,
     unschedulable: sortBy(
@@ -76,5 +75,5 @@ function pointOf({ totalCost, lowerBound, makespanMinutes, instances }: Plan): F
 function crowded(names: string[], { maxInstances = 0, deadlineMinutes }: BatchOptions): LeftOutJob[] {
   const [by, orLater] = deadlineMinutes === undefined ? ["", ""] : [" by the deadline", " or --deadline"];
   const reason = `The search found no room for it on ${plural(maxInstances, "instance")}${by}. Raise --max-instances${orLater}.`;
-  return Array.from(groupBy(names, String), ([job, { length }]) => ({ job, count: length, reason }));
+  return Array.from(tally(names), ([job, count]) => ({ job, count, reason }));
 }

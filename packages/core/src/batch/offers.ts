@@ -4,10 +4,9 @@ import { allocatableOf } from "../catalog/allocatable.ts";
 import { candidateTypes, isProvidersList, optInsFor } from "../catalog/candidates.ts";
 import { providerNamed } from "../catalog/providers.ts";
 import type { BatchJob } from "../model/batch-job.ts";
-import { type Catalog, type InstanceType, priceOf } from "../model/catalog.ts";
-import { maxOf, minBy } from "../model/collections.ts";
+import { type Catalog, capacityOf, type InstanceType, priceOf } from "../model/catalog.ts";
+import { maxOf, minBy, sortBy } from "../model/collections.ts";
 import type { CapacityType } from "../model/node.ts";
-import { GIB } from "../model/quantity.ts";
 import { addResources, amountOf, describeAmount, type Resources, shortage } from "../model/resources.ts";
 import type { BatchOptions } from "./result.ts";
 
@@ -27,7 +26,9 @@ export function offersOf(catalog: Catalog, jobs: BatchJob[], options: BatchOptio
   const capacityTypes: CapacityType[] = options.allow?.includes("spot")
     ? ["on-demand", "spot"]
     : ["on-demand"];
-  const offers = candidateTypes(catalog, options).flatMap((type) =>
+  // Of two equal types the solver keeps the first, which must not depend on the order of the catalog.
+  const types = sortBy(candidateTypes(catalog, options), ({ name }) => name);
+  const offers = types.flatMap((type) =>
     capacityTypes.flatMap((capacityType): Offer[] => {
       const hourlyPrice = priceOf(type, capacityType);
       if (hourlyPrice === null) return [];
@@ -116,9 +117,8 @@ function holds({ allocatable }: Offer, { requests }: BatchJob): boolean {
   return shortage(requests, allocatable) === undefined;
 }
 
-function rawSizeOf({ vcpu, memoryGib, extendedResources }: InstanceType): Resources {
-  const [cpuMillis, memoryBytes] = [Math.round(vcpu * 1000), Math.round(memoryGib * GIB)];
-  return { cpuMillis, memoryBytes, pods: Number.MAX_SAFE_INTEGER, ...extendedResources };
+function rawSizeOf(type: InstanceType): Resources {
+  return { ...capacityOf(type), pods: Number.MAX_SAFE_INTEGER, ...type.extendedResources };
 }
 
 function roomForJobs(type: InstanceType, { origin, provider }: Catalog): Resources {

@@ -1,6 +1,7 @@
 /** What `batch` is asked, and what it answers. Costs are in USD, and minutes count from the order of the instances. */
 import type { OptIn } from "../advise/options.ts";
 import type { TypeGlobs } from "../catalog/candidates.ts";
+import type { PriceSource } from "../model/catalog.ts";
 import type { CapacityType } from "../model/node.ts";
 import type { Resources } from "../model/resources.ts";
 import type { Warning } from "../model/snapshot.ts";
@@ -17,7 +18,7 @@ export interface BatchOptions extends TypeGlobs {
 
 export interface BatchPlan extends Outcome {
   schemaVersion: 1;
-  prices: { provider: string | null; region: string | null; source: string; date: string };
+  prices: PriceSource;
   limits: { deadlineMinutes: number | null; maxInstances: number | null };
   /** The longest first. */
   instances: BatchInstance[];

@@ -5,7 +5,7 @@ import { candidateTypes, isProvidersList, optInsFor, typeNamed } from "../catalo
 import { gpuResource } from "../catalog/gpus.ts";
 import { canonicalProvider } from "../catalog/providers.ts";
 import { type Catalog, hasAccelerator, type InstanceType, priceOf } from "../model/catalog.ts";
-import { increment, unique } from "../model/collections.ts";
+import { increment, sortBy, unique } from "../model/collections.ts";
 import { InputError } from "../model/errors.ts";
 import type { CapacityType } from "../model/node.ts";
 import { GIB } from "../model/quantity.ts";
@@ -44,7 +44,8 @@ export function candidatesOf(catalogs: Catalog[], options: SizeOptions, resource
     : ["on-demand"];
   const result: Candidates = { items: [], retired: [], leftOut: new Map() };
   for (const catalog of catalogs) {
-    for (const type of catalog.types) {
+    // Among equal fleets the order of the types decides, so it must not be that of a file.
+    for (const type of sortBy(catalog.types, ({ name }) => name)) {
       const today = existing.get(type) ?? 0;
       const offers = capacityTypes.flatMap((capacityType) => {
         const hourlyPrice = priceOf(type, capacityType);

@@ -1,7 +1,8 @@
 /** Turns counts into the parts of a `Sizing`. */
+
+import { capacityOf } from "../model/catalog.ts";
 import { sortBy, sumOf, unique } from "../model/collections.ts";
 import { roundMoney } from "../model/priced-node.ts";
-import { GIB } from "../model/quantity.ts";
 import type { Candidate } from "./candidates.ts";
 import { describeBound } from "./contradiction.ts";
 import type { Exact } from "./exact.ts";
@@ -67,7 +68,7 @@ function poolsOf({ catalogs }: Setting, counts: Counts<Candidate>): SizedPool[] 
       capacityType,
       count,
       hourlyPrice,
-      capacity: { cpuMillis: Math.round(type.vcpu * 1000), memoryBytes: Math.round(type.memoryGib * GIB) },
+      capacity: capacityOf(type),
       allocatable,
     }),
   );

@@ -151,6 +151,12 @@ describe("the exact method", () => {
     expect(plan.pools[0].count).toBe(3);
   });
 
+  test("takes the same of two equal types in any order of the catalog", async () => {
+    const rows = ["b", "a"].map((name) => [name, 2, 4, 0.1]);
+    for (const order of [rows, rows.toReversed()])
+      expect(fleetOf(await size([catalogOf(...order)], { demand: { cpu: 4 } }))).toEqual({ a: 2 });
+  });
+
   test("keeps today's fleet where nothing is cheaper", async () => {
     const twins = catalogOf(["half", 2, 4, 0.1], ["whole", 4, 8, 0.2]);
     for (const existing of [{ half: 4 }, { whole: 2 }])

@@ -1,5 +1,5 @@
 /** The job: from totals and catalogs to a fleet. It reads nothing else, and the same input gives the same result. */
-import type { Catalog } from "../model/catalog.ts";
+import { type Catalog, priceSourceOf } from "../model/catalog.ts";
 import { unique } from "../model/collections.ts";
 import { InputError } from "../model/errors.ts";
 import type { SearchContext } from "../optimize/context.ts";
@@ -107,8 +107,4 @@ function sizingOf(
     assumptions: assumptionsOf(setting),
     warnings: warningsOf(setting, plan),
   };
-}
-
-export function priceSourceOf({ provider, region, source, date }: Catalog): Sizing["prices"][number] {
-  return { provider: provider ?? null, region: region ?? null, source, date };
 }

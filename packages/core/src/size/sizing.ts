@@ -1,5 +1,5 @@
 /** The result of `size`, and the shape of `-o json`. Scripts depend on these names: add, but never rename or remove. */
-import type { Advice } from "../advise/advice.ts";
+import type { PriceSource } from "../model/catalog.ts";
 import type { CapacityType } from "../model/node.ts";
 import type { Resources } from "../model/resources.ts";
 import type { Warning } from "../model/snapshot.ts";
@@ -12,7 +12,7 @@ import type { Total } from "./totals.ts";
 export interface Sizing {
   schemaVersion: 1;
   /** One for each provider. */
-  prices: Advice["prices"][];
+  prices: PriceSource[];
   method: Method;
   weights: Weights;
   /** The existing nodes, if any. */

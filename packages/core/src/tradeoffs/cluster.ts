@@ -4,7 +4,7 @@ import { type Study, study } from "../advise/advise.ts";
 import type { AdviseOptions, Fit } from "../advise/options.ts";
 import { portable } from "../compare/portable.ts";
 import { optionsOn } from "../compare/side-options.ts";
-import type { Catalog } from "../model/catalog.ts";
+import { type Catalog, priceSourceOf } from "../model/catalog.ts";
 import { minBy, sumOf, unique } from "../model/collections.ts";
 import { InputError } from "../model/errors.ts";
 import { roundMoney } from "../model/priced-node.ts";
@@ -12,7 +12,6 @@ import type { Snapshot } from "../model/snapshot.ts";
 import { type Highs, loadSolver } from "../optimize/lp.ts";
 import { SolutionMemo } from "../optimize/memo.ts";
 import { providerNameOf } from "../size/candidates.ts";
-import { priceSourceOf } from "../size/size.ts";
 import { explore, type TradeoffHooks } from "./explore.ts";
 import type { Outcome, Tradeoffs } from "./result.ts";
 import { scaledSnapshot } from "./scaled.ts";
@@ -186,7 +185,8 @@ class Cluster implements Subject {
     const baselines = factor ? options.baselines : [];
     const found = await study(snapshot, catalog, { ...options, baselines }, search).catch(
       (error: unknown) => {
-        if (!(error instanceof InputError) || baselines?.length !== 0) throw error;
+        // A variation may contradict the options. Only at today's demand is a mistake in the baselines' flags sure to be one.
+        if (!(error instanceof InputError) || factor === 1) throw error;
       },
     );
     if (!found || found.advice.plan.timedOut || found.advice.plan.fit !== first.advice.plan.fit)

@@ -1,5 +1,5 @@
 /** Trade-offs for totals. Every plan comes from the exact method of `size`. */
-import type { Catalog } from "../model/catalog.ts";
+import { type Catalog, priceSourceOf } from "../model/catalog.ts";
 import { range, sortBy, sumOf, unique } from "../model/collections.ts";
 import { InputError } from "../model/errors.ts";
 import { roundMoney } from "../model/priced-node.ts";
@@ -15,7 +15,7 @@ import { assumptionsOf, warningsOf } from "../size/notes.ts";
 import { type SizeOptions, WEIGHT_NAMES, type Weights } from "../size/options.ts";
 import { type Counts, objectiveOf, type Problem, termsOf, todayOf } from "../size/problem.ts";
 import { existingOf, type Setting, settingOf } from "../size/setting.ts";
-import { noFleet, priceSourceOf } from "../size/size.ts";
+import { noFleet } from "../size/size.ts";
 import { UNITS } from "../size/totals.ts";
 import { explore, type TradeoffHooks } from "./explore.ts";
 import { type Grid, searchGrid, weightsToTry } from "./grid.ts";
