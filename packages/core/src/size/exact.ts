@@ -12,6 +12,7 @@ import {
   type Counts,
   type Item,
   isBetter,
+  nodesAtPenaltySlope,
   nodesByProvider,
   objectiveOf,
   type Problem,
@@ -46,6 +47,8 @@ const CORE_BRANCHES = 300;
 /** Splitting on a fractional fleet is cheap, and worth it until the chords are within this share of the objective. */
 const CHORD_GOAL = 1e-4;
 const FRACTIONAL_TOLERANCE = 1e-6;
+/** The share of a box's gap by which tangents may understate a term of its fractional fleet. */
+const TANGENT_SHARE = 0.02;
 const TOLERANCE = 1e-9;
 
 /** `onBetter` gets each fleet that beats those before it. */
@@ -92,7 +95,7 @@ class Search<I extends Item> {
   #explore(box: Box<I>): void {
     const { problem, context } = this;
     const relaxed = solveFractional(context.highs, { ...problem, items: box.items }, box.spans, {
-      tolerance: FRACTIONAL_TOLERANCE * Math.max(1, this.#best ? Math.abs(this.#objective) : 0),
+      tolerance: this.#tangentTolerance(box),
       near: box.tangents,
     });
     if (!relaxed) return;
@@ -125,6 +128,13 @@ class Search<I extends Item> {
         return;
       }
     }
+  }
+
+  /** Any tangents give a true bound, so a box that is far from being ruled out gets by with few. */
+  #tangentTolerance({ lowerBound }: Box): number {
+    const gap = this.#objective - lowerBound;
+    if (!Number.isFinite(gap)) return FRACTIONAL_TOLERANCE;
+    return Math.max(FRACTIONAL_TOLERANCE * Math.max(1, Math.abs(this.#objective)), TANGENT_SHARE * gap);
   }
 
   /** In a fleet that beats the best, since each node of an item adds its reduced cost to the fractional objective. */
@@ -184,7 +194,9 @@ class Search<I extends Item> {
     if (!chosen) return false;
 
     const { provider, nodes, span } = chosen;
-    const last = span.least === 0 ? 0 : Math.max(span.least, Math.min(Math.floor(nodes), span.most - 1));
+    // Beyond its bend the penalty is all but flat, so one split there does for many at the fleets.
+    const at = Math.floor(Math.min(nodes, nodesAtPenaltySlope(weights, span.slope)));
+    const last = span.least === 0 ? 0 : Math.max(span.least, Math.min(at, span.most - 1));
     for (const part of [this.#span(span.least, last), this.#span(last + 1, span.most)]) {
       const spans = new Map(box.spans).set(provider, part);
       const inUse = sumOf(spans.values(), ({ least }) => Number(least > 0));

@@ -62,6 +62,11 @@ export function providerPenaltySlope({ alpha, beta1 }: Weights, nodes: number): 
   return alpha * beta1 * Math.exp(-beta1 * nodes);
 }
 
+/** The inverse of `providerPenaltySlope`. A chord of that slope is furthest below the penalty there. */
+export function nodesAtPenaltySlope({ alpha, beta1 }: Weights, slope: number): number {
+  return slope > 0 ? Math.log((alpha * beta1) / slope) / beta1 : UNLIMITED;
+}
+
 export function volumeDiscount({ gamma, beta2 }: Weights, nodes: number): number {
   return gamma * Math.log1p(beta2 * nodes);
 }
