@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { tempFolder } from "../../../../test/support/cli.ts";
@@ -261,6 +261,19 @@ describe("several clusters", () => {
       "green/kustomization.yaml": overlay,
     });
     expect(report.warnings[0].message).toContain("may be alternatives");
+  });
+
+  test("links hide no folder that the project file maps, and may be shared or form a loop", async () => {
+    const config = "clusters:\n  prod: { pools: prod, workloads: a }\n  dev: { pools: dev, workloads: b }";
+    const folder = tempFolder({ ...files, ".nodemix.yaml": config });
+    for (const [link, target] of [
+      ["current", "prod"],
+      ["a", "apps/dev"],
+      ["b", "apps/dev"],
+      ["apps/up", ".."],
+    ])
+      symlinkSync(target, join(folder, link));
+    expect(podsBy(await checkIn(folder))).toEqual({ prod: 1, dev: 1 });
   });
 
   test("a path that matches nothing is an error", async () => {
