@@ -1,7 +1,7 @@
 /** A folder with a project file, a workspace folder without one, or a lone file: its files and its clusters. */
 import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { type Cluster, clustersOf } from "@nodemix/core/check/project/clusters";
+import { type Cluster, clustersOf, hasFile } from "@nodemix/core/check/project/clusters";
 import {
   CONFIG_NAMES,
   type Config,
@@ -82,11 +82,7 @@ export class Project {
       { config, poolFiles: poolFiles.filter(({ path }) => this.#isInScope(path)), workloadFiles: own },
       (files) => this.index.readPools(files),
     );
-    const open = this.clusters.filter(
-      ({ files, workloads }) =>
-        files.some(({ name }) => buffers.has(name)) ||
-        ("files" in workloads && workloads.files.some(({ path }) => buffers.has(path))),
-    );
+    const open = this.clusters.filter((cluster) => hasFile(cluster, (path) => buffers.has(path)));
     for (const [name, session] of this.sessions) {
       if (open.some((cluster) => cluster.name === name)) continue;
       session.close();

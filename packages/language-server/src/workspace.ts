@@ -1,5 +1,7 @@
 /** The projects that have an open file, kept in step with the editor and the disk. */
+
 import { basename, dirname } from "node:path";
+import { type Cluster, hasFile } from "@nodemix/core/check/project/clusters";
 import { CONFIG_NAMES, findConfig } from "@nodemix/core/check/project/config";
 import { isHidden, isProjectFileName, pathFilter } from "@nodemix/core/check/project/files";
 import { getOrCreate, minBy } from "@nodemix/core/model/collections";
@@ -13,6 +15,7 @@ const DEBOUNCE_MILLIS = 10;
 export interface View {
   project: Project;
   name: string;
+  cluster: Cluster;
   session: Session;
 }
 
@@ -31,19 +34,16 @@ export class Workspace {
 
   get views(): View[] {
     return [...this.projects.values()].flatMap((project) =>
-      Array.from(project.sessions, ([name, session]) => ({ project, name, session })),
+      project.clusters.flatMap((cluster) => {
+        const session = project.sessions.get(cluster.name);
+        return session ? { project, name: cluster.name, cluster, session } : [];
+      }),
     );
   }
 
   /** The clusters that have a pool or a workload in the file. */
   viewsOf(path: string): View[] {
-    return this.views.filter(({ project, name }) => {
-      const { files = [], workloads } = project.clusters.find((cluster) => cluster.name === name) ?? {};
-      return (
-        files.some((file) => file.name === path) ||
-        (workloads && "files" in workloads && workloads.files.some((file) => file.path === path))
-      );
-    });
+    return this.views.filter(({ cluster }) => hasFile(cluster, (each) => each === path));
   }
 
   get folders(): string[] {

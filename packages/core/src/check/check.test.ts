@@ -197,6 +197,19 @@ describe("with workloads", () => {
   });
 });
 
+test("a folder's unrelated files are counted, and templates are named where they leave no workloads", async () => {
+  const { warnings } = await run({
+    "pools.yaml": eksctl([group("m6a.large", 3)]),
+    "ci.yaml": "on: [push",
+    "chart/values.yaml": "replicas: 3",
+    "chart/templates/web.yaml": "kind: Deployment\nmetadata:\n  {{- include 'meta' . | nindent 2 }}\n  a: b",
+  });
+  expect(warnings).toMatchObject([
+    { code: "no-workloads", message: expect.stringContaining("templates/web.yaml") },
+    { code: "skipped-files", message: expect.stringContaining("Skipped 2 unrelated files") },
+  ]);
+});
+
 describe("silence", () => {
   const pools = eksctl([group("m5.large", 2, { name: "a" }), group("m5.large", 2, { name: "b" })]);
   test.each([
@@ -238,6 +251,19 @@ describe("several clusters", () => {
       "clusters:\n  prod: { pools: prod, workloads: apps/prod }\n  dev: { pools: dev/*.yaml, workloads: '**/dev/web.yaml' }";
     writeFileSync(join(folder, ".nodemix.yaml"), config);
     expect(podsBy(await checkIn(folder))).toEqual({ prod: 12, dev: 1 });
+  });
+
+  test("workloads that are given take the place of those that the project file maps", async () => {
+    const config = "clusters:\n  prod: { pools: prod, workloads: apps/prod }\n  dev: { pools: dev }";
+    const folder = tempFolder({ ...files, ".nodemix.yaml": config });
+    const request = { config: await readConfig(findConfig(folder)), overrides: { types: TYPES } };
+    const podsFor = async (paths, more = {}) =>
+      podsBy(await check({ ...request, paths: paths.map((path) => join(folder, path)), ...more }));
+    const piped = { path: "stdin", text: manifests(deployment("new", { replicas: 2 })), isNamed: true };
+    expect(await podsFor(["prod"], { piped })).toEqual({ prod: 2 });
+    expect(await podsFor([], { piped, clusterName: "prod" })).toEqual({ prod: 2 });
+    expect(await podsFor(["dev", "apps/dev"])).toEqual({ dev: 1 });
+    expect(await podsFor(["apps/prod/web.yaml"])).toEqual({ prod: 12 });
   });
 
   test("pools that name no cluster go by their folder", async () => {

@@ -20,6 +20,10 @@ export const RULE_CODES = [
 /** Limits that the user sets. They fail a check whatever `--fail-on` says, and no comment silences them. */
 export const GATE_CODES = ["max-waste", "budget"] as const;
 
+export function isGate(code: string): boolean {
+  return GATE_CODES.some((gate) => gate === code);
+}
+
 /** Gravest first. */
 export const SEVERITIES = ["error", "warning", "info"] as const;
 export const FAIL_ON = [...SEVERITIES, "none"] as const;

@@ -64,7 +64,7 @@ export function findingEntry(finding: Finding, textOf: (file: string) => string)
     const lines = textOf(range.file).slice(0, offset).split("\n");
     return [lines.length, lines[lines.length - 1].length + 1];
   });
-  const file = isAbsolute(range.file) ? relative("", range.file).replaceAll(sep, "/") : range.file;
+  const file = shownPath(range.file);
   const fix = fixes?.find((each) => each.edit().edits.length > 0)?.title;
   return {
     code,
@@ -81,4 +81,9 @@ export function findingEntry(finding: Finding, textOf: (file: string) => string)
     monthlySaving,
     fix,
   };
+}
+
+/** From the current folder, with forward slashes. */
+export function shownPath(path: string): string {
+  return isAbsolute(path) ? relative("", path).replaceAll(sep, "/") : path;
 }

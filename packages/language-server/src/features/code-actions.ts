@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { GATE_CODES } from "@nodemix/core/check/codes";
+import { isGate } from "@nodemix/core/check/codes";
 import type { Finding, Fix } from "@nodemix/core/check/finding";
 import { findingsOf } from "@nodemix/core/check/findings";
 import { silencingComment } from "@nodemix/core/check/silence";
@@ -53,7 +53,7 @@ export async function codeActions(
     return [
       ...Array.from(fixes.values(), ({ finding, fix }) => fixAction(place, finding, fix, editOf)),
       ...findings
-        .filter(({ code }) => !GATE_CODES.some((gate) => gate === code) && !path.endsWith(".json"))
+        .filter(({ code }) => !isGate(code) && !path.endsWith(".json"))
         .map((finding) => silenceAction(place, finding, editOf)),
     ];
   });

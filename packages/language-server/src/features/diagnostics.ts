@@ -29,11 +29,11 @@ export function diagnosticOf(
 export function diagnosticsOf({ projects, views, documents }: Workspace): Map<string, Diagnostic[]> {
   const all = new Map<string, Diagnostic[]>();
   const listFor = (path: string): Diagnostic[] => getOrCreate(all, documents.uriOf(path), () => []);
-  for (const { project, session, name } of views) {
+  for (const { project, session, cluster } of views) {
     const { facts, problem } = session;
     const textOf = (path: string): string => project.index.textOf(path);
     if (!facts) {
-      const range = project.clusters.find((cluster) => cluster.name === name)?.pools[0]?.source.name;
+      const range = cluster.pools[0]?.source.name;
       if (range && problem)
         listFor(range.file).push(
           failure("no-prices", problem, documents.positions(range.file, textOf(range.file)).rangeOf(range)),

@@ -32,9 +32,9 @@ type Reader = (files: PoolFile[]) => PoolReading;
 export function clustersOf({ config, poolFiles, workloadFiles }: Project, read: Reader): Cluster[] {
   const { settings } = config;
   const workloadsFor = ({ workloads, namespace }: Settings): WorkloadFiles => {
-    const isListed = pathFilter(workloads ?? []);
-    const files = workloadFiles.filter(({ path }) => !workloads || isListed(path));
-    return { files, namespace, isMapped: workloads !== undefined || files.every(({ isNamed }) => isNamed) };
+    if (!workloads) return workloadFilesOf(workloadFiles, namespace);
+    const isListed = pathFilter(workloads);
+    return { files: workloadFiles.filter(({ path }) => isListed(path)), namespace, isMapped: true };
   };
   const declared = settings.pools ? [{ name: "", settings }] : config.clusters;
   const mapped = declared.flatMap(({ name, settings: own }): Cluster[] => {
@@ -64,6 +64,30 @@ export function clustersOf({ config, poolFiles, workloadFiles }: Project, read: 
     workloads: isAlone ? workloadsFor(settings) : unmapped(),
   }));
   return withUniqueNames([...mapped, ...others]);
+}
+
+/** For files that no project file maps. To name each of them says as much. */
+export function workloadFilesOf(files: ProjectFile[], namespace: string | undefined): WorkloadFiles {
+  return { files, namespace, isMapped: files.every(({ isNamed }) => isNamed) };
+}
+
+/** Among those of its pools and its workloads. */
+export function hasFile({ files, workloads }: Cluster, test: (path: string) => boolean): boolean {
+  return (
+    files.some(({ name }) => test(name)) ||
+    ("files" in workloads && workloads.files.some(({ path }) => test(path)))
+  );
+}
+
+/** The first in its pool files, in words. */
+export function syntaxErrorOf(
+  { errors: [error] }: Cluster,
+  shown: (path: string) => string,
+): string | undefined {
+  return (
+    error &&
+    `${shown(error.range.file)}:${error.line}: not valid YAML: ${error.message}. Correct the syntax there.`
+  );
 }
 
 function unmapped(): Cluster["workloads"] {

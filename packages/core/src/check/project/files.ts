@@ -5,6 +5,7 @@ import { readdir, realpath, stat } from "node:fs/promises";
 import { basename, join, sep } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { sortBy, unique } from "../../model/collections.ts";
+import { InputError } from "../../model/errors.ts";
 import { MAX_HELD_BYTES } from "../../model/limits.ts";
 import { KUSTOMIZATION_FILES } from "../../read/kustomize.ts";
 import { decodeText, type OpenText, openFile } from "../../read/text-file.ts";
@@ -108,4 +109,8 @@ export async function readFiles(
     }
   }
   return files;
+}
+
+export function matchesNoFile(configFile: string | undefined, pattern: string): InputError {
+  return new InputError(`${configFile}: ${pattern} matches no YAML or JSON file. Check the path.`);
 }

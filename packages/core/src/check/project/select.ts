@@ -4,7 +4,7 @@ import { unique } from "../../model/collections.ts";
 import { InputError } from "../../model/errors.ts";
 import { didYouMean } from "../../model/text.ts";
 import type { Config } from "./config.ts";
-import { baseOf, listFiles, pathFilter } from "./files.ts";
+import { baseOf, listFiles, matchesNoFile, pathFilter } from "./files.ts";
 import type { Settings } from "./schema.ts";
 
 export interface Selection {
@@ -70,8 +70,7 @@ async function expanded(patterns: string[], { file, ignore }: Config): Promise<s
   const lists = patterns.map(async (pattern) => {
     if (baseOf(pattern) === pattern) return [pattern];
     const matches = (await listFiles([baseOf(pattern)], pathFilter(ignore))).filter(pathFilter([pattern]));
-    if (matches.length === 0)
-      throw new InputError(`${file}: ${pattern} matches no YAML or JSON file. Check the path.`);
+    if (matches.length === 0) throw matchesNoFile(file, pattern);
     return matches;
   });
   return (await Promise.all(lists)).flat().map((path) => relative("", path) || ".");

@@ -38,6 +38,11 @@ export function mayHoldWorkloads({ path, text, large }: ProjectFile): boolean {
   return false;
 }
 
+/** It names no kind of Kubernetes object, as CI files and Helm values do not. */
+export function isUnrelated({ path, text, large }: ProjectFile): boolean {
+  return !large && !isKustomization(path) && text.search(KIND) < 0;
+}
+
 interface Kustomization {
   folder: string;
   includes: string[];
@@ -91,7 +96,11 @@ export async function readWorkloads(source: WorkloadFiles, mayRender: boolean): 
   const repeated = snapshot.warnings.find(({ code }) => code === "duplicate-objects")?.subjects;
   if (repeated && !isMapped)
     return { whyNot: `Several files define ${listOf(repeated, 3)} differently. ${MAP_THEM}` };
-  return snapshot.workloads.length > 0 ? { snapshot } : { whyNot: "No workloads were found." };
+  if (snapshot.workloads.length > 0) return { snapshot };
+  // What was skipped or not counted may be the cause.
+  return {
+    whyNot: ["No workloads were found.", ...snapshot.warnings.map(({ message }) => message)].join(" "),
+  };
 }
 
 function kustomizationOf({ path, text }: ProjectFile): Kustomization {
