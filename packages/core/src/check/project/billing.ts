@@ -1,18 +1,17 @@
 /** The settings for the real bill. Flags are checked by the same schemas. */
 import { z } from "zod";
 import type { Billing } from "../../advise/billing/billing.ts";
-import { amount, count, listOf, number, percent, text, texts } from "./values.ts";
+import { amount, count, listOf, names, number, percent, text, toggle } from "./values.ts";
 
 const price = number(z.number().positive());
 const off = percent(z.number().lt(100));
-const toggle = z.union([z.boolean(), z.stringbool()]);
 const provider = text.optional();
-const applicable = { provider, types: texts.optional() };
+const applicable = { provider, types: names.optional() };
 
 export const BILLING_ENTRIES = {
   discount: z.strictObject({ ...applicable, percent: off, spot: toggle.optional() }),
   price: z
-    .strictObject({ provider, types: texts, hourly: price.optional(), spotHourly: price.optional() })
+    .strictObject({ provider, types: names, hourly: price.optional(), spotHourly: price.optional() })
     .refine(({ hourly, spotHourly }) => hourly ?? spotHourly, "give hourly or spotHourly"),
   rootDisk: z.strictObject({ gib: amount, gibMonthly: amount }),
   volumeTier: z.strictObject({ monthly: amount, percent: off }),

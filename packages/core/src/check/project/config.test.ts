@@ -39,6 +39,18 @@ test("reads values as people write them", () => {
   expect(parse("# nothing yet\n").settings).toEqual({});
 });
 
+test("takes numbers for names, quoted switches, and lists with commas as the flags have them", () => {
+  const text =
+    'namespace: 2024\noffline: "true"\nallow: arm64,spot\nexcludeTypes: t2.*, t3.*\npools: a,b.yaml';
+  expect(parse(text).settings).toEqual({
+    namespace: "2024",
+    offline: true,
+    allow: ["arm64", "spot"],
+    excludeTypes: ["t2.*", "t3.*"],
+    pools: ["/repo/a,b.yaml"],
+  });
+});
+
 describe("names the line and the cause of", () => {
   test.each([
     [

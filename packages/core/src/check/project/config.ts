@@ -62,8 +62,8 @@ export function parseConfig(written: string, file: string): Config {
   const fail = (path: PropertyKey[], problem: string): never => {
     throw new LineError(file, lineOf(text, 0, path) ?? 1, problem);
   };
-  const version = valueAt(value, "version");
-  if (typeof version === "number" && version > CONFIG_VERSION)
+  const version = Number(valueAt(value, "version"));
+  if (version > CONFIG_VERSION)
     fail(
       ["version"],
       `this file has version ${version}, and this nodemix reads ${CONFIG_VERSION}. Upgrade nodemix.`,
@@ -123,6 +123,7 @@ function firstToMend(issues: z.core.$ZodIssue[]): z.core.$ZodIssue {
   return issues.find(({ code }) => code === "unrecognized_keys") ?? issues[0];
 }
 
+/** The path of the value that is wrong, and what is wrong with it. */
 export function explain(issue: z.core.$ZodIssue): [PropertyKey[], string] {
   if (issue.code === "invalid_union") {
     // The first spelling is the usual one. Where a single value stands for a list, the value is what is wrong.
@@ -138,14 +139,14 @@ export function explain(issue: z.core.$ZodIssue): [PropertyKey[], string] {
     return [issue.path, `${describePath(issue.path) || "the file"}: ${cause}.`];
   }
   const [key] = issue.keys;
-  const isRule = issue.path.at(-1) === "rules";
-  const entry = Object.entries(BILLING_ENTRIES).find(([name]) => issue.path.slice(-2).includes(name));
-  const known = isRule
-    ? [...RULE_CODES]
-    : issue.path.at(-1) === "rightsizing"
-      ? RIGHTSIZING_NAMES
-      : entry
-        ? Object.keys(entry[1].shape)
-        : [...SETTING_NAMES, ...(issue.path.length > 0 ? [] : ["version", "ignore", "clusters"])];
-  return [[...issue.path, key], `unknown ${isRule ? "rule" : "option"} "${key}".${didYouMean(key, known)}`];
+  const noun = issue.path.at(-1) === "rules" ? "rule" : "option";
+  return [[...issue.path, key], `unknown ${noun} "${key}".${didYouMean(key, keysAt(issue.path))}`];
+}
+
+function keysAt(path: PropertyKey[]): string[] {
+  if (path.at(-1) === "rules") return [...RULE_CODES];
+  if (path.at(-1) === "rightsizing") return RIGHTSIZING_NAMES;
+  const entry = Object.entries(BILLING_ENTRIES).find(([name]) => path.slice(-2).includes(name));
+  if (entry) return Object.keys(entry[1].shape);
+  return path.length > 0 ? SETTING_NAMES : Object.keys(configSchema.shape);
 }

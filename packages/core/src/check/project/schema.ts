@@ -8,12 +8,12 @@ import { parseSpan } from "../../model/usage.ts";
 import { HPA_CHOICES, LABEL_PAIR, SHORTEST_WINDOW_SECONDS } from "../../rightsize/options.ts";
 import { FAIL_ON, RULE_CODES, SEVERITIES } from "../codes.ts";
 import { billingSettings } from "./billing.ts";
-import { amount, count, listOf, number, percent, text, texts } from "./values.ts";
+import { amount, commaListOf, count, listOf, names, number, paths, percent, text, toggle } from "./values.ts";
 
 export const CONFIG_VERSION = 1;
 
-/** Azure's zones are numbers. */
-const zones = listOf(z.union([text, z.int().transform(String)]));
+/** Azure's zones are numbers, which the published schema must allow too. */
+const zones = commaListOf(z.union([text, z.int().transform(String)]));
 /** YAML 1.1 tools rewrite `off` as `false`. */
 const level = z.union([z.enum([...SEVERITIES, "off"]), z.literal(false).transform(() => "off" as const)]);
 
@@ -29,7 +29,7 @@ const quantity = written.refine(
 const rightsizing = z
   .strictObject({
     window: span(SHORTEST_WINDOW_SECONDS).describe("How much history to read"),
-    prometheusLabel: listOf(text.regex(LABEL_PAIR, "expected NAME=VALUE")).describe(
+    prometheusLabel: listOf(z.string().trim().min(1).regex(LABEL_PAIR, "expected NAME=VALUE")).describe(
       "NAME=VALUE of this cluster's series",
     ),
     cpuPercentile: percent(z.number().gt(0).max(100))
@@ -47,7 +47,7 @@ const rightsizing = z
     maxHpaTarget: percent(z.number().min(1)).describe(
       "The highest percentage that such a target is raised to",
     ),
-    allowQosChange: z.boolean().describe("Also give requests to BestEffort pods"),
+    allowQosChange: toggle.describe("Also give requests to BestEffort pods"),
   })
   .partial();
 
@@ -55,17 +55,17 @@ export const RIGHTSIZING_NAMES = Object.keys(rightsizing.shape);
 
 const settings = z
   .strictObject({
-    pools: texts.describe("Files, folders or globs that define the node pools, relative to this file"),
-    workloads: texts.describe("Manifests, a kustomization or a snapshot: files, folders or globs"),
+    pools: paths.describe("Files, folders or globs that define the node pools, relative to this file"),
+    workloads: paths.describe("Manifests, a kustomization or a snapshot: files, folders or globs"),
     namespace: text.describe("The namespace of objects that name none"),
     provider: text.describe("aws, azure, gcp or linode. Default: that of the pools"),
     region: text.describe("Default: that of the pools"),
-    catalog: texts.describe("CSV price lists to use instead of the provider's"),
-    offline: z.boolean().describe("Never fetch prices"),
+    catalog: paths.describe("CSV price lists to use instead of the provider's"),
+    offline: toggle.describe("Never fetch prices"),
     sourceUrl: text.describe("A mirror to fetch prices from, instead of the vendors"),
-    types: texts.describe("Only these instance types, as globs"),
-    excludeTypes: texts.describe("Not these instance types, as globs"),
-    allow: listOf(z.enum(OPT_INS)).describe("Kinds of node that every workload may use"),
+    types: names.describe("Only these instance types, as globs"),
+    excludeTypes: names.describe("Not these instance types, as globs"),
+    allow: commaListOf(z.enum(OPT_INS)).describe("Kinds of node that every workload may use"),
     fit: z.enum(FITS).describe("For advise. Checks and fixes always fit the scheduler"),
     maxTypes: count.describe("Distinct instance types in a plan; 0 is no limit"),
     minNodes: number(z.int().min(1).max(10_000)).describe("The fewest nodes in a plan"),
@@ -82,13 +82,15 @@ const settings = z
     spotSurvival: percent(z.number().max(100)).describe(
       "The percentage of requested CPU that still runs without the largest spot pool",
     ),
-    spotWorkloads: texts.describe("Further workloads that can bear interruption, as globs"),
-    onDemandWorkloads: texts.describe("Workloads that must stay off spot nodes, as globs"),
+    spotWorkloads: names.describe("Further workloads that can bear interruption, as globs"),
+    onDemandWorkloads: names.describe("Workloads that must stay off spot nodes, as globs"),
     ...billingSettings,
     timeLimit: amount.describe("Seconds, after which the best plan so far is taken"),
-    baselines: listOf(z.enum([...BASELINES, "none"])).describe("The autoscalers that advise compares with"),
-    caPools: texts.describe("Cluster Autoscaler's pools in that comparison"),
-    expander: listOf(z.enum(EXPANDER_NAMES)).describe("Cluster Autoscaler's chain of expanders"),
+    baselines: commaListOf(z.enum([...BASELINES, "none"])).describe(
+      "The autoscalers that advise compares with",
+    ),
+    caPools: names.describe("Cluster Autoscaler's pools in that comparison"),
+    expander: commaListOf(z.enum(EXPANDER_NAMES)).describe("Cluster Autoscaler's chain of expanders"),
     rightsizing: rightsizing.describe("For rightsize and advise --rightsize"),
     failOn: z.enum(FAIL_ON).describe("The least severity at which check exits with 1"),
     maxWaste: percent(z.number().max(100)).describe(
@@ -108,9 +110,9 @@ export const configSchema = z
       .optional()
       .describe("The version of this format"),
     ...settings.shape,
-    ignore: texts.optional().describe("Files, folders or globs that are never read"),
+    ignore: paths.optional().describe("Files, folders or globs that are never read"),
     clusters: z
-      .record(text, settings.extend({ pools: settings.shape.pools.unwrap() }))
+      .record(z.string().trim().min(1), settings.extend({ pools: settings.shape.pools.unwrap() }))
       .optional()
       .describe("Each cluster's pools and workloads. The options above are their defaults"),
   })
@@ -118,4 +120,4 @@ export const configSchema = z
 
 export type Settings = z.infer<typeof settings>;
 
-export const SETTING_NAMES = Object.keys(settings.shape) as (keyof Settings)[];
+export const SETTING_NAMES = Object.keys(settings.shape);
