@@ -1,4 +1,5 @@
 import type { Warning } from "@nodemix/core";
+import { refreshCommand } from "@nodemix/core/catalog/places";
 import { type Comparison, podsLeftOut, type Side } from "@nodemix/core/compare/compare";
 import { sumOf, unique } from "@nodemix/core/model/collections";
 import { formatBytes } from "@nodemix/core/model/quantity";
@@ -22,14 +23,20 @@ export function renderComparison(comparison: Comparison, isWide: boolean): strin
 /** Each side's under its name. The table already shows the age of prices, so that takes one line for all. */
 export function warningsOf({ warnings, sides, unpriced }: Comparison): Pick<Warning, "message">[] {
   const isOld = ({ code }: Warning): boolean => code === "old-prices";
-  const old = sides.filter((side) => side.warnings.some(isOld)).map(({ name }) => name);
+  // The warning of a catalog file says what to do about that file.
+  const old = sides.filter((side) => side.systemPods && side.warnings.some(isOld));
+  const places = old.map(({ provider, region }) => `${provider}:${region}`).join();
   return [
     ...warnings.map(({ message }) => message),
     ...sides.flatMap((side) =>
-      side.warnings.filter((warning) => !isOld(warning)).map(({ message }) => `${side.name}: ${message}`),
+      side.warnings
+        .filter((warning) => !(isOld(warning) && old.includes(side)))
+        .map(({ message }) => `${side.name}: ${message}`),
     ),
     ...(old.length > 0
-      ? [`The prices of ${listOf(old)} are old. "kubectl nodemix prices refresh" fetches new ones.`]
+      ? [
+          `The prices of ${listOf(old.map(({ name }) => name))} are old. ${refreshCommand({ provider: places })} fetches new ones.`,
+        ]
       : []),
     ...unpriced.map(({ name, error }) => `${name} is not priced: ${error}`),
   ].map((message) => ({ message }));

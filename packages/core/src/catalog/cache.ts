@@ -7,7 +7,7 @@ import { z } from "zod";
 import type { Catalog } from "../model/catalog.ts";
 import { codeOf, ExternalError, messageOf } from "../model/errors.ts";
 import type { Warning } from "../model/snapshot.ts";
-import { isRegionName, type Place } from "./places.ts";
+import { isRegionName, type Place, refreshCommand } from "./places.ts";
 import { PROVIDER_NAMES } from "./providers.ts";
 
 const CACHE_VERSION = 1;
@@ -50,7 +50,7 @@ export async function readCached(place: Place): Promise<{ catalog?: Catalog; war
   const unusable = (problem: string): { warning: Warning } => ({
     warning: {
       code: "price-cache-ignored",
-      message: `Ignoring ${file}, which ${problem}. "kubectl nodemix prices refresh" replaces it.`,
+      message: `Ignoring ${file}, which ${problem}. ${refreshCommand(place)} replaces it.`,
     },
   });
   try {

@@ -1,5 +1,7 @@
 /** The catalogs inside the package. `scripts/generate-catalog.ts` writes them. */
+
 import type { Catalog, InstanceType } from "../model/catalog.ts";
+import type { Place } from "./places.ts";
 
 export interface EmbeddedCatalog {
   source: string;
@@ -32,6 +34,10 @@ export async function embeddedCatalogs(provider: string): Promise<Catalog[]> {
       .filter(({ name }) => name in prices)
       .map((type) => ({ ...type, hourlyPrice: prices[type.name] })),
   }));
+}
+
+export async function embeddedCatalogOf({ provider, region }: Place): Promise<Catalog | undefined> {
+  return (await embeddedCatalogs(provider)).find((catalog) => catalog.region === region);
 }
 
 /** The provider's types in any region, by name. Go by their hardware, not their prices. */

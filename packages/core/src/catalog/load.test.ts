@@ -27,7 +27,7 @@ describe("embedded prices", () => {
     const labelled = nodesIn("europe-west4", "custom", { "cloud.google.com/gke-nodepool": "main" });
     expect(await loadCatalog({ nodes: labelled })).toMatchObject(europe);
     expect(await loadCatalog({ nodes: nodesIn("europe-west4", "n2-standard-4") })).toMatchObject(europe);
-    expect(await loadCatalog({ region: "europe-west4" })).toMatchObject(europe);
+    expect(await loadCatalog({ region: "Europe-West4" })).toMatchObject(europe);
   });
 
   test("with nothing to go by, the default is marked as a fallback", async () => {
@@ -36,7 +36,11 @@ describe("embedded prices", () => {
 
   test.each([
     [{ provider: "aws", region: "eu-west-1" }, /No prices for aws eu-west-1 .*--catalog FILE.*us-east-1/],
-    [{ region: "westeurope" }, /No prices for azure westeurope .*--catalog FILE/],
+    [
+      { region: "westeurope" },
+      /No prices for azure westeurope .*refresh --provider azure --region westeurope"/,
+    ],
+    [{ region: "us-east-1a" }, /No prices for us-east-1a .* Did you mean "us-east-1"\?/],
     [{ provider: "linode" }, /No prices for linode .*--catalog FILE/],
     [{ provider: "azur" }, /Unknown provider "azur"\. Did you mean "azure"\?/],
   ])("%j gets a way forward, not other prices", async (request, message) => {

@@ -6,9 +6,10 @@ import { ExternalError, InputError, messageOf } from "../model/errors.ts";
 import type { Node } from "../model/node.ts";
 import type { NodePool } from "../model/pool.ts";
 import type { Warning } from "../model/snapshot.ts";
+import { didYouMean } from "../model/text.ts";
 import { DAY_MILLIS } from "../model/time.ts";
 import { cachedPlaces, readCached, writeCached } from "./cache.ts";
-import { EMBEDDED_PROVIDERS, embeddedCatalogs } from "./embedded.ts";
+import { EMBEDDED_PROVIDERS, embeddedCatalogOf, embeddedCatalogs } from "./embedded.ts";
 import { loadFiles } from "./files.ts";
 import type { RefreshOptions } from "./import/refresh.ts";
 import {
@@ -18,6 +19,7 @@ import {
   locationOf,
   type Place,
   providerOfRegion,
+  refreshCommand,
 } from "./places.ts";
 import { canonicalProvider, DEFAULT_PROVIDER, PROVIDER_NAMES, providerNamed } from "./providers.ts";
 
@@ -49,7 +51,10 @@ export async function loadCatalog(request: CatalogRequest = {}): Promise<Catalog
   const { catalog, statesDate } =
     files.length > 0
       ? await loadFiles(files, { provider, region }, home)
-      : { catalog: await providersList(request, home, warnings), statesDate: true };
+      : {
+          catalog: await providersList({ ...request, region: region?.toLowerCase() }, home, warnings),
+          statesDate: true,
+        };
   const old = now && statesDate && ageWarning(catalog, now, files.length > 0);
   if (old) warnings.push(old);
   return warnings.length > 0 ? { ...catalog, warnings } : catalog;
@@ -86,7 +91,7 @@ async function providersList(request: CatalogRequest, home: Location, warnings: 
 async function newest(place: Place, warnings: Warning[]): Promise<Catalog | undefined> {
   const { catalog: cached, warning } = await readCached(place);
   if (warning) warnings.push(warning);
-  const embedded = (await embeddedCatalogs(place.provider)).find(({ region }) => region === place.region);
+  const embedded = await embeddedCatalogOf(place);
   return cached && cached.date >= (embedded?.date ?? "") ? cached : embedded;
 }
 
@@ -111,7 +116,10 @@ async function noPrices(
   region: string | undefined,
   failure: string,
 ): Promise<Error> {
-  const places = [...(await embeddedCatalogs(provider ?? "")), ...(await cachedPlaces())];
+  const places = [
+    ...(await Promise.all(EMBEDDED_PROVIDERS.map(embeddedCatalogs))).flat(),
+    ...(await cachedPlaces()),
+  ];
   const regions = unique(places.filter((each) => each.provider === provider).map((each) => each.region));
   const other =
     regions.length > 0
@@ -119,8 +127,15 @@ async function noPrices(
       : "";
   const own = `its price list with --catalog FILE (a CSV with name, vcpu, memory_gib and price_on_demand)${other}.`;
   if (failure) return new ExternalError(`${failure} Try again, or pass ${own}`);
+  // No cloud spells a region so: it may be a slip, or a zone.
+  const hint = provider
+    ? ""
+    : didYouMean(
+        region ?? "",
+        places.map((each) => each.region ?? ""),
+      );
   return new InputError(
-    `No prices for ${[provider, region].filter(isDefined).join(" ")} are embedded or cached. Fetch them with "kubectl nodemix prices refresh" when online, or pass ${own}`,
+    `No prices for ${[provider, region].filter(isDefined).join(" ")} are embedded or cached.${hint} Fetch them with ${refreshCommand({ provider, region })} when online, or pass ${own}`,
   );
 }
 
@@ -129,7 +144,7 @@ function ageWarning({ provider, region, date }: Catalog, now: Date, isFile: bool
   if (!(days > OLD_AFTER_DAYS)) return undefined;
   const remedy = isFile
     ? "Update the --catalog file."
-    : `For newer ones, run "kubectl nodemix prices refresh --provider ${provider} --region ${region}".`;
+    : `For newer ones, run ${refreshCommand({ provider, region })}.`;
   return {
     code: "old-prices",
     message: `The prices are from ${date}, over ${OLD_AFTER_DAYS} days old. ${remedy}`,

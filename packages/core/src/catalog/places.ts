@@ -90,3 +90,8 @@ export function locationsNamed(
   ];
   return [...new Map(all.map((each) => [`${each.provider}:${each.region}`, each])).values()];
 }
+
+/** In quotes, for a message. Without its flags, the command would fetch another region. */
+export function refreshCommand({ provider = "PROVIDER", region }: Location): string {
+  return `"kubectl nodemix prices refresh --provider ${provider}${region ? ` --region ${region}` : ""}"`;
+}

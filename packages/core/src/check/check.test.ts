@@ -1,9 +1,10 @@
-import { readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { tempFolder } from "../../../../test/support/cli.ts";
 import { daemonSet, deployment } from "../../../../test/support/objects.ts";
 import { eksctl, group, manifests, WEB } from "../../../../test/support/pool-files.ts";
+import { privateCache } from "../../../../test/support/price-mirror.ts";
 import { check } from "./check.ts";
 import { GATE_CODES, RULE_CODES } from "./codes.ts";
 import { findConfig, NO_CONFIG, readConfig } from "./project/config.ts";
@@ -208,6 +209,19 @@ test("a folder's unrelated files are counted, and templates are named where they
     { code: "no-workloads", message: expect.stringContaining("templates/web.yaml") },
     { code: "skipped-files", message: expect.stringContaining("Skipped 2 unrelated files") },
   ]);
+});
+
+test("a damaged price cache is named, with the command that fetches the pools' region", async () => {
+  const folder = join(privateCache(), "prices");
+  mkdirSync(folder);
+  writeFileSync(join(folder, "aws.eu-west-1.json"), "{");
+  const { warnings } = await run({
+    "pools.yaml": eksctl([group("m6a.large", 3)]).replaceAll("us-east-1", "eu-west-1"),
+  });
+  const mends = warnings.filter(({ message }) =>
+    message.includes('refresh --provider aws --region eu-west-1"'),
+  );
+  expect(mends.map(({ code }) => code)).toEqual(["price-cache-ignored", "other-region"]);
 });
 
 describe("silence", () => {

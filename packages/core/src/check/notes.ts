@@ -1,3 +1,5 @@
+import { refreshCommand } from "../catalog/places.ts";
+import { PROVIDER_NAMES } from "../catalog/providers.ts";
 import type { NodePool } from "../model/pool.ts";
 import type { Warning } from "../model/snapshot.ts";
 import { listOf } from "../model/text.ts";
@@ -7,22 +9,30 @@ import type { Prices } from "./prices.ts";
 
 /** What could not be checked, and why. */
 export function notesOn({ pools, prices, analysis }: Facts, whyNoWorkloads: string | undefined): Warning[] {
-  const notes: Warning[] = [];
+  const notes: Warning[] = [...(prices.catalog.warnings ?? [])];
   const add = (code: string, message: string): number => notes.push({ code, message });
   if (whyNoWorkloads)
     add("no-workloads", `${whyNoWorkloads} Only the rules that need no workloads were run.`);
   const foreign = pools.find((pool) => !prices.covers(pool));
   const moved = pools.find((pool) => pool.region && prices.standIn(pool));
-  if (foreign)
+  if (foreign) {
+    const remedy =
+      PROVIDER_NAMES.includes(foreign.provider ?? "") && prices.catalog.origin !== "file"
+        ? `Run ${refreshCommand(foreign)}`
+        : "Name the provider";
     add(
       "no-prices",
-      `There are no prices for ${foreign.provider ?? "this provider"}. Name the provider, or pass a catalog.`,
+      `There are no prices for ${foreign.provider ?? "this provider"}. ${remedy}, or pass a catalog.`,
     );
-  else if (moved)
+  } else if (moved) {
+    const { origin, provider } = prices.catalog;
+    const remedy =
+      origin === "file" ? "" : ` ${refreshCommand({ provider, region: moved.region })} fetches them.`;
     add(
       "other-region",
-      `There are no prices for ${moved.region}, so those of ${prices.standIn(moved)} stand in.`,
+      `There are no prices for ${moved.region}, so those of ${prices.standIn(moved)} stand in.${remedy}`,
     );
+  }
   const unpriced = pools.filter((pool) => prices.hourlyCostOf(pool) === null);
   if (!foreign && unpriced.length > 0 && !analysis?.liveHourlyCost)
     add(

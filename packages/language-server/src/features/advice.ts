@@ -1,9 +1,11 @@
 /** The full advice for a cluster, as Markdown. */
+
 import type { Advice } from "@nodemix/core";
 import { costsOf } from "@nodemix/core/check/costs";
 import type { Facts } from "@nodemix/core/check/facts";
 import { findingsOf } from "@nodemix/core/check/findings";
 import { notesOn } from "@nodemix/core/check/notes";
+import { unique } from "@nodemix/core/model/collections";
 import { monthly, percent } from "@nodemix/core/model/figures";
 import { escaped, table } from "@nodemix/core/model/markdown";
 import { plural } from "@nodemix/core/model/text";
@@ -22,7 +24,7 @@ export function adviceMarkdown(view: View | undefined): string {
     (stage === "solving" || stage === "first-advice") && "*Still solving. This page follows.*",
     ...(facts && advice ? planSections(facts, advice) : []),
     facts && todaySection(facts),
-    list("Findings", [...new Set(findings.map(({ code, message }) => `${message} (${code})`))]),
+    list("Findings", unique(findings.map(({ code, message }) => `${message} (${code})`))),
     list(
       "Left out of the plan",
       advice?.unschedulable.map(({ workload, reason }) => `${workload}: ${reason}`),
@@ -30,8 +32,10 @@ export function adviceMarkdown(view: View | undefined): string {
     list("Assumptions", advice?.assumptions),
     list(
       "Warnings",
-      [...(facts ? notesOn(facts, undefined) : []), ...(advice?.warnings ?? [])].map(
-        ({ message }) => message,
+      unique(
+        [...(facts ? notesOn(facts, undefined) : []), ...(advice?.warnings ?? [])].map(
+          ({ message }) => message,
+        ),
       ),
     ),
     facts && escaped(`Prices: ${facts.prices.describe()}.`),

@@ -5,7 +5,7 @@ import { ExternalError, InputError } from "../../model/errors.ts";
 import type { Warning } from "../../model/snapshot.ts";
 import { listOf, plural } from "../../model/text.ts";
 import { readCached, writeCached } from "../cache.ts";
-import { embeddedCatalogs, embeddedTypes } from "../embedded.ts";
+import { embeddedCatalogOf, embeddedTypes } from "../embedded.ts";
 import { isRegionName, type Place } from "../places.ts";
 import { importAws } from "./aws.ts";
 import { importAwsBulk } from "./aws-bulk.ts";
@@ -57,7 +57,7 @@ export async function fetchPrices(place: Place, options: RefreshOptions): Promis
     warnings: [],
   };
   const { catalog: cached } = await readCached(place);
-  const embedded = (await embeddedCatalogs(provider)).find((each) => each.region === region);
+  const embedded = await embeddedCatalogOf(place);
   const lastGood = cached ?? embedded;
   try {
     const catalog = await imported(provider, context, options);
