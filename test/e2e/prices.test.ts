@@ -189,3 +189,10 @@ test("compare fetches what it lacks, and goes on without what it cannot get", as
   expect(stdout).toMatch(/Today: +2 nodes for \$161 a month/);
   expect(stderr).toMatch(/azure westeurope is not priced: .*404/);
 });
+
+test("one --types list serves an export of several clouds", async () => {
+  const { stdout } = await nodemix(
+    "prices export --region us-east-1,europe-west4 --types m5.large,n2-standard-2".split(" "),
+  );
+  expect(stdout).toMatch(/^provider,.*\s+aws,us-east-1,m5\.large,.*\s+gcp,europe-west4,n2-standard-2,.*\s+$/);
+});

@@ -21,7 +21,7 @@ const COLUMNS: Column[] = [
   { heading: "TYPE", cell: (type) => type.name, isText: true },
   { heading: "ARCH", cell: (type) => type.arch, isText: true },
   { heading: "VCPU", cell: (type) => type.vcpu },
-  { heading: "GIB", cell: (type) => type.memoryGib },
+  { heading: "GIB", cell: (type) => Number(type.memoryGib.toFixed(2)) },
   { heading: "$/HOUR", cell: (type) => hourly(type.hourlyPrice) },
   {
     heading: "$/MONTH",

@@ -18,15 +18,24 @@ export function typeFilter({ types, excludeTypes = [] }: TypeGlobs): (name: stri
 }
 
 export function candidateTypes(catalog: Catalog, options: TypeGlobs): InstanceType[] {
-  for (const glob of options.types ?? []) {
-    const pattern = globPattern(glob);
-    if (!catalog.types.some(({ name }) => pattern.test(name))) throw unknownType("--types", glob, catalog);
-  }
+  for (const glob of options.types ?? [])
+    if (!matchesAny(glob, catalog)) throw unknownType("--types", glob, catalog);
   const isCandidate = typeFilter(options);
   const candidates = catalog.types.filter(({ name }) => isCandidate(name));
   if (candidates.length === 0)
     throw new InputError("--exclude-types leaves no instance type. Exclude fewer.");
   return candidates;
+}
+
+/** Of one list for several catalogs. A catalog that none of it matches keeps it whole, and so gets the error. */
+export function ownGlobs(catalog: Catalog, globs: string[] | undefined): string[] | undefined {
+  const own = globs?.filter((glob) => matchesAny(glob, catalog));
+  return own?.length ? own : globs;
+}
+
+function matchesAny(glob: string, { types }: Catalog): boolean {
+  const pattern = globPattern(glob);
+  return types.some(({ name }) => pattern.test(name));
 }
 
 /** A list of the user's own, from a file or from `--types`, stands as it is. Only a provider's whole list calls for caution. */

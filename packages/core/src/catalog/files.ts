@@ -90,10 +90,15 @@ async function completed(types: CatalogRow["type"][], provider: string | undefin
   });
 }
 
-async function readRows(file: string): Promise<FileRow[]> {
-  const rows = parseCatalogCsv(await readTextFile(file), file);
-  const saved = (await stat(file)).mtime.toISOString().slice(0, 10);
-  return rows.map((row) => ({ ...row, saved }));
+export async function readRows(file: string): Promise<FileRow[]> {
+  const text = await readTextFile(file);
+  const info = await stat(file);
+  if (text === "" && !info.isFile())
+    throw new InputError(
+      `${file}: the pipe is empty, or this command has to read it twice. Save the prices to a file.`,
+    );
+  const saved = info.mtime.toISOString().slice(0, 10);
+  return parseCatalogCsv(text, file).map((row) => ({ ...row, saved }));
 }
 
 /** The rows for one value of a column, with those that leave it empty. */

@@ -4,8 +4,8 @@ import type { Billing } from "../advise/billing/billing.ts";
 import type { BilledNode } from "../advise/billing/commitments.ts";
 import { withOwnPrices } from "../advise/billing/prices.ts";
 import { Tariff } from "../advise/billing/tariff.ts";
-import { parseCatalogCsv } from "../catalog/csv.ts";
 import { embeddedCatalogs } from "../catalog/embedded.ts";
+import { readRows } from "../catalog/files.ts";
 import { loadCatalog } from "../catalog/load.ts";
 import { type Catalog, HOURS_PER_MONTH, type InstanceType, priceOf } from "../model/catalog.ts";
 import { getOrCreate, isDefined, range, sumOf } from "../model/collections.ts";
@@ -14,7 +14,6 @@ import type { Node } from "../model/node.ts";
 import type { NodePool } from "../model/pool.ts";
 import { roundMoney } from "../model/priced-node.ts";
 import { capacityTypeAt, hasUnknownNodes, usualType } from "../pools/nodes.ts";
-import { readTextFile } from "../read/text-file.ts";
 import type { Settings } from "./project/schema.ts";
 
 export class Prices {
@@ -32,9 +31,7 @@ export class Prices {
   static async load(settings: Settings, pools: NodePool[], nodes?: Node[]): Promise<Prices> {
     const { catalog: files = [], provider, region } = settings;
     const catalog = await loadCatalog({ files, provider, region, pools, nodes });
-    const rows = await Promise.all(
-      files.map(async (file) => parseCatalogCsv(await readTextFile(file), file)),
-    );
+    const rows = await Promise.all(files.map(readRows));
     const embedded = await embeddedCatalogs(catalog.provider ?? pools[0]?.provider ?? "");
     const all = [...embedded.flatMap(({ types }) => types), ...rows.flat().map(({ type }) => type)];
     const elsewhere = new Map<string, InstanceType>();

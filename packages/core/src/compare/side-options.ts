@@ -1,9 +1,9 @@
 /** Which of the user's options hold on which side. */
 import type { Applicable } from "../advise/billing/billing.ts";
 import type { AdviseOptions } from "../advise/options.ts";
+import { ownGlobs } from "../catalog/candidates.ts";
 import type { Location } from "../catalog/places.ts";
 import type { Catalog } from "../model/catalog.ts";
-import { globPattern } from "../model/text.ts";
 
 /** What was agreed with today's provider stays with it, and what was bought in today's region stays there. */
 export function optionsOn(catalog: Catalog, home: Location, options: AdviseOptions): AdviseOptions {
@@ -26,13 +26,4 @@ export function optionsOn(catalog: Catalog, home: Location, options: AdviseOptio
     reserved: within(isRegion, options.reserved),
     committedUse: within(isRegion, options.committedUse),
   };
-}
-
-/** One list serves all clouds. A side that none of it matches keeps it whole, and so gets the error. */
-function ownGlobs({ types }: Catalog, globs: string[] | undefined): string[] | undefined {
-  const own = globs?.filter((glob) => {
-    const pattern = globPattern(glob);
-    return types.some(({ name }) => pattern.test(name));
-  });
-  return own?.length ? own : globs;
 }

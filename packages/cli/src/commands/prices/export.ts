@@ -23,22 +23,26 @@ export class PricesExport extends Command {
   async run(): Promise<void> {
     const { flags: given } = await this.parse(PricesExport);
     const flags = await withProject(given);
-    const [{ catalogTable }, { candidateTypes }, { placesMeant }] = await Promise.all([
+    const [{ catalogTable }, { candidateTypes, ownGlobs }, { placesMeant }] = await Promise.all([
       import("@nodemix/core/catalog/export"),
       import("@nodemix/core/catalog/candidates"),
       import("../../input/places.ts"),
     ]);
-    // Today's nodes need a price even where the project rules out their type.
-    const globs = { types: given.types, excludeTypes: given["exclude-types"] };
+    const places = await placesMeant(given, flags);
     const catalogs: Catalog[] = [];
-    for (const place of await placesMeant(given, flags)) {
+    for (const place of places) {
       const catalog = await catalogOf({
         ...place,
         offline: flags.offline,
         "source-url": flags["source-url"],
       });
       printWarnings(catalog.warnings ?? []);
-      catalogs.push({ ...catalog, types: candidateTypes(catalog, globs) });
+      // The flags alone, since today's nodes need a price even where the project rules out their type.
+      const types = places.length > 1 ? ownGlobs(catalog, given.types) : given.types;
+      catalogs.push({
+        ...catalog,
+        types: candidateTypes(catalog, { types, excludeTypes: given["exclude-types"] }),
+      });
     }
     process.stdout.write(renderCsv(catalogTable(catalogs)));
   }
