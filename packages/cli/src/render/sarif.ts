@@ -1,4 +1,5 @@
 /** Findings as SARIF 2.1.0, for code-scanning services. */
+import { GATES } from "@nodemix/core/check/gates";
 import type { CheckReport } from "@nodemix/core/check/report";
 import { RULES } from "@nodemix/core/check/rules/index";
 import manifest from "../../../../package.json" with { type: "json" };
@@ -6,11 +7,7 @@ import manifest from "../../../../package.json" with { type: "json" };
 const LEVELS = { error: "error", warning: "warning", info: "note" } as const;
 
 export function sarifOf({ findings, warnings }: CheckReport): object {
-  const rules = Object.entries({
-    ...RULES,
-    "max-waste": { summary: "A cheaper mix saves more than the limit on waste", severity: "error" as const },
-    budget: { summary: "The pools cost more than the budget", severity: "error" as const },
-  }).map(([id, { summary, severity }]) => ({
+  const rules = Object.entries({ ...RULES, ...GATES }).map(([id, { summary, severity }]) => ({
     id,
     shortDescription: { text: summary },
     defaultConfiguration: { level: LEVELS[severity] },

@@ -1,12 +1,10 @@
 /** Runs the rules and the gates on what is known of a cluster. It solves nothing, so it is quick. */
+
 import { getOrCreate, sortBy } from "../model/collections.ts";
-import { monthly } from "../model/figures.ts";
 import { RULE_CODES } from "./codes.ts";
-import { costsOf } from "./costs.ts";
 import type { Facts } from "./facts.ts";
 import type { Finding } from "./finding.ts";
-import { planFixes } from "./fixes.ts";
-import { monthlyUsd } from "./prices.ts";
+import { gateFindings } from "./gates.ts";
 import { RULES } from "./rules/index.ts";
 import { isSilenced, type Silence, silencesIn } from "./silence.ts";
 
@@ -38,27 +36,4 @@ export function findingsOf(facts: Facts, textOf: (file: string) => string): Find
     sortBy([...findings, ...gateFindings(facts)], ({ range }) => range.start),
     ({ range }) => range.file,
   );
-}
-
-function gateFindings(facts: Facts): Finding[] {
-  const { name, pools, settings } = facts;
-  const { budget, maxWaste } = settings;
-  if (pools.length === 0 || (budget === undefined && maxWaste === undefined)) return [];
-  const { today, saving } = costsOf(facts);
-  const common = {
-    cluster: name,
-    severity: "error",
-    range: pools[0].source.name,
-    fixes: saving ? planFixes(facts) : [],
-  } as const;
-  const findings: Finding[] = [];
-  if (budget !== undefined && today !== null && monthlyUsd(today) > budget) {
-    const message = `The pools of ${name} cost ${monthly(today)} a month, above the budget of $${budget.toLocaleString("en-US")}.`;
-    findings.push({ ...common, code: "budget", message });
-  }
-  if (maxWaste !== undefined && today && saving && (100 * saving) / today > maxWaste) {
-    const message = `A cheaper mix saves ${((100 * saving) / today).toFixed(1)}% of the cost of ${name}, above the limit of ${maxWaste}%.`;
-    findings.push({ ...common, code: "max-waste", message, monthlySaving: monthlyUsd(saving) });
-  }
-  return findings;
 }

@@ -3,7 +3,7 @@
 import type { Fleet } from "../advise/advice.ts";
 import { groupBy, sumOf } from "../model/collections.ts";
 import type { NodePool } from "../model/pool.ts";
-import { listOf } from "../model/text.ts";
+import { listOf, plural } from "../model/text.ts";
 import { editPool, type PoolChange } from "../pools/edit.ts";
 import { typesOf } from "../pools/nodes.ts";
 import { planEdits } from "../pools/plan-edits.ts";
@@ -27,6 +27,13 @@ export function resizeFix(facts: Facts, pool: NodePool, title: string, count: nu
   });
 }
 
+/** Raises what limits the pool: its maximum, or its count if it does not autoscale. */
+export function growFix(facts: Facts, pool: NodePool, count: number): Fix {
+  return pool.autoscales
+    ? poolFix(facts, pool, `Raise the maximum to ${count}`, { maxSize: count })
+    : resizeFix(facts, pool, `Grow ${pool.name} to ${plural(count, "node")}`, count);
+}
+
 /** Nothing unless the plan holds on the scheduler, for every pod of the whole cluster. */
 export function planFixes(facts: Facts): Fix[] {
   const advice = facts.analysis?.advice;
@@ -41,6 +48,7 @@ export function planFixes(facts: Facts): Fix[] {
   ];
 }
 
+/** Refuses the edit if `isKept` fails for the welcome of some workload before and after it. */
 function guarded(
   facts: Facts,
   result: EditResult,

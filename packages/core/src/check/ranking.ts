@@ -38,6 +38,7 @@ export function rankTypes(facts: Facts, pool: NodePool): RankedType[] {
   const examples = [...new Map(guests.map((w) => [roster.access[w], roster.workloads[w]])).values()];
   const isCandidate = typeFilter(settings);
   const usable = 1 - (settings.headroom ?? 0) / 100;
+  const isCpuOrMemory = (r: number): boolean => ["cpuMillis", "memoryBytes"].includes(roster.resources[r]);
 
   const ranked = prices.catalog.types.map((type): RankedType => {
     const price = (pool.spotPercent === 100 ? priceOf(type, "spot") : null) ?? type.hourlyPrice;
@@ -46,7 +47,7 @@ export function rankTypes(facts: Facts, pool: NodePool): RankedType[] {
       return { type, isOffLimits: !isCandidate(type.name) };
     const room = seating.roomOn(samples[0]);
     const byVolume = maxOf(demand.entries(), ([r, amount]) =>
-      amount > 0 ? amount / (room[r] * (r < 2 ? usable : 1)) : 0,
+      amount > 0 ? amount / (room[r] * (isCpuOrMemory(r) ? usable : 1)) : 0,
     );
     const nodes = Math.ceil(Math.max(leastNodes, byVolume));
     const needsOptIn = examples.some(

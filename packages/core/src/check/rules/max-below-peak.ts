@@ -1,6 +1,6 @@
 import { plural } from "../../model/text.ts";
 import type { Problem, Rule } from "../finding.ts";
-import { poolFix, resizeFix } from "../fixes.ts";
+import { growFix } from "../fixes.ts";
 
 export const maxBelowPeak: Rule = {
   summary: "A pool cannot grow enough for the workloads' most replicas",
@@ -16,11 +16,7 @@ export const maxBelowPeak: Rule = {
           range: source.max ?? source.desired ?? source.name,
           pool: name,
           message: `Pool ${name} stops at ${plural(size, "node")}, and needs ${needed} when every HorizontalPodAutoscaler is at its maximum.`,
-          fixes: [
-            autoscales
-              ? poolFix(facts, pool, `Raise the maximum to ${needed}`, { maxSize: needed })
-              : resizeFix(facts, pool, `Grow ${name} to ${needed} nodes`, needed),
-          ],
+          fixes: [growFix(facts, pool, needed)],
         },
       ];
     }),

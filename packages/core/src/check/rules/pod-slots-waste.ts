@@ -1,3 +1,4 @@
+import { DEFAULT_MIN_NODES } from "../../advise/options.ts";
 import { sumOf } from "../../model/collections.ts";
 import { percent } from "../../model/figures.ts";
 import { plural } from "../../model/text.ts";
@@ -30,12 +31,14 @@ export const podSlotsWaste: Rule = {
         );
 
       const guests = roster.regular.filter((w) => seating.accepts(w, node));
-      const total = (r: number): number =>
-        sumOf(guests, (w) => roster.workloads[w].replicas * roster.sizes[w][r]);
-      const nodesForSlots = total(2) / slots;
-      const used = Math.max(total(0) / cpu, total(1) / memory) / nodesForSlots;
+      const [cpuWanted, memoryWanted, pods] = roster.resources.map((_, r) =>
+        sumOf(guests, (w) => roster.workloads[w].replicas * roster.sizes[w][r]),
+      );
+      const nodesForSlots = pods / slots;
+      const used = Math.max(cpuWanted / cpu, memoryWanted / memory) / nodesForSlots;
       // Slots only cost money where they, and not the least number of nodes, set the pool's size.
-      if (nodesForSlots <= (facts.settings.minNodes ?? 2) || used >= WASTEFUL_SHARE) return [];
+      if (nodesForSlots <= (facts.settings.minNodes ?? DEFAULT_MIN_NODES) || used >= WASTEFUL_SHARE)
+        return [];
       return problem(
         `Each ${type.name} node has room for ${plural(slots, "pod")}, which at these workloads' average size use ${percent(used)} of its CPU or memory. Raise the pod limit, or use smaller nodes.`,
       );

@@ -1,6 +1,6 @@
 import { listOf, plural } from "../../model/text.ts";
 import type { Problem, Rule } from "../finding.ts";
-import { planFixes, poolFix, resizeFix } from "../fixes.ts";
+import { growFix, planFixes } from "../fixes.ts";
 
 export const poolTooSmall: Rule = {
   summary: "Pods stay Pending even when the pool is at its largest",
@@ -12,10 +12,6 @@ export const poolTooSmall: Rule = {
       const size = (autoscales ? pool.maxSize : pool.count) ?? 0;
       if (!shortfall || size >= (shortfall.needed ?? Number.POSITIVE_INFINITY)) return [];
       const { needed, workloads } = shortfall;
-      const grow = (to: number) =>
-        autoscales
-          ? poolFix(facts, pool, `Raise the maximum to ${to}`, { maxSize: to })
-          : resizeFix(facts, pool, `Grow ${name} to ${plural(to, "node")}`, to);
       const remedy = needed
         ? `It needs ${needed}.`
         : "More nodes of this kind do not help: look at their affinity and spread rules.";
@@ -24,7 +20,7 @@ export const poolTooSmall: Rule = {
           range: (autoscales ? source.max : (source.desired ?? source.min)) ?? source.name,
           pool: name,
           message: `Pool ${name} is too small: with ${autoscales ? "at most " : ""}${plural(size, "node")}, pods of ${listOf(workloads, 3)} stay Pending. ${remedy}`,
-          fixes: [...(needed ? [grow(needed)] : []), ...planFixes(facts)],
+          fixes: [...(needed ? [growFix(facts, pool, needed)] : []), ...planFixes(facts)],
         },
       ];
     }),

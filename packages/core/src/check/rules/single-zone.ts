@@ -1,4 +1,5 @@
 import { providerNamed } from "../../catalog/providers.ts";
+import { unique } from "../../model/collections.ts";
 import type { PoolDefinition } from "../../pools/read.ts";
 import { type Facts, peersOf } from "../facts.ts";
 import type { Fix, Problem, Rule } from "../finding.ts";
@@ -31,7 +32,7 @@ export const singleZone: Rule = {
 function spreadFixes(facts: Facts, pool: PoolDefinition): Fix[] {
   if (pool.provider === "aws") return [poolFix(facts, pool, "Use all of the cluster's zones", { zones: [] })];
   if (!pool.region || !pool.provider) return [];
-  const zones = [...new Set([...pool.zones, ...providerNamed(pool.provider).zones(pool.region)])].slice(0, 3);
+  const zones = unique([...pool.zones, ...providerNamed(pool.provider).zones(pool.region)]).slice(0, 3);
   const { count, minSize, maxSize } = pool;
   return [poolFix(facts, pool, `Spread over ${zones.join(", ")}`, { zones, count, minSize, maxSize })];
 }

@@ -1,4 +1,5 @@
 import { withoutSize } from "../../model/catalog.ts";
+import { unique } from "../../model/collections.ts";
 import { didYouMean, nearest } from "../../model/text.ts";
 import type { Facts } from "../facts.ts";
 import type { Problem, Rule } from "../finding.ts";
@@ -34,9 +35,9 @@ export const unknownType: Rule = {
 
           const names = prices.catalog.types.map((type) => type.name);
           const meant = nearest(name, names);
-          const instanceTypes = [
-            ...new Set(pool.instanceTypes.map((each) => (each === name ? (meant ?? each) : each))),
-          ];
+          const instanceTypes = unique(
+            pool.instanceTypes.map((each) => (each === name ? (meant ?? each) : each)),
+          );
           const fixes = meant
             ? [poolFix(facts, pool, `Change to ${meant}`, { instanceTypes, keepName: true })]
             : [];
