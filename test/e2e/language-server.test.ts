@@ -103,6 +103,25 @@ test("half-typed YAML keeps what was shown, in its new place, and gets no fix", 
   expect([...editor.sent("window/showMessageRequest"), ...editor.sent("window/logMessage")]).toEqual([]);
 });
 
+test("a file that is not valid YAML from the start says so in the status, at its present line", async () => {
+  const broken = OVERSIZED.replace("general", '"general');
+  const editor = await opened({ [FILE]: broken });
+  const lineOf = () => Number(/^pools\.yaml:(\d+): not valid YAML/.exec(editor.status()[0].detail)[1]);
+  const line = lineOf();
+  editor.type(FILE, `# A comment\n${broken}`);
+  await editor.settle(FILE);
+  expect(lineOf()).toBe(line + 1);
+});
+
+test("a missing catalog is an error on the pool, and leaves no trace once it is mended", async () => {
+  const editor = await opened({ [FILE]: OVERSIZED, ".nodemix.yaml": "" });
+  editor.open(".nodemix.yaml", "catalog: gone.csv");
+  await editor.until(() => editor.codes(FILE).includes("no-prices"));
+  editor.type(".nodemix.yaml", "");
+  await editor.settle(FILE);
+  expect(editor.status()[0].detail).toContain("No workloads were found");
+});
+
 test("completes types, cheapest for the workloads first, and only where a type belongs", async () => {
   const editor = await opened({
     [FILE]: OVERSIZED,

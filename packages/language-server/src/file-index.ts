@@ -28,11 +28,10 @@ export class FileIndex {
     const earlier = this.#pools.get(path);
     this.#broken.delete(path);
     if (file.large || !mentionsPools(text) || isKustomization(path)) this.#pools.delete(path);
-    else if (earlier?.file.text !== text) {
-      const source = new SourceFile({ name: path, text });
-      const isBroken = source.documents.some(({ error }) => error);
-      if (isBroken) this.#broken.add(path);
-      if (!isBroken || !earlier) this.#pools.set(path, { file, source });
+    else {
+      const source = earlier?.file.text === text ? earlier.source : new SourceFile({ name: path, text });
+      if (!isValid(source)) this.#broken.add(path);
+      if (isValid(source) || !earlier || !isValid(earlier.source)) this.#pools.set(path, { file, source });
     }
     if (!mayHoldWorkloads(file)) this.#workloads.delete(path);
     else if (this.#workloads.get(path)?.text !== text || file.large) this.#workloads.set(path, file);
@@ -55,4 +54,8 @@ export class FileIndex {
   readPools(files: PoolFile[]): PoolReading {
     return readSources(files.map((file) => this.#pools.get(file.name)?.source ?? new SourceFile(file)));
   }
+}
+
+function isValid({ documents }: SourceFile): boolean {
+  return !documents.some(({ error }) => error);
 }

@@ -51,3 +51,8 @@ export interface WorkloadChoice {
   description: string;
   source: WorkloadSource;
 }
+
+/** For a pop-up, where an editor would make a link of `[text](address)` in a file's text. */
+export function withoutLinks(message: string): string {
+  return message.replaceAll("](", "] (");
+}

@@ -32,6 +32,7 @@ import {
   USE_WORKLOADS,
   WORKLOAD_CHOICES,
   type WorkloadSource,
+  withoutLinks,
 } from "./protocol.ts";
 import { Publisher } from "./publisher.ts";
 import { type View, Workspace } from "./workspace.ts";
@@ -167,9 +168,8 @@ function handleCommands(context: Context): void {
     withView(params, (view) => useWorkloads(view, params.source, context.isTrusted)),
   );
   connection.onExecuteCommand(({ command, arguments: args = [] }) => {
-    // Square brackets would let a file's text become a link.
     if (command === SHOW_NOTES)
-      return void connection.window.showInformationMessage(args.join(" ").replaceAll("](", "] ("));
+      return void connection.window.showInformationMessage(withoutLinks(args.join(" ")));
     return withView({ uri: args[0], cluster: args[1] }, (view) =>
       command === SHOW_ADVICE
         ? showAdvice(connection, view)

@@ -75,7 +75,8 @@ export class Session {
     } catch (error) {
       this.#job?.abort();
       [this.#job, this.#prices, this.facts, this.#questionKey] = [undefined, undefined, undefined, ""];
-      this.problem = messageOf(error);
+      // Reading again puts the workloads' own problem back, once this one is mended.
+      [this.problem, this.#isRead] = [messageOf(error), false];
       return;
     }
     // Comments and layout change no answer.

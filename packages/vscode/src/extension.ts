@@ -5,6 +5,7 @@ import {
   SHOW_ADVICE,
   STATUS,
   type Target,
+  withoutLinks,
 } from "@nodemix/language-server/protocol";
 import { commands, type Disposable, type ExtensionContext, window, workspace } from "vscode";
 import { LanguageClient, TransportKind } from "vscode-languageclient/node";
@@ -29,8 +30,7 @@ export async function activate(context: ExtensionContext): Promise<void> {
   const command = (name: string, run: (target: Target) => Promise<void>): Disposable =>
     commands.registerCommand(name, (uri?: unknown, cluster?: string) =>
       run(typeof uri === "string" ? { uri, cluster } : statusBar.target).catch((error: Error) => {
-        // Square brackets would let a file's text become a link.
-        void window.showErrorMessage(`nodemix: ${error.message.replaceAll("](", "] (")}`);
+        void window.showErrorMessage(`nodemix: ${withoutLinks(error.message)}`);
       }),
     );
 

@@ -1,7 +1,9 @@
 /** Instance types, cheapest first. It goes by the text around the cursor, which is rarely valid YAML at that moment. */
+
 import { rankTypes } from "@nodemix/core/check/ranking";
 import { minBy } from "@nodemix/core/model/collections";
 import { monthly } from "@nodemix/core/model/figures";
+import { plural } from "@nodemix/core/model/text";
 import type { PoolDefinition } from "@nodemix/core/pools/read";
 import { type CompletionItem, CompletionItemKind, type Position } from "vscode-languageserver";
 import { specsOf } from "./hover.ts";
@@ -27,7 +29,9 @@ export function completions(place: Place, position: Position): CompletionItem[] 
   const range = { start: { ...position, character: start }, end: { ...position, character: end } };
   return rankTypes(facts, pool).map(({ type, estimate, isOffLimits }, rank) => {
     const each = type.hourlyPrice === null ? "no price" : `${monthly(type.hourlyPrice)}/mo each`;
-    const cost = estimate ? `${estimate.nodes} nodes, from ${monthly(estimate.hourlyCost)}/mo` : each;
+    const cost = estimate
+      ? `${plural(estimate.nodes, "node")}, from ${monthly(estimate.hourlyCost)}/mo`
+      : each;
     return {
       label: type.name,
       kind: CompletionItemKind.Value,

@@ -6,6 +6,7 @@ import { monthly } from "@nodemix/core/model/figures";
 import { escaped } from "@nodemix/core/model/markdown";
 import type { NodePool } from "@nodemix/core/model/pool";
 import { describeAmount } from "@nodemix/core/model/resources";
+import { plural } from "@nodemix/core/model/text";
 import { type Hover, MarkupKind, type Position } from "vscode-languageserver";
 import type { Place } from "./place.ts";
 
@@ -37,7 +38,7 @@ export function specsOf({
   networkGbps,
 }: InstanceType): string {
   return [
-    `${vcpu} vCPU${vcpu === 1 ? "" : "s"}`,
+    plural(vcpu, "vCPU"),
     `${memoryGib} GiB`,
     arch,
     burstable && "burstable",

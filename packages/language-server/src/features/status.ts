@@ -1,5 +1,7 @@
+import { basename } from "node:path";
 import { costsOf } from "@nodemix/core/check/costs";
 import { notesOn } from "@nodemix/core/check/notes";
+import { syntaxErrorOf } from "@nodemix/core/check/project/clusters";
 import { sumOf, unique } from "@nodemix/core/model/collections";
 import { monthly } from "@nodemix/core/model/figures";
 import { plural } from "@nodemix/core/model/text";
@@ -7,7 +9,13 @@ import type { ClusterStatus } from "../protocol.ts";
 import type { Workspace } from "../workspace.ts";
 
 export function statusOf({ views, documents }: Workspace): ClusterStatus[] {
-  return views.flatMap(({ name, session: { facts, stage, problem } }) => {
+  return views.flatMap(({ name, cluster, session: { facts, stage, problem } }) => {
+    // A file that has never been valid has nothing to keep on show, and the editor may not mark its syntax.
+    const syntaxError = syntaxErrorOf(cluster, basename);
+    if (syntaxError && cluster.pools.length === 0) {
+      const uris = cluster.files.map((file) => documents.uriOf(file.name));
+      return { name, uris, text: "nodemix: not valid YAML", detail: syntaxError, stage };
+    }
     if (!facts || facts.pools.length === 0) return [];
     const { pools, prices, analysis } = facts;
     const { today, saving } = costsOf(facts);
