@@ -10,7 +10,7 @@ import { loadCatalog } from "../catalog/load.ts";
 import { type Catalog, HOURS_PER_MONTH, type InstanceType, priceOf } from "../model/catalog.ts";
 import { getOrCreate, isDefined, range, sumOf } from "../model/collections.ts";
 import { MAX_POOL_NODES } from "../model/limits.ts";
-import type { Node } from "../model/node.ts";
+import { type Node, osOf } from "../model/node.ts";
 import type { NodePool } from "../model/pool.ts";
 import { roundMoney } from "../model/priced-node.ts";
 import { capacityTypeAt, hasUnknownNodes, usualType } from "../pools/nodes.ts";
@@ -69,11 +69,17 @@ export class Prices {
   }
 
   #nodesOf(pool: NodePool): BilledNode[] | null {
-    const isLinux =
-      (pool.labels["kubernetes.io/os"] ?? "linux") === "linux" || this.catalog.origin === "file";
+    // A provider's prices are for Linux.
+    const isPriced = osOf(pool) === "linux" || this.catalog.origin === "file";
     if (pool.count === 0) return [];
     const type = this.typeOf(pool);
-    if (pool.count === undefined || pool.count > MAX_POOL_NODES || !type || !isLinux || hasUnknownNodes(pool))
+    if (
+      pool.count === undefined ||
+      pool.count > MAX_POOL_NODES ||
+      !type ||
+      !isPriced ||
+      hasUnknownNodes(pool)
+    )
       return null;
     const nodes = range(pool.count)
       .map((n) => capacityTypeAt(pool, n))

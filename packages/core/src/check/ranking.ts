@@ -1,4 +1,5 @@
 /** What a pool would cost with each other type. An estimate by volume, quick enough for completion; no fix relies on it. */
+
 import { OptIns } from "../advise/market/opt-ins.ts";
 import { DEFAULT_MIN_NODES } from "../advise/options.ts";
 import { typeFilter } from "../catalog/candidates.ts";
@@ -6,6 +7,7 @@ import { hasAccelerator, type InstanceType, priceOf } from "../model/catalog.ts"
 import { maxOf, minBy, sortBy, sumOf } from "../model/collections.ts";
 import type { NodePool } from "../model/pool.ts";
 import { constraintsOf } from "../scheduling/constraints.ts";
+import { CPU, MEMORY } from "../scheduling/roster.ts";
 import type { Facts } from "./facts.ts";
 import { checkOptionsOf } from "./project/options.ts";
 
@@ -23,7 +25,7 @@ export function rankTypes(facts: Facts, pool: NodePool): RankedType[] {
   const { roster } = seating;
   const shares = sharesOf(facts, pool);
   const guests = [...shares.keys()];
-  const demand = roster.resources.map((_, r) => sumOf(shares, ([w, pods]) => pods * roster.sizes[w][r]));
+  const demand = roster.resources.map((_, r) => roster.requestOf(shares, r));
   const { limits } = constraintsOf(roster);
   const leastNodes = Math.max(
     facts.pools.length > 1 ? 1 : (settings.minNodes ?? DEFAULT_MIN_NODES),
@@ -38,7 +40,6 @@ export function rankTypes(facts: Facts, pool: NodePool): RankedType[] {
   const examples = [...new Map(guests.map((w) => [roster.access[w], roster.workloads[w]])).values()];
   const isCandidate = typeFilter(settings);
   const usable = 1 - (settings.headroom ?? 0) / 100;
-  const isCpuOrMemory = (r: number): boolean => ["cpuMillis", "memoryBytes"].includes(roster.resources[r]);
 
   const ranked = prices.catalog.types.map((type): RankedType => {
     const price = (pool.spotPercent === 100 ? priceOf(type, "spot") : null) ?? type.hourlyPrice;
@@ -47,7 +48,7 @@ export function rankTypes(facts: Facts, pool: NodePool): RankedType[] {
       return { type, isOffLimits: !isCandidate(type.name) };
     const room = seating.roomOn(samples[0]);
     const byVolume = maxOf(demand.entries(), ([r, amount]) =>
-      amount > 0 ? amount / (room[r] * (isCpuOrMemory(r) ? usable : 1)) : 0,
+      amount > 0 ? amount / (room[r] * (r === CPU || r === MEMORY ? usable : 1)) : 0,
     );
     const nodes = Math.ceil(Math.max(leastNodes, byVolume));
     const needsOptIn = examples.some(

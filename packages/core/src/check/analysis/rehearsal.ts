@@ -2,7 +2,7 @@
 import { Trial } from "../../advise/fit/trial.ts";
 import { Market } from "../../advise/market/market.ts";
 import { scopeOf } from "../../advise/scope/scope.ts";
-import { range, sumOf } from "../../model/collections.ts";
+import { range, totalOf } from "../../model/collections.ts";
 import { capacityTypeOf, instanceTypeOf, zoneOf } from "../../model/node.ts";
 import type { NodePool } from "../../model/pool.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
@@ -50,7 +50,7 @@ export class Rehearsal {
     });
     const pods = new Map(played.map((w) => [w, workloads[w].replicas]));
     this.hasEveryPod = played.length === regular.length;
-    this.podCount = sumOf(pods.values(), Number);
+    this.podCount = totalOf(pods);
     this.#trial = new Trial(
       { market, pods, kept: [], keptFor: new Map(), shares: [], refused: new Map(), terms: undefined },
       market.cautious,

@@ -2,7 +2,7 @@
 
 import { DEFAULT_MIN_NODES } from "../../advise/options.ts";
 import { scalesWithoutLimit } from "../../advise/scope/scope.ts";
-import { minBy, sortBy, sumOf, unique } from "../../model/collections.ts";
+import { minBy, sortBy, totalOf, unique } from "../../model/collections.ts";
 import type { NodePool } from "../../model/pool.ts";
 import { usualType } from "../../pools/nodes.ts";
 import { hasUnknown } from "../prices.ts";
@@ -105,7 +105,7 @@ function shrunk(
   const found = new Map<string, number>();
   for (const pool of order) {
     const count = counts.get(pool) ?? 0;
-    const others = sumOf(counts.values(), Number) - count;
+    const others = totalOf(counts) - count;
     // Today's spread over zones is kept.
     const zones = unique(rehearsal.zonesOf(pool, count)).length;
     const enough = fewest(
