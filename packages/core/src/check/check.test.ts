@@ -277,7 +277,8 @@ describe("several clusters", () => {
     expect(await podsFor(["prod"], { piped })).toEqual({ prod: 2 });
     expect(await podsFor([], { piped, clusterName: "prod" })).toEqual({ prod: 2 });
     expect(await podsFor(["dev", "apps/dev"])).toEqual({ dev: 1 });
-    expect(await podsFor(["apps/prod/web.yaml"])).toEqual({ prod: 12 });
+    const inert = { ...piped, text: "apiVersion: v1\nkind: ConfigMap\nmetadata: { name: a }" };
+    expect(await podsFor(["apps/prod/web.yaml"], { piped: inert })).toEqual({ prod: 12 });
   });
 
   test("pools that name no cluster go by their folder", async () => {

@@ -103,7 +103,10 @@ export function clustersMeant(request: CheckRequest, files: ProjectFile[]): Clus
 /** Whether a path has workloads and no pools, none of which the project file maps. */
 function holdsOtherWorkloads(path: string, { config, poolFiles, workloadFiles }: Project): boolean {
   const [isInside, isMapped] = [[path], pathsOf(config)].map(pathFilter);
-  const inside = workloadFiles.filter((file) => isInside(file.path));
+  // A named ConfigMap is no workload. A named file with no object counts, so that its reader refuses it.
+  const inside = workloadFiles.filter(
+    (file) => isInside(file.path) && (mayHoldWorkloads(file) || isUnrelated(file)),
+  );
   return (
     inside.length > 0 &&
     !inside.some((file) => isMapped(file.path)) &&
