@@ -1,3 +1,4 @@
+import { formatDate } from "@nodemix/core/model/time";
 import { Command, Flags } from "@oclif/core";
 import { baselineFlags, explainFlags } from "../flags/plan.ts";
 import { withProject } from "../flags/project.ts";
@@ -66,7 +67,7 @@ export class Report extends Command {
           ? await tradeoffsWith(flags, { snapshot, catalogs: [catalog], options })
           : undefined,
       title: flags.title ?? flags["cluster-name"] ?? flags.context,
-      date: new Date().toISOString().slice(0, 10),
+      date: formatDate(new Date()),
       diff: poolDiffOf(poolFiles, advice, catalog),
     };
     process.stdout.write(await renderReport(data, output));

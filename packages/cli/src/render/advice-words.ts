@@ -6,6 +6,7 @@ import { plural } from "@nodemix/core/model/text";
 import { autoscalerFacts, BASELINE_TITLES } from "./autoscalers.ts";
 import { billingFacts } from "./billing.ts";
 import { causeFacts } from "./explanation.ts";
+import type { Fact } from "./facts.ts";
 import { monthly, percent, priceSource } from "./text.ts";
 
 export function headlineOf({ plan, saving, partial, baselines, demand, unschedulable }: Advice): string {
@@ -28,8 +29,11 @@ export function headlineOf({ plan, saving, partial, baselines, demand, unschedul
   return `Run on ${offer}${margin > 1e-9 ? `, ${monthly(margin)} less than ${BASELINE_TITLES[rival.name]}` : ""}${but}.`;
 }
 
-/** A label and its sentence. A fact without a label continues the one above. */
-export type Fact = [label: string, text: string];
+export const UNSCHEDULABLE_TITLE = "Unschedulable, and left out of the plan";
+
+export function unschedulableLines({ unschedulable }: Pick<Advice, "unschedulable">): string[] {
+  return unschedulable.map(({ workload, pods, reason }) => `${workload} (${plural(pods, "pod")}): ${reason}`);
+}
 
 export function factsOf(advice: Advice): Fact[] {
   const { demand, plan, baselines, prices, explanation, warnings } = advice;

@@ -1,17 +1,16 @@
 import type { Advice } from "@nodemix/core";
 import { nodeObjects } from "@nodemix/core/advise/result/node-objects";
 import { comparisonTable, nodeTable, poolTable } from "./advice-tables.ts";
-import { type Fact, factsOf, headlineOf } from "./advice-words.ts";
+import { factsOf, headlineOf, UNSCHEDULABLE_TITLE, unschedulableLines } from "./advice-words.ts";
 import { settingsLines } from "./autoscalers.ts";
 import { DATA_FORMATS, renderData } from "./data.ts";
-import { explanationFacts, labelled } from "./explanation.ts";
+import { explanationFacts } from "./explanation.ts";
+import { factLines, labelled } from "./facts.ts";
 import { migrationSections } from "./migration.ts";
 import { rightsizingFacts } from "./rightsizing.ts";
 import { hanging, joinSections, printable, styled } from "./text.ts";
 
 export const ADVICE_FORMATS = ["table", "wide", ...DATA_FORMATS, "nodes"] as const;
-
-const LABEL_WIDTH = 11;
 
 export async function renderAdvice(advice: Advice, format: (typeof ADVICE_FORMATS)[number]): Promise<string> {
   if (format === "nodes") return renderData(nodeObjects(advice.plan), "json");
@@ -31,10 +30,12 @@ export async function renderAdvice(advice: Advice, format: (typeof ADVICE_FORMAT
     isWide ? nodeTable(plan) : [],
     isWide && plan.autoscaling ? settingsLines(plan.autoscaling) : [],
     isWide ? await patchLines(plan.patches) : [],
-    unschedulable.flatMap(({ workload, pods, reason }, index) => [
-      ...(index === 0 ? [styled(["bold", "red"], "Unschedulable, and left out of the plan")] : []),
-      ...hanging("- ", `${workload} (${pods} ${pods === 1 ? "pod" : "pods"}): ${reason}`),
-    ]),
+    unschedulable.length > 0
+      ? [
+          styled(["bold", "red"], UNSCHEDULABLE_TITLE),
+          ...unschedulableLines(advice).flatMap((line) => hanging("- ", line)),
+        ]
+      : [],
     factLines(rightsizingFacts(advice)),
     factLines(explanationFacts(advice.explanation)),
     factLines(factsOf(advice)),
@@ -44,14 +45,10 @@ export async function renderAdvice(advice: Advice, format: (typeof ADVICE_FORMAT
   return joinSections(sections);
 }
 
-export function factLines(facts: Fact[]): string[] {
-  return facts.flatMap(([label, text]) => hanging(label.padEnd(LABEL_WIDTH), text));
-}
-
 async function patchLines(patches: object[]): Promise<string[]> {
   if (patches.length === 0) return [];
-  const documents = await Promise.all(patches.map((patch) => renderData(patch, "yaml")));
-  const lines = documents.flatMap((document) => ["---", ...document.trimEnd().split("\n").map(printable)]);
+  const { patchDocuments } = await import("./patches.ts");
+  const lines = patchDocuments(patches).join("").trimEnd().split("\n").map(printable);
   return [
     styled("dim", "PATCHES: apply any PriorityClasses first; the rest are strategic-merge patches"),
     ...lines,

@@ -1,8 +1,9 @@
 /** What the advice says of autoscalers: the baselines, and the settings that keep the plan's cost. */
+
 import type { Autoscaling, Baseline, GroupSettings, NodePoolSettings, Plan, Settling } from "@nodemix/core";
 import { sumOf } from "@nodemix/core/model/collections";
 import { listOf, plural } from "@nodemix/core/model/text";
-import type { Fact } from "./advice-words.ts";
+import type { Fact } from "./facts.ts";
 import { monthly, styled } from "./text.ts";
 
 export const BASELINE_TITLES: Record<Baseline["name"], string> = {

@@ -2,8 +2,7 @@
 
 import type { Advice, Charges, CommitmentAdvice, SpotUse } from "@nodemix/core";
 import { listOf, plural } from "@nodemix/core/model/text";
-import type { Fact } from "./advice-words.ts";
-import { labelled } from "./explanation.ts";
+import { type Fact, labelled } from "./facts.ts";
 import { monthly, percent } from "./text.ts";
 
 export function billingFacts({ spot, plan, current, commitments }: Advice): Fact[] {

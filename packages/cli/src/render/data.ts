@@ -1,9 +1,10 @@
 export const DATA_FORMATS = ["json", "yaml"] as const;
+export const YAML_STYLE = { noRefs: true, lineWidth: -1, skipInvalid: true };
 
 export async function renderData(data: object, format: (typeof DATA_FORMATS)[number]): Promise<string> {
   if (format === "yaml") {
     const { dump } = await import("js-yaml");
-    return dump(data, { noRefs: true, lineWidth: -1, skipInvalid: true });
+    return dump(data, YAML_STYLE);
   }
   return renderJson(data, 2);
 }

@@ -1,5 +1,5 @@
 import type { Explanation, Plan } from "@nodemix/core";
-import type { Fact } from "./advice-words.ts";
+import { type Fact, labelled } from "./facts.ts";
 import { monthly } from "./text.ts";
 
 const RESOURCE_WORDS = new Map([
@@ -45,8 +45,4 @@ export function explanationFacts({ prices, whyNot }: Explanation): Fact[] {
       whyNot.map(({ instanceType, reason }) => `${instanceType}: ${reason}`),
     ),
   ];
-}
-
-export function labelled(label: string, lines: string[]): Fact[] {
-  return lines.map((line, index) => [index === 0 ? label : "", line]);
 }

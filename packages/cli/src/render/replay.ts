@@ -1,12 +1,13 @@
 /** A replay of a load curve for the terminal and for spreadsheets, and the words that its page shares. */
+
 import { maxOf, range } from "@nodemix/core/model/collections";
+import { countText } from "@nodemix/core/model/figures";
 import { plural } from "@nodemix/core/model/text";
 import { DAY_MILLIS, formatDuration, formatTime, MINUTE_MILLIS } from "@nodemix/core/model/time";
 import type { Replay, Run, Sample } from "@nodemix/core/simulate/replay";
-import { factLines } from "./advice.ts";
 import { BASELINE_TITLES } from "./autoscalers.ts";
 import { renderCsv } from "./csv.ts";
-import { labelled } from "./explanation.ts";
+import { factLines, labelled } from "./facts.ts";
 import { dollars, hanging, joinSections, monthly, percent, styled, table } from "./text.ts";
 
 export const RUN_TITLES: Record<Run["name"], string> = {
@@ -50,9 +51,6 @@ function costSentence({ runs: [before, after], saving, durationMinutes }: Replay
   if (Math.abs(saving.share) < 0.005) return `${opening}, the same as ${rival}.`;
   return `${opening}, ${percent(Math.abs(saving.share))} ${saving.share > 0 ? "less" : "more"} than ${rival}.`;
 }
-
-export const countText = (count: number): string =>
-  count.toLocaleString("en-US", { maximumFractionDigits: 1 });
 
 function rangeText(values: number[], format = countText): string {
   const [low, high] = [Math.min(...values), Math.max(...values)].map((value) => format(value));

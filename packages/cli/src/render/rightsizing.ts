@@ -5,9 +5,9 @@ import { bytesQuantity, cpuQuantity, formatBytes, GIB, MIB } from "@nodemix/core
 import { plural } from "@nodemix/core/model/text";
 import { describeSource, describeSpan } from "@nodemix/core/model/usage";
 import { type ContainerAdvice, isChanged } from "@nodemix/core/rightsize/result";
-import type { Fact } from "./advice-words.ts";
 import { renderCsv } from "./csv.ts";
 import { DATA_FORMATS, renderData } from "./data.ts";
+import type { Fact } from "./facts.ts";
 import { hanging, joinSections, monthly, styled, table } from "./text.ts";
 
 export const RIGHTSIZING_FORMATS = ["table", "wide", ...DATA_FORMATS, "csv", "patches"] as const;

@@ -2,9 +2,8 @@ import type { Sizing } from "@nodemix/core";
 import { formatBytes } from "@nodemix/core/model/quantity";
 import { plural } from "@nodemix/core/model/text";
 import { weightFlags } from "@nodemix/core/size/options";
-import { factLines } from "./advice.ts";
-import type { Fact } from "./advice-words.ts";
-import { labelled } from "./explanation.ts";
+import type { Fact } from "./facts.ts";
+import { factLines, labelled } from "./facts.ts";
 import { hanging, joinSections, monthly, percent, priceSource, styled, table } from "./text.ts";
 
 export const amount = (value: number): string =>

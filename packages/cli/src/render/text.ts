@@ -1,5 +1,7 @@
 /** Building blocks of the plain-text output. */
+
 import { styleText } from "node:util";
+import { countText } from "@nodemix/core/model/figures";
 
 export { dollars, monthly, percent } from "@nodemix/core/model/figures";
 
@@ -20,7 +22,7 @@ export function styled(style: Parameters<typeof styleText>[0], text: string): st
 
 /** Stands for the items that a list leaves out. */
 export function andMore(count: number): string {
-  return `And ${count.toLocaleString("en-US")} more.`;
+  return `And ${countText(count)} more.`;
 }
 
 export function priceSource(prices: {

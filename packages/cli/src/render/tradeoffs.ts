@@ -1,7 +1,6 @@
 import type { Tradeoffs } from "@nodemix/core";
 import { maxOf } from "@nodemix/core/model/collections";
-import { factLines } from "./advice.ts";
-import { labelled } from "./explanation.ts";
+import { factLines, labelled } from "./facts.ts";
 import { hanging, joinSections, priceSource, styled, table } from "./text.ts";
 import { type Figure, figuresOf, fitNote, headlineOf, leftOutLines } from "./tradeoff-figures.ts";
 

@@ -1,18 +1,17 @@
 /** The sections of the HTML report that are built around a chart. */
+
 import type { Advice } from "@nodemix/core";
 import { sumOf } from "@nodemix/core/model/collections";
 import type { ComputeResource } from "@nodemix/core/model/container";
 import { formatBytes } from "@nodemix/core/model/quantity";
 import { plural } from "@nodemix/core/model/text";
+import { type Contender, contendersOf, costText } from "../render/fleets.ts";
 import { sourcesOf } from "../render/rightsizing.ts";
 import { monthly, percent } from "../render/text.ts";
 import {
   BILL_LEAD,
-  type Contender,
   chargeTable,
   comparisonTable,
-  contendersOf,
-  costText,
   cpuText,
   PRICES_LEAD,
   type Price,

@@ -1,6 +1,6 @@
 import type { Pool } from "@nodemix/core";
+import { typeText } from "@nodemix/core/model/figures";
 import type { ReportData } from "./data.ts";
-import { typeText } from "./figures.ts";
 
 /** The patch for the pool files or, failing that, the pools before and after. Empty if nothing changes. */
 export function diffOf({ advice: { current, plan, saving }, diff }: ReportData): {

@@ -1,70 +1,29 @@
 /** The report's numbers and tables, in words that HTML and Markdown share. */
+
 import type { Advice, Charge, Explanation, Fleet, Pool, Rightsizing } from "@nodemix/core";
 import { sumOf } from "@nodemix/core/model/collections";
+import { countText, typeText } from "@nodemix/core/model/figures";
 import { formatBytes } from "@nodemix/core/model/quantity";
 import { amountOf } from "@nodemix/core/model/resources";
 import { plural } from "@nodemix/core/model/text";
-import { BASELINE_TITLES, caveatOf } from "../render/autoscalers.ts";
+import { comparisonCells, contendersOf, showsSavings } from "../render/fleets.ts";
 import { autoscalerRows, containerRows } from "../render/rightsizing.ts";
 import { andMore, monthly, percent } from "../render/text.ts";
 import type { Table } from "./kit/html.ts";
-
-export interface Contender extends Fleet {
-  title: string;
-  role: "today" | "baseline" | "plan";
-  /** Why its cost cannot be taken as it stands. */
-  caveat?: string;
-}
-
-/** Today, the autoscalers and the plan. */
-export function contendersOf({ current, baselines, plan, partial }: Advice): Contender[] {
-  const caveat = partial.length > 0 ? "also runs pods that were not seen" : undefined;
-  return [
-    ...(current ? [{ ...current, title: "Today", role: "today" as const, caveat }] : []),
-    ...baselines.map((each) => ({
-      ...each,
-      title: BASELINE_TITLES[each.name],
-      role: "baseline" as const,
-      caveat: caveatOf(each),
-    })),
-    { ...plan, title: "Recommended", role: "plan" },
-  ];
-}
-
-export function nodeCountOf({ pools }: Fleet): number {
-  return sumOf(pools, ({ count }) => count);
-}
-
-export function costText({ hourlyCost, knownHourlyCost }: Fleet): string {
-  return hourlyCost === null && knownHourlyCost > 0
-    ? `over ${monthly(knownHourlyCost)}`
-    : monthly(hourlyCost);
-}
 
 export function yearly(hourlyUsd: number): string {
   return monthly(12 * hourlyUsd);
 }
 
 export function comparisonTable(advice: Advice): Table {
-  const today = advice.saving && advice.current?.hourlyCost;
-  const rows = contendersOf(advice).map((each) => {
-    const { title, role, caveat, hourlyCost, utilization } = each;
-    const saved =
-      today && hourlyCost !== null && role !== "today" && !caveat
-        ? `${monthly(today - hourlyCost)} (${percent(1 - hourlyCost / today)})`
-        : "";
-    return [
-      caveat ? `${title} (${caveat})` : title,
-      costText(each),
-      ...(today ? [saved] : []),
-      nodeCountOf(each).toLocaleString("en-US"),
-      ...[utilization.cpu, utilization.memory].map((share) => (utilization.pods > 0 ? percent(share) : "-")),
-    ];
-  });
+  const rows = contendersOf(advice).map((each) => [
+    each.caveat ? `${each.title} (${each.caveat})` : each.title,
+    ...comparisonCells(each, advice),
+  ]);
   const heading = [
     "Fleet",
     "A month",
-    ...(today ? ["Saving"] : []),
+    ...(showsSavings(advice) ? ["Saving"] : []),
     "Nodes",
     "CPU requested",
     "Memory requested",
@@ -72,16 +31,12 @@ export function comparisonTable(advice: Advice): Table {
   return { rows: [heading, ...rows], align: "l".padEnd(heading.length, "r") };
 }
 
-export function typeText({ instanceType, capacityType }: Pool): string {
-  return capacityType === "spot" ? `${instanceType} (spot)` : instanceType;
-}
-
 export function poolTable(pools: Pool[]): Table {
   const rows = pools.map((pool) => [
     pool.name,
     typeText(pool),
     pool.zones.join(", ") || "any",
-    pool.count.toLocaleString("en-US"),
+    countText(pool.count),
     cpuText(pool.capacity.cpuMillis),
     formatBytes(pool.capacity.memoryBytes),
     monthly(pool.hourlyPrice && pool.hourlyPrice * pool.count),
@@ -109,7 +64,7 @@ export function suppliesOf({ pools, utilization }: Fleet, demand: Advice["demand
   if (utilization.pods === 0) return [];
   const total = (name: string): number =>
     sumOf(pools, (pool) => pool.count * amountOf(pool.allocatable, name));
-  const count = (amount: number): string => Math.round(amount).toLocaleString("en-US");
+  const count = (amount: number): string => countText(Math.round(amount));
   const extended = Object.keys(demand).filter((name) => name.includes("/") && demand[name] > 0);
   return [
     { resource: "CPU", share: utilization.cpu, allocatable: total("cpuMillis"), format: cpuText },
@@ -145,7 +100,7 @@ export function supplyTable(advice: Advice): Table {
 export function chargeTable(subject: string, charges: (Charge & { name: string })[], limit: number): Table {
   const row = (name: string, some: Charge[]): string[] => [
     name,
-    sumOf(some, ({ pods }) => pods).toLocaleString("en-US"),
+    countText(sumOf(some, ({ pods }) => pods)),
     cpuText(sumOf(some, ({ requests }) => requests.cpuMillis)),
     formatBytes(sumOf(some, ({ requests }) => requests.memoryBytes)),
     monthly(sumOf(some, ({ hourlyCost }) => hourlyCost)),
@@ -222,10 +177,6 @@ export const PRICES_LEAD =
 
 export const BILL_LEAD =
   "On the recommended nodes. Each pod pays for the part of its node that it requests, and the rest is idle.";
-
-export function unschedulableLines({ unschedulable }: Pick<Advice, "unschedulable">): string[] {
-  return unschedulable.map(({ workload, pods, reason }) => `${workload} (${plural(pods, "pod")}): ${reason}`);
-}
 
 /** The first items, and a line that counts the others. */
 export function firstOf(items: string[], limit: number): string[] {

@@ -1,13 +1,15 @@
 /** The report as one page: the saving and the steps first, then the evidence. */
+
 import type { Advice } from "@nodemix/core";
 import { HOURS_PER_MONTH } from "@nodemix/core/model/catalog";
 import { plural } from "@nodemix/core/model/text";
-import { headlineOf } from "../render/advice-words.ts";
+import { headlineOf, UNSCHEDULABLE_TITLE, unschedulableLines } from "../render/advice-words.ts";
+import { costText, nodeCountOf } from "../render/fleets.ts";
 import { monthly, percent } from "../render/text.ts";
 import { billSection, costSection, requestsSection, rulesSection } from "./charts.ts";
 import type { ReportData } from "./data.ts";
 import { diffOf } from "./diff.ts";
-import { costText, firstOf, nodeCountOf, unschedulableLines, yearly } from "./figures.ts";
+import { firstOf, yearly } from "./figures.ts";
 import { type Content, callout, type Html, html, htmlTable, list, section, tiles } from "./kit/html.ts";
 import { page } from "./kit/page.ts";
 import { methodOf } from "./method.ts";
@@ -63,11 +65,7 @@ export function htmlReport(data: ReportData): string {
     summary: plan.nodes.length > 0 && summaryTiles(advice),
     body: [
       unschedulable.length > 0 &&
-        callout(
-          "bad",
-          "Unschedulable, and left out of the plan",
-          firstOf(unschedulableLines(advice), MAX_ITEMS),
-        ),
+        callout("bad", UNSCHEDULABLE_TITLE, firstOf(unschedulableLines(advice), MAX_ITEMS)),
       stepsSection(data),
       messages.length > 0 && callout("warn", "Read before you act", firstOf(messages, MAX_ITEMS)),
       plan.nodes.length > 0 && [costSection(advice), utilizationSection(advice)],
@@ -101,7 +99,7 @@ function summaryTiles({ current, plan, saving, demand, partial }: Advice): Html 
         !plan.keepsToday && {
           label: partial.length > 0 ? "Today, for all pods" : "Today",
           value: costText(current),
-          note: nodes(nodeCountOf(current)),
+          note: nodes(nodeCountOf(current.pools)),
         },
       {
         label: plan.keepsToday ? "Today, and recommended" : "Recommended",

@@ -1,6 +1,7 @@
 /** The report as a pull-request comment: the saving and the steps in view, and the evidence folded. */
+
 import { escaped, table } from "@nodemix/core/model/markdown";
-import { headlineOf } from "../render/advice-words.ts";
+import { headlineOf, UNSCHEDULABLE_TITLE, unschedulableLines } from "../render/advice-words.ts";
 import { sourcesOf } from "../render/rightsizing.ts";
 import { andMore, monthly, percent, priceSource, printable } from "../render/text.ts";
 import { figuresOf, fitNote } from "../render/tradeoff-figures.ts";
@@ -16,7 +17,6 @@ import {
   requestNotes,
   requestTables,
   supplyTable,
-  unschedulableLines,
   workloadTable,
 } from "./figures.ts";
 import type { Table } from "./kit/html.ts";
@@ -83,8 +83,7 @@ function documentOf(data: ReportData, write: Writer): string {
     `## ${write.text(headlineOf(advice))}`,
     write.text(["nodemix", title, date].filter(Boolean).join(" · ")),
     plan.nodes.length > 0 && write.table(comparisonTable(advice)),
-    unschedulable.length > 0 &&
-      joined("### Unschedulable, and left out of the plan", write.list(unschedulableLines(advice))),
+    unschedulable.length > 0 && joined(`### ${UNSCHEDULABLE_TITLE}`, write.list(unschedulableLines(advice))),
     steps.length > 0 && joined(`### ${stepsTitle(advice)}`, ...steps),
     warnings.length > 0 &&
       joined("### Read before you act", write.list(warnings.map(({ message }) => message))),

@@ -1,6 +1,7 @@
 import type { Advice } from "@nodemix/core";
-import { type Fact, factsOf } from "../render/advice-words.ts";
+import { factsOf } from "../render/advice-words.ts";
 import { explanationFacts } from "../render/explanation.ts";
+import type { Fact } from "../render/facts.ts";
 
 /** The report has a step or a chart for each of these. */
 const SHOWN_ELSEWHERE = new Set(["Saving", "Scaling", "Migration", "Patches", "Spot", "Commit"]);

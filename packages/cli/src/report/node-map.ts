@@ -1,10 +1,12 @@
 /** The plan's nodes with their pods. It is HTML and not a chart, so that it reflows on a phone and across printed pages. */
+
 import type { Advice, Bill, PlanNode, Pool } from "@nodemix/core";
 import { groupBy, sortBy, sumOf } from "@nodemix/core/model/collections";
+import { countText, typeText } from "@nodemix/core/model/figures";
 import { listOf, plural } from "@nodemix/core/model/text";
+import { shareOfNode } from "../render/fleets.ts";
 import { percent } from "../render/text.ts";
 import { namespaceColors } from "./charts.ts";
-import { typeText } from "./figures.ts";
 import { type Content, type Html, html, legend, section } from "./kit/html.ts";
 import { COLORS } from "./kit/style.ts";
 
@@ -55,7 +57,7 @@ export function nodeMapSection(advice: Advice): Content {
   const blocks = shown.map((pool) => {
     const own = sortBy(byPool.get(pool.name) ?? [], (node) => (isLarge ? -fullnessOf(node, pool) : 0));
     const squareCount = Math.ceil(own.length * Math.min(1, MAX_SQUARES / nodes.length));
-    return html`<h3 class="pool">${pool.name} <small>${pool.count.toLocaleString("en-US")} × ${typeText(pool)}</small></h3>
+    return html`<h3 class="pool">${pool.name} <small>${countText(pool.count)} × ${typeText(pool)}</small></h3>
       ${own.length > cardsEach && squares(evenly(own, squareCount), pool, nodes.length > 1000)}
       <div class="nodes">${evenly(own, cardsEach).map((node) => card(node, pool, palette))}</div>`;
   });
@@ -87,17 +89,13 @@ function evenly<T>(items: T[], count: number): T[] {
   );
 }
 
-function shareOf(amount: number, { allocatable }: Pool, resource: string): number {
-  return allocatable[resource] > 0 ? amount / allocatable[resource] : 0;
-}
-
 function fullnessOf({ requested }: PlanNode, pool: Pool): number {
-  return sumOf(RESOURCES, ([, name]) => shareOf(requested[name], pool, name));
+  return sumOf(RESOURCES, ([, name]) => shareOfNode(requested[name], pool, name));
 }
 
 function squares(nodes: PlanNode[], pool: Pool, areMany: boolean): Html {
   const full = ({ requested }: PlanNode, name: string): string =>
-    percent(shareOf(requested[name], pool, name));
+    percent(shareOfNode(requested[name], pool, name));
   return html`<div class="squares ${areMany && "many"}">${nodes.map(
     (node) => html`<i style="--cpu:${full(node, "cpuMillis")};--memory:${full(node, "memoryBytes")}"></i>`,
   )}</div>`;
@@ -118,12 +116,12 @@ function card(node: PlanNode, pool: Pool, { workloads, colors }: Palette): Html 
   );
   const gauges = RESOURCES.map(([label, resource]) => {
     const block = (amount: number, color: string | undefined, title: string): Html =>
-      html`<i style="width:${percent(shareOf(amount, pool, resource), 2)};background:${color}" title="${title}"></i>`;
+      html`<i style="width:${percent(shareOfNode(amount, pool, resource), 2)};background:${color}" title="${title}"></i>`;
     const others = node.requested[resource] - sumOf(coloured, (group) => amountOf(group, resource));
     return html`<div class="gauge"><span>${label}</span><div>${coloured.map((group) =>
       block(amountOf(group, resource), colors.get(group.namespace), times(group.id, group.count)),
     )}${block(Math.max(0, others), COLORS.today, "DaemonSets and others")}</div><span>${percent(
-      shareOf(node.requested[resource], pool, resource),
+      shareOfNode(node.requested[resource], pool, resource),
     )}</span></div>`;
   });
   const names = sortBy(groups, (group) => -amountOf(group, "cpuMillis")).map(({ name, count }) =>

@@ -1,17 +1,12 @@
 /** A replay of a load curve as one page. */
+
+import { countText } from "@nodemix/core/model/figures";
 import { plural } from "@nodemix/core/model/text";
 import type { Replay, Run, Sample } from "@nodemix/core/simulate/replay";
-import {
-  countText,
-  durationText,
-  RUN_TITLES,
-  replayHeadline,
-  runRows,
-  timeAt,
-  workloadRows,
-} from "../render/replay.ts";
+import { unschedulableLines } from "../render/advice-words.ts";
+import { durationText, RUN_TITLES, replayHeadline, runRows, timeAt, workloadRows } from "../render/replay.ts";
 import { dollars, monthly, priceSource } from "../render/text.ts";
-import { firstOf, unschedulableLines } from "./figures.ts";
+import { firstOf } from "./figures.ts";
 import { chart } from "./kit/chart.ts";
 import { callout, type Html, html, htmlTable, legend, list, section, tiles } from "./kit/html.ts";
 import { page } from "./kit/page.ts";

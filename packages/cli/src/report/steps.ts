@@ -1,16 +1,18 @@
 /** What to do, in order, to get from today's nodes to the plan. */
+
 import { stripVTControlCharacters } from "node:util";
 import type { Advice, Migration, Pool } from "@nodemix/core";
-import { sumOf } from "@nodemix/core/model/collections";
+import { typeText } from "@nodemix/core/model/figures";
 import { listOf, plural } from "@nodemix/core/model/text";
 import { isChanged } from "@nodemix/core/rightsize/result";
-import { dump } from "js-yaml";
 import { BASELINE_TITLES, settingsOf } from "../render/autoscalers.ts";
+import { nodeCountOf } from "../render/fleets.ts";
 import { blockerText, migrationHeadline, STAGE_ALIGN, stageLines, stageRows } from "../render/migration.ts";
+import { patchDocuments } from "../render/patches.ts";
 import { changeOf, rightsizingFacts } from "../render/rightsizing.ts";
 import { monthly } from "../render/text.ts";
 import type { ReportData } from "./data.ts";
-import { poolTable, typeText } from "./figures.ts";
+import { poolTable } from "./figures.ts";
 import type { Table } from "./kit/html.ts";
 import { factsUnder } from "./method.ts";
 
@@ -77,7 +79,7 @@ function keepStep({ plan, demand }: Advice): Step {
 }
 
 function patchesCode(patches: object[]): Step["code"] {
-  const text = patches.map((patch) => dump(patch, { noRefs: true, lineWidth: -1 })).join("---\n");
+  const text = patchDocuments(patches).join("");
   return patches.length > 0 ? { caption: "The patches", language: "yaml", text } : undefined;
 }
 
@@ -107,11 +109,7 @@ function patchSteps(advice: Advice): Step[] {
 function poolSteps({ advice: { current, plan, saving }, diff }: ReportData): Step[] {
   const added = surplusOf(plan.pools, current?.pools ?? []);
   const removed = surplusOf(current?.pools ?? [], plan.pools);
-  const nodes = (pools: Pool[]): string =>
-    plural(
-      sumOf(pools, ({ count }) => count),
-      "node",
-    );
+  const nodes = (pools: Pool[]): string => plural(nodeCountOf(pools), "node");
   const how = diff?.patch
     ? "The diff below makes the change in your pool files."
     : "The advise command prints their definitions for eksctl, Terraform, Karpenter and other tools (--emit).";

@@ -1,8 +1,10 @@
 /** How full the nodes of each fleet are, as bars, a radar chart and a table. */
+
 import type { Advice } from "@nodemix/core";
+import { type Contender, contendersOf } from "../render/fleets.ts";
 import { percent } from "../render/text.ts";
 import { colorOf } from "./charts.ts";
-import { type Contender, contendersOf, type Supply, suppliesOf, supplyTable } from "./figures.ts";
+import { type Supply, suppliesOf, supplyTable } from "./figures.ts";
 import { chart } from "./kit/chart.ts";
 import { type Content, type Html, html, htmlTable, legend, section } from "./kit/html.ts";
 import { COLORS } from "./kit/style.ts";

@@ -1,9 +1,10 @@
 /** The plan on show, as a file. */
-import { randomUUID } from "node:crypto";
-import { realpathSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+
+import { readFileSync, realpathSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
-import { dirname, join } from "node:path";
 import { codeOf, InputError, messageOf } from "@nodemix/core/model/errors";
+import { formatDate } from "@nodemix/core/model/time";
+import { writeChanges } from "@nodemix/core/pools/disk";
 import { renderData } from "../render/data.ts";
 import { poolDiffOf } from "../report/data.ts";
 import { renderReport } from "../report/render.ts";
@@ -19,7 +20,7 @@ export interface Format {
 
 function report(format: Parameters<typeof renderReport>[1]): Format["render"] {
   return ({ advice, source, poolFiles, catalog }) => {
-    const date = new Date().toISOString().slice(0, 10);
+    const date = formatDate(new Date());
     const diff = poolDiffOf(poolFiles, advice, catalog);
     return renderReport({ advice, title: source, date, diff }, format);
   };
@@ -49,23 +50,23 @@ export function save(typed: string, text: string, mayReplace: boolean): boolean 
     const existing = statSync(path, { throwIfNoEntry: false });
     if (existing && !existing.isFile()) throw new Error("it is not a file");
     if (existing && !mayReplace) return false;
-    if (!existing) create(path, text);
-    else {
-      const target = realpathSync(path);
-      const temporary = join(dirname(target), `.nodemix-${randomUUID()}`);
-      create(temporary, text, existing.mode);
-      renameSync(temporary, target);
-    }
+    if (existing) replace(typed, realpathSync(path), text);
+    else create(path, text);
     return true;
   } catch (error) {
+    if (error instanceof InputError) throw error;
     const cause = codeOf(error) === "ENOENT" ? "its folder does not exist" : messageOf(error);
     throw new InputError(`${typed} cannot be written: ${cause}.`);
   }
 }
 
-function create(path: string, text: string, mode?: number): void {
+function replace(name: string, path: string, text: string): void {
+  writeChanges([{ name, path, before: readFileSync(path), after: Buffer.from(text) }]);
+}
+
+function create(path: string, text: string): void {
   try {
-    writeFileSync(path, text, { flag: "wx", mode });
+    writeFileSync(path, text, { flag: "wx" });
   } catch (error) {
     if (codeOf(error) !== "EEXIST") rmSync(path, { force: true });
     throw error;

@@ -3,7 +3,7 @@ import { monthly } from "../render/text.ts";
 import { costChange } from "./change.ts";
 import type { Controller, Prompt } from "./controller.ts";
 import { FORMATS } from "./export.ts";
-import { drawn, firstOf, flow, gap, type Line, paragraph, STYLES, span, spread } from "./line.ts";
+import { drawn, firstLines, flow, gap, type Line, paragraph, STYLES, span, spread } from "./line.ts";
 import type { Session, Solve } from "./session.ts";
 import { changesBetween, WHAT_IFS } from "./what-ifs.ts";
 
@@ -23,7 +23,7 @@ export function footerOf(controller: Controller, fullWidth: number): Line[] {
   const lines = [
     ...flow(optionsOf(session), width),
     ...(notice
-      ? firstOf(paragraph(gap(0), notice.text, width, style), LONGEST_NOTICE)
+      ? firstLines(paragraph(gap(0), notice.text, width, style), LONGEST_NOTICE)
       : [statusOf(session), ...newWarningOf(session, width)]),
     prompt ? promptOf(prompt, controller.browser.place.search, width) : hintsOf(controller, width),
   ];
@@ -68,7 +68,7 @@ function statusOf({ running, trail, answer, advice }: Session): Line {
 function newWarningOf({ running, trail }: Session, width: number): Line[] {
   const [before, after] = trail.slice(-2).map(({ advice }) => advice.warnings);
   const warning = after?.find(({ code }) => before.every((each) => each.code !== code));
-  return warning && !running ? firstOf(paragraph(gap(0), warning.message, width, STYLES.caution), 2) : [];
+  return warning && !running ? firstLines(paragraph(gap(0), warning.message, width, STYLES.caution), 2) : [];
 }
 
 export function progressOf({ startedAtMillis, interim }: Solve, changes = ""): Line {

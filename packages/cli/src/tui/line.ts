@@ -101,7 +101,7 @@ export function paragraph(lead: Span, text: string, width: number, style?: Style
 }
 
 /** Ends in an ellipsis where lines are lost. */
-export function firstOf(lines: Line[], count: number): Line[] {
+export function firstLines(lines: Line[], count: number): Line[] {
   if (lines.length <= count) return lines;
   return lines.slice(0, count).map((line, row) => (row === count - 1 ? [...line, span("…")] : line));
 }

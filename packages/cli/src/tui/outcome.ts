@@ -1,8 +1,9 @@
 /** What stays on the user's screen. It is short enough for the headline not to scroll away. */
-import { factLines } from "../render/advice.ts";
+
 import { comparisonTable, poolTable } from "../render/advice-tables.ts";
-import { type Fact, headlineOf } from "../render/advice-words.ts";
+import { headlineOf, unschedulableLines } from "../render/advice-words.ts";
 import { billingFacts } from "../render/billing.ts";
+import { type Fact, factLines, labelled } from "../render/facts.ts";
 import { rightsizingFacts } from "../render/rightsizing.ts";
 import { hanging, joinSections, priceSource, printWarnings, styled } from "../render/text.ts";
 import { commandLine, type Invocation, MASK } from "./command-line.ts";
@@ -16,7 +17,7 @@ export function printOutcome(answer: Answer | undefined, invocation: Invocation)
     return;
   }
   const { advice, flags } = answer;
-  const { plan, unschedulable, prices } = advice;
+  const { plan, prices } = advice;
   const line = commandLine(invocation, flags);
   const fill = line.includes(MASK) ? `fill in each ${MASK} and ` : "";
   const run = flags.filename?.includes("-") ? "pipe the same input to" : "run";
@@ -27,7 +28,7 @@ export function printOutcome(answer: Answer | undefined, invocation: Invocation)
       comparisonTable(advice),
       plan.pools.length > 0 ? poolTable("RECOMMENDED POOL", plan.pools, false) : [],
       factLines([
-        ...unschedulable.map(({ workload, reason }): Fact => ["Left out", `${workload}: ${reason}`]),
+        ...labelled("Left out", unschedulableLines(advice)),
         ...rightsizingFacts(advice),
         ...billingFacts(advice),
         ...(plan.steering ? [PATCHED] : []),

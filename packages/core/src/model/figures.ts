@@ -1,5 +1,7 @@
-/** Money and shares, as every interface writes them. */
+/** Money, shares, counts and types, as every interface writes them. */
+
 import { HOURS_PER_MONTH } from "./catalog.ts";
+import type { CapacityType } from "./node.ts";
 
 /** A month's cost in whole dollars, or with cents where the sum is small. */
 export function monthly(hourlyUsd: number | null): string {
@@ -11,6 +13,7 @@ export function dollars(usd: number | null, centsBelow = 1000): string {
   const digits = Math.abs(usd) < centsBelow && usd !== 0 ? 2 : 0;
   return usd.toLocaleString("en-US", {
     style: "currency",
+    signDisplay: "negative",
     currency: "USD",
     minimumFractionDigits: digits,
     maximumFractionDigits: digits,
@@ -19,5 +22,19 @@ export function dollars(usd: number | null, centsBelow = 1000): string {
 
 /** Rounded first as shares are in JSON, so that a share reads the same whether it was stored or worked out again. */
 export function percent(share: number, digits = 0): string {
-  return `${(Number(share.toFixed(digits + 4)) * 100).toFixed(digits)}%`;
+  return `${(Number(share.toFixed(digits + 4)) * 100).toFixed(digits)}%`.replace(/^-(?=[0.]+%)/, "");
+}
+
+export function countText(count: number): string {
+  return count.toLocaleString("en-US", { maximumFractionDigits: 1 });
+}
+
+export function typeText({
+  instanceType,
+  capacityType,
+}: {
+  instanceType: string;
+  capacityType: CapacityType;
+}): string {
+  return capacityType === "spot" ? `${instanceType} (spot)` : instanceType;
 }

@@ -39,6 +39,11 @@ export function parseTime(text: string): number | undefined {
   return day && !Number.isNaN(millis) && new Date(day).toJSON()?.startsWith(day) ? millis : undefined;
 }
 
+/** YYYY-MM-DD in UTC. */
+export function formatDate(date: Date): string {
+  return date.toISOString().slice(0, 10);
+}
+
 /** RFC 3339 in UTC, to the second, as Kubernetes writes it. */
 export function formatTime(epochMillis: number): string {
   return new Date(epochMillis).toISOString().replace(/\.\d+Z$/, "Z");

@@ -1,40 +1,36 @@
 /** Today, the autoscalers and the recommendation, side by side. */
-import type { Advice, Fleet } from "@nodemix/core";
-import { maxOf, sumOf } from "@nodemix/core/model/collections";
+
+import type { Advice } from "@nodemix/core";
+import { maxOf } from "@nodemix/core/model/collections";
 import { plural } from "@nodemix/core/model/text";
 import { Box } from "ink";
 import type { ReactElement } from "react";
-import { BASELINE_TITLES, caveatOf } from "../../render/autoscalers.ts";
-import { monthly, percent } from "../../render/text.ts";
+import {
+  type Contender,
+  contendersOf,
+  costText,
+  nodeCountOf,
+  savingOf,
+  utilizationText,
+} from "../../render/fleets.ts";
+import { percent } from "../../render/text.ts";
 import { bar, type Line, STYLES, type Style, span, spread, widthOf } from "../line.ts";
 import { FRAME, Panel } from "./panel.tsx";
 
 export const FLEETS_HEIGHT = 6 + FRAME.height;
 
-interface Card {
-  title: string;
-  fleet: Fleet;
-  caveat?: string;
+interface Card extends Contender {
   style: Style;
 }
 
 export function Fleets(props: { advice: Advice; isFinished: boolean; width: number }): ReactElement {
   const { advice, isFinished, width } = props;
-  const { current, baselines, plan } = advice;
-  const cards: Card[] = [
-    ...(current ? [{ title: "Today", fleet: current, style: STYLES.caution }] : []),
-    ...baselines.map((fleet) => ({
-      title: BASELINE_TITLES[fleet.name],
-      fleet,
-      caveat: caveatOf(fleet),
-      style: STYLES.caution,
-    })),
-    isFinished
-      ? { title: "Recommended", fleet: plan, style: STYLES.good }
-      : { title: "So far", fleet: plan, caveat: `${plan.fit}, unfinished`, style: STYLES.plain },
-  ];
-  const dearest = maxOf(cards, ({ fleet }) => fleet.knownHourlyCost);
-  const today = advice.saving ? current : null;
+  const cards = contendersOf(advice).map((fleet): Card => {
+    if (fleet.role !== "plan") return { ...fleet, style: STYLES.caution };
+    if (isFinished) return { ...fleet, style: STYLES.good };
+    return { ...fleet, title: "So far", caveat: `${advice.plan.fit}, unfinished`, style: STYLES.plain };
+  });
+  const dearest = maxOf(cards, ({ knownHourlyCost }) => knownHourlyCost);
   const edge = (index: number): number => Math.round((index * width) / cards.length);
   return (
     <Box flexShrink={0}>
@@ -50,7 +46,7 @@ export function Fleets(props: { advice: Advice; isFinished: boolean; width: numb
                 isBest ? STYLES.best : STYLES.strong,
               ),
             ]}
-            lines={linesOf(card, today, dearest, room - FRAME.width)}
+            lines={linesOf(card, savingOf(card, advice)?.share ?? 0, dearest, room - FRAME.width)}
             width={room}
             height={FLEETS_HEIGHT}
             border={isBest ? STYLES.good : STYLES.faint}
@@ -61,44 +57,27 @@ export function Fleets(props: { advice: Advice; isFinished: boolean; width: numb
   );
 }
 
-function linesOf(
-  { fleet, caveat, style }: Card,
-  today: Fleet | null,
-  dearest: number,
-  width: number,
-): Line[] {
-  const { hourlyCost, knownHourlyCost, utilization, pools } = fleet;
-  const cost =
-    hourlyCost === null && knownHourlyCost > 0 ? `over ${monthly(knownHourlyCost)}` : monthly(hourlyCost);
-  const change = today?.hourlyCost && hourlyCost !== null && !caveat ? hourlyCost / today.hourlyCost - 1 : 0;
-  const figure =
-    change === 0
-      ? []
-      : [
-          span(
-            `${change < 0 ? "-" : "+"}${percent(Math.abs(change))}`,
-            change < 0 ? STYLES.good : STYLES.bad,
-          ),
-        ];
+function linesOf(card: Card, savedShare: number, dearest: number, width: number): Line[] {
+  const { knownHourlyCost, utilization, pools, caveat, style } = card;
+  const cost = costText(card);
+  const [sign, tone] = savedShare > 0 ? ["-", STYLES.good] : ["+", STYLES.bad];
+  const figure = savedShare === 0 ? [] : [span(sign + percent(Math.abs(savedShare)), tone)];
   const unit = [" a month", "/mo"].find((each) => cost.length + each.length + widthOf(figure) < width);
   const price = [span(cost, STYLES.strong), span((cost.includes("$") && unit) || "", STYLES.faint)];
-  const gauge = (title: string, share: number): Line => [
+  const gauge = (title: string, resource: "cpu" | "memory" | "pods"): Line => [
     span(title.padEnd(5), STYLES.faint),
-    ...bar(share, width - 10, STYLES.accent),
-    span((utilization.pods > 0 ? percent(share) : "-").padStart(5)),
+    ...bar(utilization[resource], width - 10, STYLES.accent),
+    span(utilizationText(card, resource).padStart(5)),
   ];
   const types = new Set(pools.map(({ instanceType }) => instanceType)).size;
-  const nodes = plural(
-    sumOf(pools, ({ count }) => count),
-    "node",
-  );
+  const nodes = plural(nodeCountOf(pools), "node");
   const size = `${nodes}, ${plural(types, "type")}`;
   return [
     spread(price, figure, width),
     bar(knownHourlyCost / dearest, width, style),
     [caveat ? span(caveat, STYLES.caution) : span(size.length <= width ? size : nodes)],
-    gauge("CPU", utilization.cpu),
-    gauge("Mem", utilization.memory),
-    gauge("Pods", utilization.pods),
+    gauge("CPU", "cpu"),
+    gauge("Mem", "memory"),
+    gauge("Pods", "pods"),
   ];
 }

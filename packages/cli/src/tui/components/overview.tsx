@@ -8,7 +8,7 @@ import { rightsizingFacts } from "../../render/rightsizing.ts";
 import { monthly } from "../../render/text.ts";
 import { costChange } from "../change.ts";
 import type { Size } from "../controller.ts";
-import { firstOf, gap, type Line, paragraph, STYLES, span, spread } from "../line.ts";
+import { firstLines, gap, type Line, paragraph, STYLES, span, spread } from "../line.ts";
 import { POOL_COLUMNS } from "../pages/fleet.ts";
 import { factBlocks, troubleBlocks } from "../pages/why.ts";
 import { workloadsTable } from "../pages/workloads.ts";
@@ -42,7 +42,7 @@ export function Overview({
   const isFinished = trail.length > 0;
   const isGood = advice.unschedulable.length === 0 && (advice.saving?.hourly ?? 0) > 0;
   const headline = isFinished
-    ? firstOf(
+    ? firstLines(
         paragraph(gap(1), headlineOf(advice), width - 1, isGood ? STYLES.best : STYLES.strong),
         Math.min(3, size.height - FLEETS_HEIGHT),
       )
@@ -96,7 +96,7 @@ function whole(blocks: Line[][], height: number): Line[] {
   for (const block of blocks) {
     if (lines.length + block.length <= height) lines.push(...block);
     else if (lines.length > 0) return [...lines, ...block.map(() => [])];
-    else return [...firstOf(block, height), []];
+    else return [...firstLines(block, height), []];
   }
   return lines;
 }

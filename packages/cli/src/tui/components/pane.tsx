@@ -1,5 +1,7 @@
 /** Every view but the overview: the rows of a page that are on the screen. */
+
 import { isDefined, range } from "@nodemix/core/model/collections";
+import { countText } from "@nodemix/core/model/figures";
 import type { ReactElement } from "react";
 import type { Place, Window } from "../browser.ts";
 import type { Size } from "../controller.ts";
@@ -45,13 +47,12 @@ function titleOf(path: Place[]): Line {
 }
 
 function positionOf({ place, page, rows, height }: Window): Line {
-  const count = (figure: number): string => figure.toLocaleString("en-US");
   if (!page.heading) {
     const last = Math.min(place.top + height, rows.length);
-    return rows.length > height ? [span(`lines ${place.top + 1}-${last} of ${count(rows.length)}`)] : [];
+    return rows.length > height ? [span(`lines ${place.top + 1}-${last} of ${countText(rows.length)}`)] : [];
   }
   return [
-    span(`${count(Math.min(place.cursor + 1, rows.length))} of ${count(rows.length)}`),
-    ...(rows.length < page.total ? [span(` (${count(page.total)} in all)`, STYLES.faint)] : []),
+    span(`${countText(Math.min(place.cursor + 1, rows.length))} of ${countText(rows.length)}`),
+    ...(rows.length < page.total ? [span(` (${countText(page.total)} in all)`, STYLES.faint)] : []),
   ];
 }

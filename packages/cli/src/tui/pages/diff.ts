@@ -1,8 +1,9 @@
 /** The change to the pool files, or to today's pools where the input has no such file. */
+
 import type { Pool } from "@nodemix/core";
 import { InputError } from "@nodemix/core/model/errors";
-import { dump } from "js-yaml";
 import { poolChange } from "../../output/pools.ts";
+import { patchDocuments } from "../../render/patches.ts";
 import { gap, type Line, paragraph, STYLES, type Style, span } from "../line.ts";
 import { layOut } from "../table.ts";
 import { POOL_COLUMNS } from "./fleet.ts";
@@ -26,10 +27,9 @@ export function diffBlocks(subject: Subject, width: number): Line[][] {
 }
 
 function patchBlocks(title: string, patches: object[], width: number): Line[][] {
-  const documents = patches.map((patch) => `---\n${dump(patch, { noRefs: true, skipInvalid: true })}`);
   return [
     ...(patches.length > 0 ? [[[], [span(title, STYLES.strong)]]] : []),
-    ...documents.map((document) => linesOf(document).flatMap((line) => verbatim(line, width))),
+    ...patchDocuments(patches).map((document) => linesOf(document).flatMap((line) => verbatim(line, width))),
   ];
 }
 

@@ -1,9 +1,12 @@
 /** Pools, then nodes, then pods. */
+
 import type { Advice, PlanNode, Pool } from "@nodemix/core";
 import { sumOf } from "@nodemix/core/model/collections";
+import { typeText } from "@nodemix/core/model/figures";
 import { plural } from "@nodemix/core/model/text";
 import { describeTaint } from "@nodemix/core/scheduling/rules/taints";
 import { BASELINE_TITLES } from "../../render/autoscalers.ts";
+import { shareOfNode } from "../../render/fleets.ts";
 import { percent } from "../../render/text.ts";
 import { bar, gap, type Line, STYLES, span } from "../line.ts";
 import type { Column } from "../table.ts";
@@ -15,11 +18,7 @@ const GONE = "The plan has nothing here. Esc goes back.";
 
 export const POOL_COLUMNS: Column<Pool>[] = [
   { title: "POOL", text: ({ name }) => name },
-  {
-    title: "TYPE",
-    text: ({ instanceType, capacityType }) =>
-      capacityType === "spot" ? `${instanceType} (spot)` : instanceType,
-  },
+  { title: "TYPE", text: typeText },
   countColumn("NODES", ({ count }) => count),
   { ...cpuColumn(({ capacity }: Pool) => capacity.cpuMillis), title: "VCPU", rank: 1 },
   { ...memoryColumn(({ capacity }: Pool) => capacity.memoryBytes), rank: 2 },
@@ -58,7 +57,7 @@ function nodeRows({ plan }: Advice, address: Address): NodeRow[] {
 }
 
 function fullness({ node, pool }: NodeRow, resource: string): number {
-  return pool.allocatable[resource] > 0 ? node.requested[resource] / pool.allocatable[resource] : 0;
+  return shareOfNode(node.requested[resource], pool, resource);
 }
 
 export function nodesTable(advice: Advice, address: Address): Table<NodeRow> {

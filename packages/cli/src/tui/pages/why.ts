@@ -1,23 +1,20 @@
 /** Explanations and warnings, in the words of the printed advice. */
+
 import type { Advice } from "@nodemix/core";
-import { plural } from "@nodemix/core/model/text";
-import { type Fact, factsOf } from "../../render/advice-words.ts";
-import { explanationFacts, labelled } from "../../render/explanation.ts";
+import { factsOf, unschedulableLines } from "../../render/advice-words.ts";
+import { explanationFacts } from "../../render/explanation.ts";
+import { type Fact, LABEL_WIDTH, labelled } from "../../render/facts.ts";
 import { rightsizingFacts } from "../../render/rightsizing.ts";
 import { type Line, paragraph, STYLES, type Style, span } from "../line.ts";
 import type { Subject } from "./page.ts";
-
-const LABEL_WIDTH = 11;
 
 export function factBlocks(facts: Fact[], width: number, style: Style = STYLES.accent): Line[][] {
   return facts.map(([label, text]) => paragraph(span(`${label} `.padEnd(LABEL_WIDTH), style), text, width));
 }
 
-export function troubleBlocks({ unschedulable, warnings }: Advice, width: number): Line[][] {
-  const leftOut = unschedulable.map(
-    ({ workload, pods, reason }): Fact => ["Left out", `${workload} (${plural(pods, "pod")}): ${reason}`],
-  );
-  const warned = warnings.map(({ message }): Fact => ["Warning", message]);
+export function troubleBlocks(advice: Advice, width: number): Line[][] {
+  const leftOut = unschedulableLines(advice).map((line): Fact => ["Left out", line]);
+  const warned = advice.warnings.map(({ message }): Fact => ["Warning", message]);
   return [...factBlocks(leftOut, width, STYLES.bad), ...factBlocks(warned, width, STYLES.caution)];
 }
 

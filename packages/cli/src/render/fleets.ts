@@ -1,0 +1,74 @@
+/** The fleets that the table, the view and the report set side by side, and their figures in words. */
+
+import type { Advice, Fleet, Pool } from "@nodemix/core";
+import { sumOf } from "@nodemix/core/model/collections";
+import { countText } from "@nodemix/core/model/figures";
+import { BASELINE_TITLES, caveatOf } from "./autoscalers.ts";
+import { monthly, percent } from "./text.ts";
+
+export interface Contender extends Fleet {
+  title: string;
+  role: "today" | "baseline" | "plan";
+  /** Why its cost cannot be taken as it stands. */
+  caveat?: string;
+}
+
+/** Today, the autoscalers and the plan. */
+export function contendersOf({ current, baselines, plan, partial }: Advice): Contender[] {
+  const caveat = partial.length > 0 ? "also runs pods that were not seen" : undefined;
+  return [
+    ...(current ? [{ ...current, title: "Today", role: "today" as const, caveat }] : []),
+    ...baselines.map((each) => ({
+      ...each,
+      title: BASELINE_TITLES[each.name],
+      role: "baseline" as const,
+      caveat: caveatOf(each),
+    })),
+    { ...plan, title: "Recommended", role: "plan" },
+  ];
+}
+
+export function nodeCountOf(pools: Pool[]): number {
+  return sumOf(pools, ({ count }) => count);
+}
+
+export function costText({ hourlyCost, knownHourlyCost }: Fleet): string {
+  return hourlyCost === null && knownHourlyCost > 0
+    ? `over ${monthly(knownHourlyCost)}`
+    : monthly(hourlyCost);
+}
+
+/** Undefined where no saving can be claimed against today's cost. */
+export function savingOf(
+  { role, caveat, hourlyCost }: Contender,
+  { saving, current }: Advice,
+): { hourly: number; share: number } | undefined {
+  const today = saving && current?.hourlyCost;
+  if (!today || hourlyCost === null || role === "today" || caveat) return undefined;
+  return { hourly: today - hourlyCost, share: 1 - hourlyCost / today };
+}
+
+/** The cost, the saving if today's cost is known, the nodes, and how much of their CPU and memory is requested. */
+export function comparisonCells(fleet: Contender, advice: Advice): string[] {
+  const saved = savingOf(fleet, advice);
+  return [
+    costText(fleet),
+    ...(showsSavings(advice) ? [saved ? `${monthly(saved.hourly)} (${percent(saved.share)})` : ""] : []),
+    countText(nodeCountOf(fleet.pools)),
+    utilizationText(fleet, "cpu"),
+    utilizationText(fleet, "memory"),
+  ];
+}
+
+export function showsSavings({ saving, current }: Advice): boolean {
+  return Boolean(saving && current?.hourlyCost);
+}
+
+export function utilizationText({ utilization }: Fleet, resource: "cpu" | "memory" | "pods"): string {
+  return utilization.pods > 0 ? percent(utilization[resource]) : "-";
+}
+
+/** The part of one of the pool's nodes that this amount takes. */
+export function shareOfNode(amount: number, { allocatable }: Pool, resource: string): number {
+  return allocatable[resource] > 0 ? amount / allocatable[resource] : 0;
+}
