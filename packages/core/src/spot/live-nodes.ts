@@ -21,7 +21,7 @@ interface LiveNodes {
 export async function readLiveNodes(client: ApiClient): Promise<LiveNodes> {
   const inventory = new Inventory();
   const items = await listObjects(client, urlPath("v1/nodes"), z.unknown());
-  inventory.add(items, [], "NodeList");
+  for (const item of items) inventory.add(item, [], "Node");
   if (inventory.all("Node").some(({ metadata }) => isKarpenterNode(metadata))) {
     try {
       for (const claim of await listObjects(client, urlPath(NODE_CLAIMS), z.looseObject({})))
