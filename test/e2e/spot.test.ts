@@ -1,6 +1,9 @@
 /** The built `spot` commands. `spot run` works on a real control plane, under the service account in deploy/spot. */
 import { join } from "node:path";
 import { formatTime, HOUR_MILLIS, MINUTE_MILLIS } from "@nodemix/core/model/time";
+import { hasWaitingPod } from "@nodemix/core/operate/drain";
+import { connectToWrite } from "@nodemix/core/operate/writer";
+import { Journal } from "@nodemix/core/spot/run/journal";
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
 import { nodemix, startNodemix } from "../support/cli.ts";
 import { DRAIN_CONTROLLERS, skipsControlPlane, startControlPlane, until } from "../support/control-plane.ts";
@@ -41,6 +44,7 @@ describe.skipIf(skipsControlPlane())("spot run", () => {
   let args: string[];
   let cloud: ReturnType<typeof standIns>;
   let pool = 0;
+  const LEASE_PATH = "/apis/coordination.k8s.io/v1/namespaces/kube-system/leases/nodemix-spot";
   const SHORT_LEASE = ["--lease-seconds", "4"];
 
   const run = (...more) => nodemix([...args, "--once", ...more], { env: { PATH: cloud.folder } });
@@ -81,6 +85,13 @@ describe.skipIf(skipsControlPlane())("spot run", () => {
     metadata: { name: `web-${pool}` },
     spec: { maxUnavailable, selector: { matchLabels: { app: `web-${pool}` } } },
   });
+  const nodeClaim = (name, nodeName, spec = {}) => ({
+    apiVersion: "karpenter.sh/v1",
+    kind: "NodeClaim",
+    metadata: { name },
+    spec,
+    status: { nodeName },
+  });
   async function addGuardedPods() {
     const nodeSelector = labels();
     await rig.api.createAll([
@@ -101,11 +112,14 @@ describe.skipIf(skipsControlPlane())("spot run", () => {
     await rig.kubectl("scale", "-n", "nodemix", "deployment/nodemix-spot", "--replicas=0");
     const kubeconfig = await rig.kubeconfigForServiceAccount("nodemix", "nodemix-spot");
     args = ["spot", "run", "--kubeconfig", kubeconfig];
+    await Promise.all([
+      rig.api.define("karpenter.sh/v1", "NodeClaim"),
+      rig.api.define("cluster.x-k8s.io/v1beta2", "Machine", "Namespaced"),
+    ]);
   });
   beforeEach(async () => {
     pool++;
     cloud = standIns({ gcloud: IN_A_GROUP });
-    // An earlier test's pods would come back as Pending ones, and a Karpenter node's replacement waits for those.
     for (const resource of ["deployments", "replicasets", "daemonsets"])
       await rig.api.request("DELETE", `/apis/apps/v1/namespaces/default/${resource}`);
     await rig.api.removeAll("v1", "Pod");
@@ -200,6 +214,14 @@ describe.skipIf(skipsControlPlane())("spot run", () => {
     expect([stdout.includes("draining"), await marks()]).toEqual([false, ["held cordoned"]]);
   });
 
+  test("what a failing program prints goes to the log, and not into the Event", async () => {
+    await addNode("refused", 10);
+    cloud = standIns({ gcloud: "denied for hunter2" });
+    expect((await run("--apply")).stdout).toContain("gcloud failed: denied for hunter2");
+    const events = await rig.api.list("v1", "Event", { fieldSelector: "involvedObject.name=refused" });
+    expect(events.map(({ message }) => message)).toEqual(["Not replaced, and open to pods. gcloud failed."]);
+  });
+
   test("replaces two at once if told to, and uncordons those whose successors never come", async () => {
     await Promise.all([addNode("left", 10), addNode("right", 10)]);
     const { status, stdout } = await run("--apply", "--successor-timeout", "1s", "--parallel", "2");
@@ -212,10 +234,6 @@ describe.skipIf(skipsControlPlane())("spot run", () => {
   });
 
   test("replaces through Cluster API and Karpenter, and starts on a node only when the last has its successor", async () => {
-    await Promise.all([
-      rig.api.define("karpenter.sh/v1", "NodeClaim"),
-      rig.api.define("cluster.x-k8s.io/v1beta2", "Machine", "Namespaced"),
-    ]);
     const ownerReferences = [
       { apiVersion: "cluster.x-k8s.io/v1beta2", kind: "MachineSet", name: "set", uid: "1", controller: true },
     ];
@@ -226,13 +244,7 @@ describe.skipIf(skipsControlPlane())("spot run", () => {
         metadata: { name: "m", ownerReferences },
         status: { nodeRef: { name: "first" } },
       },
-      {
-        apiVersion: "karpenter.sh/v1",
-        kind: "NodeClaim",
-        metadata: { name: "c" },
-        spec: { expireAfter: "24m" },
-        status: { nodeName: "second" },
-      },
+      nodeClaim("c", "second", { expireAfter: "24m" }),
     ]);
     const first = await addNode("first", 10, { annotations: { "cluster.x-k8s.io/machine": "m" } });
     const second = await addNode("second", 9000, { labels: { "karpenter.sh/nodepool": "default" } });
@@ -260,5 +272,31 @@ describe.skipIf(skipsControlPlane())("spot run", () => {
         ["draining", "replacing", "replaced"].map((step) => `${step} ${node}`),
       ),
     );
+  });
+
+  test("under Karpenter it waits for the pods that it evicted, and for no other Pending pod", async () => {
+    const nodeSelector = { role: "web" };
+    const old = await addNode("old", 10, { labels: { "karpenter.sh/nodepool": "default", ...nodeSelector } });
+    await rig.api.createAll([nodeClaim("mine", "old"), deployment(`web-${pool}`, { nodeSelector })]);
+    await until("the pod", async () => (await homes("web")).length === 1);
+
+    const running = start("--once");
+    await says(running, "replacing old");
+    await rig.api.create(deployment("unrelated", { nodeSelector: { role: "none" } }));
+    await rig.api.remove(old);
+    await until("both to wait", async () => {
+      const waiting = await rig.api.list("v1", "Pod", {
+        namespace: "default",
+        fieldSelector: "spec.nodeName=",
+      });
+      return waiting.length === 2;
+    });
+    const writer = await connectToWrite({ kubeconfig: rig.kubeconfig });
+    const [entry] = await new Journal(writer, LEASE_PATH).entries();
+    expect(await hasWaitingPod(writer, entry.podsWaitSince, entry.controllerUids)).toBe(true);
+
+    // A node of another pool, so that only the pods can tell.
+    await addNode("other", 9000, { labels: nodeSelector });
+    expect([await running.exit, running.stdout]).toEqual([0, expect.stringContaining("replaced old")]);
   });
 });

@@ -22,8 +22,14 @@ interface DrainOptions {
   signal?: AbortSignal;
 }
 
-/** Pods go by `namespace/name`. */
-type DrainResult = { evicted: string[] } & ({ drained: true } | { drained: false; reason: string });
+interface Evicted {
+  /** `namespace/name`. */
+  id: string;
+  /** Of the controller that will make another. */
+  controllerUid: string | undefined;
+}
+
+type DrainResult = { evicted: Evicted[] } & ({ drained: true } | { drained: false; reason: string });
 
 const livePod = z.object({
   metadata: z.object({
@@ -31,8 +37,9 @@ const livePod = z.object({
     namespace: text,
     uid: text,
     annotations: labels,
+    creationTimestamp: text,
     deletionTimestamp: optional(text),
-    ownerReferences: list(z.object({ kind: text, controller: optional(z.boolean()) })),
+    ownerReferences: list(z.object({ kind: text, uid: text, controller: optional(z.boolean()) })),
   }),
   spec: section({ tolerations: list(toleration) }),
 });
@@ -42,7 +49,7 @@ type LivePod = z.output<typeof livePod>;
 export async function drain(writer: ApiWriter, node: string, options: DrainOptions): Promise<DrainResult> {
   const { timeoutMillis, force = false, pollMillis = 1000, signal } = options;
   const deadline = Date.now() + timeoutMillis;
-  const evicted: string[] = [];
+  const evicted: Evicted[] = [];
   const failed = (reason: string): DrainResult => ({ drained: false, evicted, reason });
   let original: Set<string> | undefined;
 
@@ -72,7 +79,7 @@ export async function drain(writer: ApiWriter, node: string, options: DrainOptio
 async function evictAll(
   writer: ApiWriter,
   pods: LivePod[],
-  evicted: string[],
+  evicted: Evicted[],
   signal: AbortSignal | undefined,
 ): Promise<string[]> {
   const obstacles: string[] = [];
@@ -81,7 +88,8 @@ async function evictAll(
     const refusal = pod.metadata.deletionTimestamp ? undefined : await evict(writer, pod);
     if (refusal) obstacles.unshift(`${idOf(pod)} ${refusal}`);
     else obstacles.push(`${idOf(pod)} is still shutting down`);
-    if (!refusal && !pod.metadata.deletionTimestamp) evicted.push(idOf(pod));
+    if (!refusal && !pod.metadata.deletionTimestamp)
+      evicted.push({ id: idOf(pod), controllerUid: controllerOf(pod)?.uid });
   }
   return obstacles;
 }
@@ -110,7 +118,21 @@ async function movablePods(client: ApiClient, node: string): Promise<LivePod[]> 
   const pods = await listObjects(client, urlPath("v1/pods"), livePod, {
     fieldSelector: `spec.nodeName=${node},status.phase!=Succeeded,status.phase!=Failed`,
   });
-  return pods.filter((pod) => controllerKind(pod) !== "DaemonSet" && !isMirrorPod(pod.metadata));
+  return pods.filter((pod) => controllerOf(pod)?.kind !== "DaemonSet" && !isMirrorPod(pod.metadata));
+}
+
+/** Whether a pod that was made since then, by one of these controllers or by any, still waits for a node. */
+export async function hasWaitingPod(
+  client: ApiClient,
+  sinceMillis: number,
+  controllerUids: string[] | undefined,
+): Promise<boolean> {
+  const query = { fieldSelector: "spec.nodeName=,status.phase=Pending" };
+  return (await listObjects(client, urlPath("v1/pods"), livePod, query)).some(
+    (pod) =>
+      Date.parse(pod.metadata.creationTimestamp) >= sinceMillis &&
+      controllerUids?.includes(controllerOf(pod)?.uid ?? "") !== false,
+  );
 }
 
 function objectionOf(pod: LivePod, force: DrainOptions["force"]): string | undefined {
@@ -119,12 +141,12 @@ function objectionOf(pod: LivePod, force: DrainOptions["force"]): string | undef
   const safeToEvict = annotations[SAFE_TO_EVICT];
   if (safeToEvict === "false" || annotations[DO_NOT_DISRUPT] === "true")
     return `${idOf(pod)} is annotated not to be evicted`;
-  const isBare = controllerKind(pod) === undefined && safeToEvict !== "true";
+  const isBare = !controllerOf(pod) && safeToEvict !== "true";
   return isBare && !force ? `${idOf(pod)} has no controller to bring it back` : undefined;
 }
 
-function controllerKind({ metadata }: LivePod): string | undefined {
-  return metadata.ownerReferences.find(({ controller }) => controller)?.kind;
+function controllerOf({ metadata }: LivePod): { kind: string; uid: string } | undefined {
+  return metadata.ownerReferences.find(({ controller }) => controller);
 }
 
 function idOf({ metadata }: LivePod): string {

@@ -162,7 +162,7 @@ function nothingMeasured({ workloads, daemons, usage = [], warnings }: Snapshot)
   const all = [...workloads, ...daemons];
   if (all.length === 0)
     return new InputError(
-      "The input has no workload to size. Add the manifests or a dump of the pods with -f.",
+      "The input has no workload to size. Check the context, or add the manifests or a dump of the pods with -f.",
     );
   if (all.every(({ containers }) => !containers))
     return new InputError("This snapshot is from a release that kept no containers. Take it again.");

@@ -55,7 +55,9 @@ export function scheduleSpot(
 ): SpotSchedule {
   const settings = settingsOf(options);
   if (input.nodes.length === 0)
-    throw new InputError("The input has no Node. Pass a dump from `kubectl get nodes -o yaml`.");
+    throw new InputError(
+      "The input has no Node. Check the context, or pass a dump from `kubectl get nodes -o yaml` with -f.",
+    );
   const { machines, warnings } = expiringMachines(input.nodes, settings.selector, options, now);
   const { slots, missed, peaks } = planFor(machines, now, settings);
   const uncovered = uncoveredPeaks(machines, now, settings);

@@ -14,8 +14,9 @@ const entry = z.object({
   pool: z.string().optional(),
   /** The nodes of the pool that took pods before the drain. As many again means that the successor is there. */
   poolSize: z.number(),
-  /** For Karpenter's nodes: the pods that have waited for a node since this time are those that we evicted. */
+  /** For Karpenter's nodes: the pods that these controllers have made since this time stand for those that we evicted. */
   podsWaitSince: z.number().optional(),
+  controllerUids: z.array(z.string()).optional(),
   /** In epoch milliseconds. The successor starts no earlier. */
   since: z.number(),
   /** False until the order is known to have gone through. */

@@ -1,10 +1,10 @@
 /** One node's replacement: cordon, drain, order a new machine, wait for it. */
-import { z } from "zod";
-import { ExternalError, messageOf } from "../../model/errors.ts";
+import { isDefined, unique } from "../../model/collections.ts";
+import { ExternalError } from "../../model/errors.ts";
 import { isKarpenterNode, poolOf } from "../../model/node.ts";
 import { plural } from "../../model/text.ts";
 import { formatDuration, formatTime } from "../../model/time.ts";
-import { drain } from "../../operate/drain.ts";
+import { drain, hasWaitingPod } from "../../operate/drain.ts";
 import { aboutNode, recordEvent } from "../../operate/events.ts";
 import {
   cordon,
@@ -15,12 +15,12 @@ import {
   nodePath,
   uncordon,
 } from "../../operate/nodes.ts";
-import { getObject, isPassing, listObjects } from "../../read/cluster/api.ts";
-import { urlPath } from "../../read/cluster/cluster.ts";
+import { getObject, isPassing } from "../../read/cluster/api.ts";
 import { pause } from "../../read/cluster/pause.ts";
 import { EXPIRES_AT, STARTED_AT } from "../../read/node-times.ts";
 import type { Entry, Journal } from "./journal.ts";
 import { isOurCordon, OWNER } from "./marks.ts";
+import { ProgramFailure } from "./programs.ts";
 import { findReplacer, type Means } from "./replacers.ts";
 import type { Step, Tell } from "./steps.ts";
 
@@ -72,7 +72,10 @@ export async function replace(
       bootID: node.status.nodeInfo.bootID,
       pool,
       poolSize: inPool(all, pool).filter((each) => !each.spec.unschedulable || isOurCordon(each)).length,
-      podsWaitSince: isKarpenterNode(node.metadata) ? begun - CLOCK_SKEW_MILLIS : undefined,
+      ...(isKarpenterNode(node.metadata) && {
+        podsWaitSince: begun - CLOCK_SKEW_MILLIS,
+        controllerUids: unique(result.evicted.map(({ controllerUid }) => controllerUid).filter(isDefined)),
+      }),
       since: Date.now(),
       isOrdered: false,
     };
@@ -88,7 +91,9 @@ export async function replace(
     if (!(error instanceof ExternalError)) throw error;
     if (entry) await journal.erase(entry);
     await uncordon(cluster, name, OWNER);
-    await announce(shop, name, "failed", `Not replaced, and open to pods. ${messageOf(error)}`);
+    const lead = "Not replaced, and open to pods.";
+    const inPublic = error instanceof ProgramFailure ? `${error.summary}.` : error.message;
+    await announce(shop, name, "failed", `${lead} ${error.message}`, `${lead} ${inPublic}`);
     return false;
   }
   await journal.write({ ...entry, isOrdered: true });
@@ -148,17 +153,9 @@ async function successorHasArrived({ cluster }: Workshop, entry: Entry): Promise
   }
   if (inPool(nodes, entry.pool).filter(({ spec }) => !spec.unschedulable).length >= entry.poolSize)
     return true;
-  const { podsWaitSince } = entry;
-  if (podsWaitSince === undefined) return false;
   // Karpenter buys a node only if pods are waiting for one.
-  const query = { fieldSelector: "spec.nodeName=,status.phase=Pending" };
-  const pods = await listObjects(
-    cluster,
-    urlPath("v1/pods"),
-    z.object({ metadata: z.object({ creationTimestamp: z.string() }) }),
-    query,
-  );
-  return pods.every(({ metadata }) => Date.parse(metadata.creationTimestamp) < podsWaitSince);
+  const { podsWaitSince, controllerUids } = entry;
+  return podsWaitSince !== undefined && !(await hasWaitingPod(cluster, podsWaitSince, controllerUids));
 }
 
 function inPool(nodes: LiveNode[], pool: string | undefined): LiveNode[] {
@@ -172,17 +169,19 @@ function isSameMachine(
   return metadata.uid === uid && status.nodeInfo.bootID === bootID;
 }
 
+/** An Event is read by many more people than the log is. */
 async function announce(
   { cluster, tell }: Workshop,
   name: string,
   step: Step,
   message: string,
+  eventMessage = message,
 ): Promise<void> {
   tell(step, message, name);
   const failure = await recordEvent(cluster, "nodemix-spot", {
     about: aboutNode(name),
     reason: `Spot${step[0].toUpperCase()}${step.slice(1)}`,
-    message,
+    message: eventMessage,
     isWarning: step === "failed",
   });
   if (failure) tell("warning", `No Event was recorded: ${failure}`);

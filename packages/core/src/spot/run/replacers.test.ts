@@ -53,3 +53,12 @@ test("the user's own program gets the provider ID as one argument, whatever it h
   await (await find("lab://a b;$HOME", { command: join(folder, "recycle") })).order();
   expect(calls()).toEqual([["recycle", "n1", "lab://a b;$HOME"]]);
 });
+
+test("a failing program's words lose the credentials in them, and its summary has none of its words", async () => {
+  cloud({ az: "+ login s3cret-one; curl -H 'Authorization: Bearer two.two'" });
+  vi.stubEnv("AZURE_CLIENT_SECRET", "s3cret-one");
+  await expect(find(AZURE)).rejects.toMatchObject({
+    message: "az failed: + login (hidden); curl -H 'Authorization: Bearer (hidden)'",
+    summary: "az failed",
+  });
+});

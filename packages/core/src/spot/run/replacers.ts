@@ -1,13 +1,10 @@
 /** The ways to have a machine replaced. Deleting its Node object is none: the machine would keep running. */
-import { execFile } from "node:child_process";
 import { constants } from "node:fs";
 import { access } from "node:fs/promises";
-import { promisify } from "node:util";
 import { z } from "zod";
-import { codeOf, ExternalError, messageOf } from "../../model/errors.ts";
+import { ExternalError } from "../../model/errors.ts";
 import { labelOf, REGION, wellKnownLabel } from "../../model/labels.ts";
 import { isKarpenterNode } from "../../model/node.ts";
-import { MINUTE_MILLIS } from "../../model/time.ts";
 import type { LiveNode } from "../../operate/nodes.ts";
 import { CLUSTER_API, preferredVersion } from "../../operate/versions.ts";
 import type { ApiWriter } from "../../operate/writer.ts";
@@ -16,6 +13,7 @@ import { urlPath } from "../../read/cluster/cluster.ts";
 import { list, optional, section, text } from "../../read/fields.ts";
 import { valueAt } from "../../read/objects.ts";
 import { NODE_CLAIMS } from "../live-nodes.ts";
+import { query, run } from "./programs.ts";
 
 export interface Means {
   cluster: ApiWriter;
@@ -31,7 +29,6 @@ interface Replacer {
   order: () => Promise<unknown>;
 }
 
-const PROGRAM_TIMEOUT_MILLIS = 10 * MINUTE_MILLIS;
 /** Nothing that a program could take for a flag. */
 const WORD = "\\w[\\w.:()-]*";
 const pattern = (template: string): RegExp => new RegExp(`^${template.replaceAll("*", `(${WORD})`)}$`, "i");
@@ -164,27 +161,4 @@ async function scaleSet({ spec }: LiveNode): Promise<Replacer | undefined> {
 
 function running(program: string, args: string[]): Replacer {
   return { description: `running ${[program, ...args].join(" ").trim()}`, order: () => run(program, args) };
-}
-
-async function query(program: string, args: string[]): Promise<unknown> {
-  const output = await run(program, args);
-  try {
-    return JSON.parse(output);
-  } catch {
-    throw new ExternalError(`${program} ${args.slice(0, 2).join(" ")} printed no JSON.`);
-  }
-}
-
-async function run(program: string, args: string[]): Promise<string> {
-  const started = promisify(execFile)(program, args, { timeout: PROGRAM_TIMEOUT_MILLIS, maxBuffer: 2 ** 24 });
-  // No one is there to answer a prompt.
-  started.child.stdin?.end();
-  const { stdout } = await started.catch((error: unknown) => {
-    if (codeOf(error) === "ENOENT") throw new ExternalError(`${program} is not installed, or not on PATH.`);
-    const cause = String(valueAt(error, "stderr") || messageOf(error))
-      .trim()
-      .replace(/\s+/g, " ");
-    throw new ExternalError(`${program} failed: ${cause.slice(0, 500)}`);
-  });
-  return stdout;
 }
