@@ -137,6 +137,24 @@ describe.skipIf(skipsControlPlane())("on a real control plane", () => {
   });
 
   test.skipIf(lacksJq)(
+    "a rollback under Karpenter works before its stage has begun, and after the last has ended",
+    async () => {
+      const { api } = cluster;
+      const team = { key: "team", operator: "In", values: ["shop"] };
+      await api.createAll([nodePool("apps", { requirements: [team] }), ...karpenterNodes("apps", 3)]);
+      await cluster.run(web);
+      for (const line of (await stages("--max-changes", "2")).stages[0].rollback) await shell(line);
+
+      const [{ commands, rollback }] = (await stages()).stages;
+      for (const line of commands) await shell(line);
+      const claims = await api.list("karpenter.sh/v1", "NodeClaim");
+      expect(claims.map(({ spec }) => spec.requirements[0])).toEqual([team, team]);
+      for (const line of rollback) await shell(line);
+      expect(await api.list("karpenter.sh/v1", "NodeClaim")).toEqual([]);
+    },
+  );
+
+  test.skipIf(lacksJq)(
     "Cluster API's commands copy the MachineDeployment, and end the machines that were drained",
     async () => {
       await cluster.api.createAll(machineDeployment("workers", "old", 3));

@@ -36,12 +36,15 @@ export function undrainable(
   for (const [w, some] of covering)
     if (some.length > 1) byWorkload[w].push(overlapping(roster.workloads[w], some));
 
+  // The model keeps room for a CronJob between its runs, on a node of its own choice. No pod is there to evict.
+  const isIdle = ({ kind, runsOn }: Workload, { name }: Node): boolean =>
+    kind === "CronJob" && !Object.hasOwn(runsOn, name);
   const all = today.map(({ pods }, n): [number, Cause[]] => [
     n,
     [
       ...nodeCauses(workers[n]),
       ...outOfReach(workers[n], reach),
-      ...[...pods.keys()].flatMap((w) => byWorkload[w]),
+      ...[...pods.keys()].flatMap((w) => (isIdle(roster.workloads[w], workers[n]) ? [] : byWorkload[w])),
     ],
   ]);
   return new Map(all.filter(([, causes]) => causes.length > 0));

@@ -24,15 +24,10 @@ export class Ledger {
 
   /** For each step, while its old and new nodes both run, and after it. */
   along(steps: Step[]): { during: Bill; after: Bill }[] {
-    const old = new Map(this.start.today.map(({ node }, n) => [n, node]));
-    const added: PricedNode[] = [];
-    const now = (): Bill => this.#billFor([...old.values(), ...added]);
-    return steps.map(({ add, drain }) => {
-      added.push(...add);
-      const during = now();
-      for (const n of drain) old.delete(n);
-      return { during, after: now() };
-    });
+    return Array.from(fleetsAlong(this.start, steps), ({ during, after }) => ({
+      during: this.#billFor(during),
+      after: this.#billFor(after),
+    }));
   }
 
   /** Of some of today's nodes, at their own prices and before any commitment. */
@@ -44,6 +39,21 @@ export class Ledger {
   #billFor(nodes: PricedNode[]): Bill {
     const known = this.tariff.totalOf(nodes);
     return { known, total: nodes.some(isUnpriced) ? null : known };
+  }
+}
+
+/** The nodes of each step while its old and new ones both run, and after it. */
+export function* fleetsAlong(
+  { today }: Start,
+  steps: Step[],
+): Generator<{ during: PricedNode[]; after: PricedNode[] }> {
+  const old = new Map(today.map(({ node }, n) => [n, node]));
+  const added: PricedNode[] = [];
+  for (const { add, drain } of steps) {
+    added.push(...add);
+    const during = [...old.values(), ...added];
+    for (const n of drain) old.delete(n);
+    yield { during, after: [...old.values(), ...added] };
   }
 }
 

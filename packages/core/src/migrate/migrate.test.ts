@@ -56,6 +56,28 @@ describe("stages", () => {
       expect(stage).toMatchObject({ overlapHourlyCost: 0.21, hourlySaving: 0.61, podsMoved: 4 });
   });
 
+  test("that pass a quota while old and new nodes overlap are named", async () => {
+    const notesUnder = async (quota) =>
+      (await migrationOf(running(oldNodes(6), web()), { maxChanges: 3, quota: [quota] })).notes.join();
+    // Each stage adds one node and removes two, so they peak at 7, 6 and 5 nodes.
+    expect(await notesUnder({ nodes: 6 })).toContain("quotas is passed in stage 1.");
+    expect(await notesUnder({ vcpus: 20 })).toContain("quotas is passed in stages 1, 2.");
+    expect(await notesUnder({ nodes: 7 })).not.toContain("quota");
+    expect(await notesUnder({ types: ["old"], nodes: 1 })).not.toContain("quota");
+  });
+
+  test("are not held up by a CronJob between its runs", async () => {
+    const template = {
+      metadata: { annotations: { "karpenter.sh/do-not-disrupt": "true" } },
+      spec: podSpec(),
+    };
+    const spec = { schedule: "@daily", jobTemplate: { spec: { template } } };
+    const cronJob = { apiVersion: "batch/v1", kind: "CronJob", metadata: { name: "export" }, spec };
+    const { stages, blockers, notes } = await migrationOf([...running(oldNodes(6), web()), cronJob]);
+    expect([drainedIn(stages).length, blockers]).toEqual([6, []]);
+    expect(notes.join()).not.toContain("names no node");
+  });
+
   test("leaving a paid commitment is no saving, and discounts count", async () => {
     const billing = { reserved: [{ type: "old", count: 1, hourly: 0.3 }], discount: [{ percent: 50 }] };
     const { advice, stages, hourlySaving } = await migrationOf(running(oldNodes(6), web()), billing);

@@ -3,6 +3,7 @@ import { withPlannedAddOns } from "../advise/add-ons.ts";
 import type { Advice } from "../advise/advice.ts";
 import type { Billing } from "../advise/billing/billing.ts";
 import { withOwnPrices } from "../advise/billing/prices.ts";
+import { quotaCaps } from "../advise/billing/quotas.ts";
 import { Tariff } from "../advise/billing/tariff.ts";
 import { type AdviseOptions, DEFAULT_MIN_NODES } from "../advise/options.ts";
 import type { Catalog } from "../model/catalog.ts";
@@ -12,15 +13,14 @@ import type { Addition, Blocker, Migration, Removal, Stage } from "../model/migr
 import { archOf, zoneOf } from "../model/node.ts";
 import { roundMoney } from "../model/priced-node.ts";
 import type { Snapshot } from "../model/snapshot.ts";
-import { plural } from "../model/text.ts";
 import { withRightsizing } from "../rightsize/apply.ts";
 import { boundToVolume, type Cause, type Causes, type Reach, undrainable } from "./blockers.ts";
 import { groupNameOf, ownerOf } from "./commands/owners.ts";
 import { Script, type ScriptOptions } from "./commands/script.ts";
 import { Groups, type NewNode } from "./groups.ts";
 import { Ledger } from "./ledger.ts";
-import { findWay, type Journey, type Way } from "./route.ts";
-import type { Replay } from "./staging.ts";
+import { notesOf } from "./notes.ts";
+import { findWay, type Journey, type ReplayedWay } from "./route.ts";
 import { type Start, startOf } from "./start.ts";
 
 /** The options that it shares with `advise` must be those that the advice was made with. */
@@ -108,7 +108,7 @@ export function planWithin(
     waitingPods: placedPods,
     orders: stages.some(({ drain }) => drain.length > 0) ? { tried, held } : null,
     variables: script.variables,
-    notes: [...notesOf(start, advice, way, options), ...script.notes],
+    notes: [...notesOf(start, advice, way, quotaCaps(catalog, options.quota ?? [])), ...script.notes],
   };
 }
 
@@ -116,12 +116,7 @@ function difference(a: number | null, b: number | null): number | null {
   return a === null || b === null ? null : roundMoney(a - b);
 }
 
-function stagesOf(
-  start: Start,
-  { steps, replay }: Way & { replay: Replay },
-  script: Script,
-  ledger: Ledger,
-): Stage[] {
+function stagesOf(start: Start, { steps, replay }: ReplayedWay, script: Script, ledger: Ledger): Stage[] {
   const bills = ledger.along(steps);
   return steps.map((step, index) => {
     const avoid = index === 0 ? steps.slice(1).flatMap(({ drain }) => drain) : [];
@@ -192,33 +187,4 @@ function blockersOf(start: Start, blocked: Causes, ledger: Ledger): Blocker[] {
     hourlyCost: ledger.priceOf(unique(nodes)),
   }));
   return sortBy(blockers, ({ hourlyCost }) => -(hourlyCost ?? 0));
-}
-
-function notesOf(
-  { workers, assumedPods }: Start,
-  { plan, rightsizing, spot }: Advice,
-  way: Way & { replay: Replay },
-  { quota = [] }: Billing,
-): string[] {
-  const { held, tried } = way.replay;
-  const drains = way.steps.some(({ drain }) => drain.length > 0);
-  return [
-    rightsizing &&
-      "The stages count on the new requests. Apply those first (rightsize -o patches), and since that moves pods, ask for the stages again.",
-    workers.some(({ declared }) => declared) &&
-      "Today's nodes come from pool files, so their names are stand-ins. Read the live cluster for the real ones.",
-    assumedPods > 0 &&
-      (drains || way.blocked.size > 0) &&
-      `The input names no node for ${plural(assumedPods, "pod")}, so the scheduler model chose one. Read the live cluster before you drain.`,
-    held < tried &&
-      `In ${tried - held} of ${tried} runs of the scheduler model some pod found no place. Check for Pending pods after each drain.`,
-    drains &&
-      quota.length > 0 &&
-      "Only the plan is held to your quotas. While old and new nodes both run, a stage may need more.",
-    way.isCutShort && "The rest of the plan is left out: beside the blocked nodes it would raise the cost.",
-    Boolean(spot?.guardedWorkloads) &&
-      "Apply the patches that keep pods off spot nodes (-o wide) before the first stage.",
-    plan.steering &&
-      "The stages do not count on the steering patches. Apply those last, when the nodes that they select exist.",
-  ].filter((note) => typeof note === "string");
 }

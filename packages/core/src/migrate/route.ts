@@ -22,12 +22,16 @@ export interface Journey {
   ledger: Ledger;
 }
 
-export interface Way {
+interface Way {
   steps: Step[];
   /** The nodes that stay against the plan. */
   blocked: Causes;
   /** Steps at the end were left out, because with the blocked nodes they would raise the cost. */
   isCutShort: boolean;
+}
+
+export interface ReplayedWay extends Way {
+  replay: Replay;
 }
 
 /** Nodes that come just in time fill up before the pods that keep apart have spread. More lead costs more overlap. */
@@ -38,14 +42,14 @@ const WORK = 3e7;
 const MAX_RUNS = 50;
 const NODES_SCORED = 500;
 
-export function findWay(journey: Journey): Way & { replay: Replay } {
+export function findWay(journey: Journey): ReplayedWay {
   const { start, advice, maxChanges } = journey;
   const nodes = start.today.length + advice.plan.nodes.length;
   const pods = sumOf(start.roster.regular, (w) => start.roster.workloads[w].replicas);
   const workPerRun =
     pods * (Math.min(nodes, NODES_SCORED) + 50) + (maxChanges ? (10 * nodes ** 2) / maxChanges : 0);
   const runs = Math.max(1, Math.min(MAX_RUNS, Math.floor(WORK / workPerRun)));
-  const confirmed = (way: Way): Way & { replay: Replay } => ({
+  const confirmed = (way: Way): ReplayedWay => ({
     ...way,
     replay: replay(start, way.steps, 2 * runs),
   });

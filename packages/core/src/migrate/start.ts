@@ -18,7 +18,7 @@ export interface Start {
   roster: Roster;
   workers: Node[];
   today: Placed<PricedNode>[];
-  /** Pods that have no node in the input, and that the scheduler model gave one. */
+  /** Pods that have no node in the input, and that the scheduler model gave one. A CronJob between runs has no pod. */
   assumedPods: number;
   /** Pods for which it found none. */
   waiting: Pods;
@@ -36,12 +36,14 @@ export function startOf(snapshot: Snapshot, catalog: Catalog): Start {
   for (const [w, count] of podsOf(running)) increment(homeless, w, -count);
 
   const scheduler = new Scheduler(roster, running, seededRandom(0));
-  const waiting = scheduler.run(hardestFirst(roster, homeless));
+  const waiting = tally(scheduler.run(hardestFirst(roster, homeless)));
   return {
     roster,
     workers: scope.workers,
     today: scheduler.cluster.placement(),
-    assumedPods: sumOf(homeless.values(), Number) - waiting.length,
-    waiting: tally(waiting),
+    assumedPods: sumOf(homeless, ([w, count]) =>
+      roster.workloads[w].kind === "CronJob" ? 0 : count - (waiting.get(w) ?? 0),
+    ),
+    waiting,
   };
 }

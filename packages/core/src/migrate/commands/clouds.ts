@@ -24,7 +24,7 @@ const nodegroup = (name: string, shell: Shell): Syntax =>
 export const eks: Owner = {
   names: OBJECT_NAMES,
   note: "A node group only changes size within its limits: lower the minimum of those that shrink, and raise the maximum of those that grow.",
-  create(group, count, shell) {
+  create(group, { count }, shell) {
     const { name, type, isSpot, zones, labels, taints } = group;
     const subnets = (zones.length > 0 ? zones : [""]).map((zone) =>
       shell.variable(
@@ -41,7 +41,7 @@ export const eks: Owner = {
         ${taints.length > 0 && sh`--taints=${JSON.stringify(upperCaseTaints(group))}`}`,
     ];
   },
-  discard: ({ name }, shell) => [sh`aws eks delete-nodegroup ${nodegroup(name, shell)}`],
+  discard: ({ name }, _batch, shell) => [sh`aws eks delete-nodegroup ${nodegroup(name, shell)}`],
   resize: ({ name, size }, shell) => [
     sh`aws eks update-nodegroup-config ${nodegroup(name, shell)} --scaling-config=desiredSize=${size}`,
   ],
@@ -67,7 +67,7 @@ const location = (shell: Shell): Syntax =>
 export const gke: Owner = {
   names: GKE_NAMES,
   isZonal: true,
-  create: (group, count, shell) => [
+  create: (group, { count }, shell) => [
     sh`gcloud container node-pools create ${group.name} --cluster=${cluster(shell)} ${location(shell)}
       --machine-type=${group.type} --num-nodes=${count}
       ${group.zones.length > 0 && sh`--node-locations=${group.zones.join()}`}
@@ -77,7 +77,7 @@ export const gke: Owner = {
       ${pairs(group.labels).length > 0 && sh`--node-labels=${pairs(group.labels).join()}`}
       ${group.taints.length > 0 && sh`--node-taints=${taintStrings(group).join()}`}`,
   ],
-  discard: ({ name }, shell) => [
+  discard: ({ name }, _batch, shell) => [
     sh`gcloud container node-pools delete ${name} --cluster=${cluster(shell)} ${location(shell)}`,
   ],
   resize: ({ name, size, zoneCount }, shell) => [
@@ -99,7 +99,7 @@ const agentPool = (shell: Shell): Syntax =>
 export const aks: Owner = {
   names: AKS_NAMES,
   note: "AKS only scales a pool by hand while its autoscaler is off, and keeps at least one system pool with nodes.",
-  create(group, count, shell) {
+  create(group, { count }, shell) {
     const zones = group.zones.filter((zone) => zone !== NO_ZONE).map((zone) => writtenZone(zone, "azure"));
     const isSystem = group.like?.labels["kubernetes.azure.com/mode"] === "system" && !group.isSpot;
     return [
@@ -112,7 +112,7 @@ export const aks: Owner = {
         ${group.taints.length > 0 && sh`--node-taints=${taintStrings(group).join()}`}`,
     ];
   },
-  discard: ({ name }, shell) => [sh`az aks nodepool delete ${agentPool(shell)} --name=${name}`],
+  discard: ({ name }, _batch, shell) => [sh`az aks nodepool delete ${agentPool(shell)} --name=${name}`],
   resize: ({ name, size }, shell) => [
     sh`az aks nodepool scale ${agentPool(shell)} --name=${name} --node-count=${size}`,
   ],
@@ -133,12 +133,14 @@ function poolId(name: string, shell: Shell): Syntax | string {
 
 export const lke: Owner = {
   names: OBJECT_NAMES,
-  create: ({ name, type, labels, taints }, count, shell) => [
+  create: ({ name, type, labels, taints }, { count }, shell) => [
     sh`linode-cli lke pool-create ${clusterId(shell)} --type=${type} --count=${count} --tags=${name}
       ${pairs(labels).length > 0 && sh`--labels=${JSON.stringify(labels)}`}
       ${taints.map(({ key, value = "", effect }) => sh`--taints.key=${key} --taints.value=${value} --taints.effect=${effect}`)}`,
   ],
-  discard: ({ name }, shell) => [sh`linode-cli lke pool-delete ${clusterId(shell)} ${poolId(name, shell)}`],
+  discard: ({ name }, _batch, shell) => [
+    sh`linode-cli lke pool-delete ${clusterId(shell)} ${poolId(name, shell)}`,
+  ],
   resize: ({ name, size }, shell) => [
     sh`linode-cli lke pool-update ${clusterId(shell)} ${poolId(name, shell)} --count=${size}`,
   ],

@@ -1,9 +1,10 @@
 /** Pools that are Kubernetes objects, through kubectl and jq. `watch --apply` makes the same changes by itself. */
+import { range } from "../../model/collections.ts";
 import { DO_NOT_DISRUPT, INSTANCE_TYPE, ZONE } from "../../model/labels.ts";
 import { type Node, STAGE_LABEL } from "../../model/node.ts";
 import { OBJECT_NAMES } from "../../pools/edit/names.ts";
 import { CAPACITY_TYPE, writtenZone } from "../../pools/traits.ts";
-import type { Owner, Shell } from "./owner.ts";
+import type { Batch, Owner, Shell } from "./owner.ts";
 import { comment, type Syntax, sh } from "./shell.ts";
 
 export const DELETE_MACHINE = "cluster.x-k8s.io/delete-machine";
@@ -19,18 +20,27 @@ const oneLine = (program: string): string => program.replace(/\s*\n\s*/g, " ");
 const ADMIT_TYPE = oneLine(`(.spec.template.spec.requirements[] |
   select(.key == "${INSTANCE_TYPE}" and .operator == "In").values) |= (. + [$type] | unique)`);
 
-const NODE_CLAIMS = oneLine(`range($count) as $_ | {apiVersion, kind: "NodeClaim",
-  metadata: {generateName: (.metadata.name + "-"), annotations: {"${DO_NOT_DISRUPT}": "true"},
+/** The NodePool's other requirements stay, since those on labels of the user's own decide which labels a node gets. */
+const NODE_CLAIMS = oneLine(`$ARGS.positional[] as $name | {apiVersion, kind: "NodeClaim",
+  metadata: {name: $name, annotations: (.spec.template.metadata.annotations + {"${DO_NOT_DISRUPT}": "true"}),
     labels: (.spec.template.metadata.labels + {"karpenter.sh/nodepool": .metadata.name, "${STAGE_LABEL}": $stage}),
     ownerReferences: [{apiVersion, kind, name: .metadata.name, uid: .metadata.uid}]},
-  spec: (.spec.template.spec | .requirements = [$node | to_entries[] | {key, operator: "In", values: [.value]}])}`);
+  spec: (.spec.template.spec | .requirements = [(.requirements[]? | select(.key | in($node) | not) | del(.minValues)),
+    ($node | to_entries[] | {key, operator: "In", values: [.value]})])}`);
+
+/** They are known in advance, so that a rollback finds the claims even when their label is gone. */
+export function nodeClaimNames(nodePool: string, { id, count }: Batch): string[] {
+  // Short enough for a label's value, like the names that Karpenter gives.
+  const stem = nodePool.slice(0, 40).replace(/[-.]+$/, "");
+  return range(count).map((n) => `${stem}-${id}-${n}`);
+}
 
 export const karpenter: Owner = {
   names: OBJECT_NAMES,
   isZonal: true,
   takesAnyType: true,
-  note: "Karpenter replaces a node that its NodePool does not admit, so widen any requirement on family, size or architecture that rules out the new types.",
-  create({ name, type, isSpot, zones }, count, { kubectl, stageId }) {
+  note: "Karpenter only launches what a NodePool admits, so first widen any requirement on family, size or architecture that rules out the new types.",
+  create({ name, type, isSpot, zones }, batch, { kubectl }) {
     const nodePool = sh`${kubectl} get nodepools.karpenter.sh -o json -- ${name}`;
     const node = {
       [INSTANCE_TYPE]: type,
@@ -39,12 +49,12 @@ export const karpenter: Owner = {
     };
     return [
       sh`${nodePool} | jq --arg type ${type} ${ADMIT_TYPE} | ${kubectl} replace -f -`,
-      sh`${nodePool} | jq --argjson count ${count} --arg stage ${stageId} --argjson node ${JSON.stringify(node)}
-        ${NODE_CLAIMS} | ${kubectl} create -f -`,
+      sh`${nodePool} | jq --arg stage ${batch.id} --argjson node ${JSON.stringify(node)}
+        ${NODE_CLAIMS} --args ${nodeClaimNames(name, batch)} | ${kubectl} create -f -`,
     ];
   },
-  discard: (_group, { kubectl, stageId }) => [
-    sh`${kubectl} delete nodeclaims.karpenter.sh -l ${STAGE_LABEL}=${stageId}`,
+  discard: ({ name }, batch, { kubectl }) => [
+    sh`${kubectl} delete nodeclaims.karpenter.sh --ignore-not-found -- ${nodeClaimNames(name, batch)}`,
   ],
   // Karpenter launches whatever the evicted pods need.
   resize: () => [],
@@ -84,7 +94,7 @@ export const clusterApi: Owner = {
   names: OBJECT_NAMES,
   isZonal: true,
   note: "A new MachineDeployment is a copy of today's with another instance type. Check that its image and spot settings suit the plan.",
-  create({ name, type, zones, like }, count, shell) {
+  create({ name, type, zones, like }, { count }, shell) {
     const kubectl = management(like, shell);
     const original = sh`${kubectl} get ${DEPLOYMENTS} -o json -- ${like?.machine?.deployment ?? ""}`;
     const template = sh`"$(${original} | jq -r '.spec.template.spec.infrastructureRef | .kind + "/" + .name')"`;
@@ -96,7 +106,9 @@ export const clusterApi: Owner = {
         ${kubectl} create -f -`,
     ];
   },
-  discard: ({ name, like }, shell) => [sh`${management(like, shell)} delete ${DEPLOYMENTS} -- ${name}`],
+  discard: ({ name, like }, _batch, shell) => [
+    sh`${management(like, shell)} delete ${DEPLOYMENTS} -- ${name}`,
+  ],
   resize: ({ name, like, size }, shell) => [
     sh`${management(like, shell)} patch ${DEPLOYMENTS} --type=merge -p ${JSON.stringify({ spec: { replicas: size } })} -- ${name}`,
   ],
@@ -111,7 +123,7 @@ export const clusterApi: Owner = {
 export const other: Owner = {
   names: OBJECT_NAMES,
   note: "Lines that start with # are yours to carry out. --emit prints definitions for the new pools.",
-  create: ({ name, type, isSpot, zones }, count) => [
+  create: ({ name, type, isSpot, zones }, { count }) => [
     comment(
       `Create the pool ${name} with ${count} × ${type}${isSpot ? " spot" : ""} in ${zones.join(", ") || "any zone"}.`,
     ),

@@ -13,12 +13,17 @@ export interface Group extends Definition {
   isNew: boolean;
 }
 
+/** The nodes that one stage adds to one group. */
+export interface Batch {
+  /** Tells it from any other. */
+  id: string;
+  count: number;
+}
+
 export interface Shell {
   /** With the flags that choose the cluster. */
   kubectl: Syntax;
   region: string | undefined;
-  /** Tells this stage from any other. */
-  stageId: string;
   /** What only the operator knows. The command fails if it is not set. */
   variable(name: string, meaning: string): Syntax;
 }
@@ -36,14 +41,14 @@ export interface Owner {
   names: NameRule;
   /** A pool has one zone, or else the same count in each. */
   isZonal?: boolean;
-  /** One pool holds nodes of any type, so none is created and `grow` launches the nodes. */
+  /** One pool holds nodes of any type, so none is created and `create` launches the nodes. */
   takesAnyType?: boolean;
   /** What the operator must know before running its commands. */
   note?: string;
-  /** Creates the pool with this many nodes, or launches them in one that `takesAnyType`. */
-  create(group: Group, count: number, shell: Shell): Syntax[];
+  /** Creates the pool with these nodes, or launches them in one that `takesAnyType`. */
+  create(group: Group, batch: Batch, shell: Shell): Syntax[];
   /** Undoes `create`, once the nodes are drained. */
-  discard(group: Group, shell: Shell): Syntax[];
+  discard(group: Group, batch: Batch, shell: Shell): Syntax[];
   resize(pool: Sized, shell: Shell): Syntax[];
   /** Ends these drained nodes and no others, and leaves the pool at its size. */
   remove(nodes: Node[], pool: Sized, shell: Shell): Syntax[];

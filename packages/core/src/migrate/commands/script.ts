@@ -10,7 +10,7 @@ import type { Groups, NewNode } from "../groups.ts";
 import type { Step } from "../staging.ts";
 import type { Start } from "../start.ts";
 import { releaseNodeClaims } from "./objects.ts";
-import type { Group, Shell, Sized } from "./owner.ts";
+import type { Batch, Group, Shell, Sized } from "./owner.ts";
 import { groupNameOf, OWNERS, ownerOf } from "./owners.ts";
 import { Syntax, sh } from "./shell.ts";
 
@@ -37,6 +37,7 @@ export class Script {
   readonly #ready = new Map<string | undefined, number>();
   readonly #shell: Shell;
   #hasNodeClaims = false;
+  #stageId = "";
 
   constructor(
     private readonly start: Start,
@@ -49,7 +50,6 @@ export class Script {
     this.#shell = {
       kubectl: sh`kubectl ${kubeconfig !== undefined && `--kubeconfig=${kubeconfig}`} ${context !== undefined && `--context=${context}`}`,
       region: start.workers.map(regionOf).find(isDefined) ?? catalog.region,
-      stageId: "",
       variable: (name, meaning) => {
         this.#variables.set(name, meaning);
         return new Syntax(`"\${${name}:?}"`);
@@ -62,7 +62,7 @@ export class Script {
   }
 
   get notes(): string[] {
-    const emptied = `The stages leave ${this.#emptied.join(", ")} without nodes. Delete an empty pool once you need no rollback, or an autoscaler may grow it again.`;
+    const emptied = `The stages leave these pools without nodes: ${this.#emptied.join(", ")}. Delete an empty pool once you need no rollback, or an autoscaler may grow it again.`;
     return [
       ...unique(Array.from(this.#owners, (owner) => OWNERS[owner].note).filter(isDefined)),
       ...(this.#emptied.length > 0 ? [emptied] : []),
@@ -71,11 +71,11 @@ export class Script {
 
   next(step: Step & { avoid: number[]; isLast: boolean }): Pick<Stage, "commands" | "rollback"> {
     const { workers } = this.start;
-    const isFirst = this.#shell.stageId === "";
+    const isFirst = this.#stageId === "";
     const [drained, avoided] = [step.drain, step.avoid].map((numbers) => numbers.map((n) => workers[n]));
     // Each id follows from the one before, and the first from today's nodes.
-    const seed = isFirst ? workers.map(({ name }) => name).join() : this.#shell.stageId;
-    this.#shell.stageId = createHash("sha256").update(seed).digest("hex").slice(0, 10);
+    const seed = isFirst ? workers.map(({ name }) => name).join() : this.#stageId;
+    this.#stageId = createHash("sha256").update(seed).digest("hex").slice(0, 10);
 
     const readyBefore = new Map(this.#ready);
     const adding = this.#add(step.add);
@@ -92,7 +92,8 @@ export class Script {
   #add(nodes: NewNode[]): Lines {
     const lines: Lines = { commands: [], rollback: [] };
     const shell = this.#shell;
-    for (const [group, { length }] of groupBy(nodes, (node) => node.group)) {
+    for (const [index, [group, { length }]] of [...groupBy(nodes, (node) => node.group)].entries()) {
+      const batch = { id: `${this.#stageId}-${index}`, count: length };
       const owner = OWNERS[group.owner];
       const before = this.#sizes.get(group.name) ?? 0;
       const isCreated = owner.takesAnyType || before === 0;
@@ -102,9 +103,9 @@ export class Script {
       increment(this.#sizes, group.name, length);
       increment(this.#ready, group.type, length);
       lines.commands.push(
-        ...(isCreated ? owner.create(group, length, shell) : owner.resize(at(before + length), shell)),
+        ...(isCreated ? owner.create(group, batch, shell) : owner.resize(at(before + length), shell)),
       );
-      lines.rollback.push(...(isCreated ? this.#discard(group) : owner.resize(at(before), shell)));
+      lines.rollback.push(...(isCreated ? this.#discard(group, batch) : owner.resize(at(before), shell)));
     }
     const types = unique(nodes.map(({ instanceType }) => instanceType));
     lines.commands.push(...types.map((type) => this.#waitFor(type, this.#ready)));
@@ -112,7 +113,7 @@ export class Script {
   }
 
   /** Karpenter, Cluster API and GKE drain a node that they delete, within its budgets. The others may not. */
-  #discard(group: Group): Syntax[] {
+  #discard(group: Group, batch: Batch): Syntax[] {
     const { kubectl } = this.#shell;
     const labels: Partial<Record<OwnerName, string>> = {
       eks: "eks.amazonaws.com/nodegroup",
@@ -122,7 +123,7 @@ export class Script {
     const key = labels[group.owner];
     return [
       ...(key ? [sh`${kubectl} drain ${DRAIN_FLAGS} -l ${key}=${group.name}`] : []),
-      ...OWNERS[group.owner].discard(group, this.#shell),
+      ...OWNERS[group.owner].discard(group, batch, this.#shell),
     ];
   }
 
@@ -137,7 +138,8 @@ export class Script {
         : [];
     return {
       commands: [...change(avoided, taint), ...change(staying, `${taint}-`)],
-      rollback: change(avoided, `${taint}-`),
+      // kubectl fails where the taint is not there, as when the stage ended before it was set.
+      rollback: change(avoided, `${taint}-`).map((line) => sh`${line} || true`),
     };
   }
 

@@ -1,8 +1,9 @@
 /** Karpenter starts nodes for Pending pods, which is too late. So we ask for each new node with a NodeClaim of its NodePool. */
 
 import { z } from "zod";
+import { nodeClaimNames } from "../../migrate/commands/objects.ts";
 import { type Catalog, typeIn } from "../../model/catalog.ts";
-import { isDefined, range, unique } from "../../model/collections.ts";
+import { isDefined, unique } from "../../model/collections.ts";
 import {
   ARCH,
   DO_NOT_DISRUPT,
@@ -87,8 +88,9 @@ export class KarpenterPools implements Pools {
     if (pool.spec.replicas !== undefined) return this.#prepareStatic(pool, requirements, wanted, nodes, step);
 
     const resource = `${pool.apiVersion}/nodeclaims`;
-    const claims = range(nodes.count).map((n) =>
-      nodeClaim(pool, wanted, `${step.stage}-${step.name}-${n}`, step),
+    const batch = { id: `${step.stage}-${step.name}`, count: nodes.count };
+    const claims = nodeClaimNames(pool.metadata.name, batch).map((name) =>
+      nodeClaim(pool, wanted, name, step),
     );
     return {
       about: referenceTo(pool),
@@ -232,7 +234,7 @@ export class KarpenterPools implements Pools {
 function nodeClaim(
   pool: NodePool,
   wanted: Labels,
-  suffix: string,
+  name: string,
   { stage }: Step,
 ): { metadata: { name: string; namespace?: string } } {
   const { apiVersion, kind, metadata } = pool;
@@ -241,7 +243,7 @@ function nodeClaim(
     apiVersion,
     kind: "NodeClaim",
     metadata: {
-      name: `${metadata.name.slice(0, 40).replace(/[-.]$/, "")}-${suffix}`,
+      name,
       labels: { ...template.metadata.labels, [KARPENTER_POOL_KEYS[0]]: metadata.name, [STAGE_LABEL]: stage },
       annotations: { ...template.metadata.annotations, [DO_NOT_DISRUPT]: "true" },
       ownerReferences: [{ apiVersion, kind, name: metadata.name, uid: metadata.uid }],
