@@ -50,9 +50,9 @@ export class ApiClient {
     return new URL(this.target.server).origin;
   }
 
-  /** Retries what can be retried. Any status but 401 is the caller's to judge. */
-  get(path: string): Promise<ApiResponse> {
-    return this.exchange(path);
+  /** Retries a dropped connection, and these statuses. Any status but 401 is the caller's to judge. */
+  get(path: string, retried = RETRIED_STATUSES): Promise<ApiResponse> {
+    return this.exchange(path, undefined, retried);
   }
 
   /**
@@ -67,7 +67,7 @@ export class ApiClient {
     try {
       response = await this.#open(path, { ...request, headers, signal, timeout: WATCH_SILENCE_MILLIS });
       if (response.statusCode === 200) {
-        for await (const line of createInterface({ input: response })) yield JSON.parse(line);
+        for await (const line of createInterface({ input: response })) yield eventIn(line);
       } else {
         const { status, body } = await readResponse(response);
         yield { type: "ERROR", object: { code: status, message: valueAt(body, "message") } };
@@ -80,7 +80,7 @@ export class ApiClient {
   }
 
   /** A write is sent once, since a lost answer does not tell whether it took effect. */
-  protected async exchange(path: string, write?: Write): Promise<ApiResponse> {
+  protected async exchange(path: string, write?: Write, retried = RETRIED_STATUSES): Promise<ApiResponse> {
     const maxAttempts = write ? 1 : MAX_ATTEMPTS;
     let mayLogInAgain = this.#request !== undefined;
     for (let attempt = 1; ; attempt++) {
@@ -97,7 +97,7 @@ export class ApiClient {
         // A token can expire in the middle of a long read.
         mayLogInAgain = false;
         this.#request = undefined;
-      } else if (response && (attempt >= maxAttempts || !RETRIED_STATUSES.has(response.status))) {
+      } else if (response && (attempt >= maxAttempts || !retried.has(response.status))) {
         return response;
       } else {
         await sleep(
@@ -196,6 +196,15 @@ export class ApiClient {
     return new ExternalError(
       `Cannot reach the cluster at ${this.address}: ${cause}. Check the context, network and proxy, or read manifests with -f.`,
     );
+  }
+}
+
+function eventIn(line: string): unknown {
+  try {
+    return JSON.parse(line);
+  } catch {
+    // The parser's message would quote the object, which may be a pod with its environment.
+    throw new Error("a watch sent something other than JSON");
   }
 }
 

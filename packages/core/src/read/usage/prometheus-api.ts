@@ -18,6 +18,9 @@ export interface Sample {
   value: number;
 }
 
+/** Not 503 or 504: a query that took too long would do so again, and is split instead. */
+export const RETRIED_STATUSES = new Set([429, 502]);
+
 /** A smaller query may succeed. */
 export class QueryTooLarge extends ExternalError {}
 

@@ -7,7 +7,7 @@ import { getObject, listObjects, objectPath } from "../cluster/api.ts";
 import type { ApiClient } from "../cluster/client.ts";
 import { urlPath } from "../cluster/cluster.ts";
 import { integer, list, metadata, optional, section, text } from "../fields.ts";
-import type { Endpoint } from "./prometheus-api.ts";
+import { type Endpoint, RETRIED_STATUSES } from "./prometheus-api.ts";
 
 const service = z.object({
   metadata,
@@ -73,6 +73,7 @@ function proxyTo(client: ApiClient, namespace: string, nameAndPort: string, pref
   const root = `${urlPath("v1/services", namespace)}/${nameAndPort}/proxy${prefix}`;
   return {
     address: `${namespace}/${nameAndPort}${prefix}`,
-    get: (path, parameters) => client.get(`${root}${path}?${new URLSearchParams(parameters)}`),
+    get: (path, parameters) =>
+      client.get(`${root}${path}?${new URLSearchParams(parameters)}`, RETRIED_STATUSES),
   };
 }

@@ -8,7 +8,7 @@ import { codeOf, ExternalError, InputError, messageOf } from "../../model/errors
 import { withoutSecrets } from "../../model/text.ts";
 import { proxyFromEnv } from "../cluster/proxy.ts";
 import { type ApiResponse, readResponse } from "../cluster/response.ts";
-import type { Endpoint } from "./prometheus-api.ts";
+import { type Endpoint, RETRIED_STATUSES } from "./prometheus-api.ts";
 
 export interface UrlOptions {
   url: string;
@@ -21,7 +21,6 @@ export interface UrlOptions {
 const FIRST_ANSWER_MILLIS = 15_000;
 const ANSWER_MILLIS = 65_000;
 const BACKOFFS_MILLIS = [250, 1000, 3000];
-const RETRIED_STATUSES = new Set([429, 502]);
 
 export function endpointAt({
   url: given,
