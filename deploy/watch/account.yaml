@@ -51,7 +51,7 @@ rules:
     verbs: [list, watch]
   - apiGroups: [""]
     resources: [configmaps]
-    resourceNames: [cluster-autoscaler-priority-expander, cluster-autoscaler-status]
+    resourceNames: [cluster-autoscaler-priority-expander, cluster-autoscaler-status, nodemix-proportional]
     verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -1,11 +1,19 @@
 /** `watch` on a real control plane, under the service account of deploy/ and no other. */
 import { join } from "node:path";
-import { beforeAll, describe, expect, test } from "vitest";
+import { range } from "@nodemix/core/model/collections";
+import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { nodemix, startNodemix } from "../support/cli.ts";
 import { skipsControlPlane, until } from "../support/control-plane.ts";
+import { budget } from "../support/migration.ts";
 import { deployment } from "../support/objects.ts";
 import { usePoolCluster } from "../support/pool-cluster.ts";
-import { KARPENTER, karpenterNodes, machineDeployment, nodePool } from "../support/pool-controllers.ts";
+import {
+  KARPENTER,
+  karpenterNodes,
+  machineDeployment,
+  machineNode,
+  nodePool,
+} from "../support/pool-controllers.ts";
 import { ROOT } from "../support/shared.ts";
 
 test.each([
@@ -227,6 +235,48 @@ describe.skipIf(skipsControlPlane())("on a real control plane", () => {
       await hold(null);
       await expectArrival(start(args, "--max-changes", "5"));
       expect(cluster.pools.log).toEqual(["+new", "+new"]);
+    });
+
+    test("a drain that a budget keeps refusing is given up, and its node is opened again", async () => {
+      const { api } = cluster;
+      const nodes = range(3).map((n) => machineNode(`node-${n}`, "new", { "karpenter.sh/nodepool": "apps" }));
+      const guard = budget("web", { maxUnavailable: 1 });
+      await api.createAll([nodePool("apps"), guard, ...nodes]);
+      await cluster.run(web(6));
+      const status = { conditions: [{ type: "Ready", status: "False" }] };
+      for (const { metadata } of await cluster.pods())
+        await api.patch(
+          { apiVersion: "v1", kind: "Pod", metadata: { name: metadata.name }, status },
+          { subresource: "status" },
+        );
+      await until("the budget to run out", async () => {
+        const { expectedPods, currentHealthy } = (await api.get(guard)).status;
+        return expectedPods === 6 && currentHealthy === 0;
+      });
+
+      const run = start(args, "--step-timeout", "1s");
+      await run.logs("StageFailed");
+      expect(run.stderr).toMatch(
+        /Cordoned.*Gave up the stage: .* cannot be evicted .*budget web needs 5 healthy/s,
+      );
+      const left = await cluster.nodes();
+      expect(left.map(({ spec }) => spec.unschedulable ?? spec.taints?.[0])).toEqual(
+        nodes.map(() => undefined),
+      );
+      expect(await reasons()).not.toContain("RemovingNode");
+      expect(await run.stop()).toBe(0);
+    });
+
+    test("Cluster API's objects are changed through --management-kubeconfig", async () => {
+      const { api, plane, pools } = cluster;
+      await api.createAll(machineDeployment("workers", "new", 3));
+      await until("the machines", async () => (await cluster.nodes()).length === 3);
+      await cluster.run(web(6));
+      // The same server, but only the second kubeconfig may see the Machines.
+      await plane.kubectl("delete", "clusterrolebinding", "nodemix-watch-cluster-api");
+      onTestFinished(() => plane.kubectl("apply", "-f", join(ROOT, "deploy/watch-apply/cluster-api.yaml")));
+      await expectArrival(start(args, "--management-kubeconfig", plane.kubeconfig));
+      expect(pools.log.slice(3)).toEqual(["-marked"]);
     });
 
     test("a NodePool that rules out the new nodes' zone is left as it is", async () => {

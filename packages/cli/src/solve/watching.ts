@@ -49,7 +49,7 @@ export async function runWatch(flags: WatchFlags): Promise<void> {
       : undefined,
     signal,
     catalogFor: catalogLoader(flags),
-    revise: (request) => solveUnless(signal, "revise", request, flags["time-limit"]),
+    revise: (request, stop) => solveUnless(stop, "revise", request, flags["time-limit"]),
     onAdvice: printer(flags.output),
     log: (message) => process.stderr.write(`${new Date().toISOString()} ${printable(message)}\n`),
   });

@@ -8,14 +8,17 @@ import { ClusterWatch, type WatchOptions } from "../read/cluster/watch.ts";
 import { Advisor, type AdvisorOptions } from "./advisor.ts";
 import { APPLIED_OWNERS, Applier, type ApplyOptions } from "./apply/applier.ts";
 import { type Observed, serveMonitor } from "./monitor.ts";
+import type { Revision, RevisionRequest } from "./revise.ts";
 
-export interface ControllerOptions extends AdvisorOptions, Omit<WatchOptions, "onStatus"> {
+export interface ControllerOptions extends Omit<AdvisorOptions, "revise">, Omit<WatchOptions, "onStatus"> {
   connection: Connection;
   /** The pause between two looks at the cluster, in which its changes gather. */
   intervalMillis: number;
   /** With `mayMove`, a free port stands in for one that is taken. */
   listen: { host: string; port: number; mayMove: boolean } | undefined;
   apply: ApplyOptions | undefined;
+  /** It gives up when the signal aborts, so that neither a stop nor a failure waits for a solve. */
+  revise(request: RevisionRequest, signal: AbortSignal): Promise<Revision>;
   log(message: string): void;
 }
 
@@ -27,7 +30,7 @@ export async function runController(options: ControllerOptions): Promise<void> {
   const stop = new AbortController();
   const signal = AbortSignal.any([options.signal, stop.signal]);
   const steps = apply ? { ...options.steps, owners: APPLIED_OWNERS } : options.steps;
-  const advisor = new Advisor({ ...options, steps });
+  const advisor = new Advisor({ ...options, steps, revise: (request) => options.revise(request, signal) });
   const observed: Observed = { cluster: undefined, advisor, failedSolves: 0, progress: undefined };
   const client = await connectToRead(connection);
   const server = await listen(observed, options);

@@ -8,6 +8,8 @@ import {
 } from "../../migrate/commands/objects.ts";
 import { sortBy } from "../../model/collections.ts";
 import { filterLabels } from "../../model/labels.ts";
+import { aboutNode } from "../../operate/events.ts";
+import { CLUSTER_API, preferredVersion } from "../../operate/versions.ts";
 import type { ApiWriter } from "../../operate/writer.ts";
 import { writtenZone } from "../../pools/traits.ts";
 import { getObject, listObjects, objectPath } from "../../read/cluster/api.ts";
@@ -74,7 +76,7 @@ export class ClusterApiPools implements Pools {
 
   async prepareAddition(nodes: NewNodes, step: Step): ReturnType<Pools["prepareAddition"]> {
     const model = await this.#deploymentOf(nodes.like.machine);
-    if (!model) throw new Obstacle(`no MachineDeployment was found to model ${nodes.group} on`);
+    if (!model) throw this.#misplaced(`the Machine to model ${nodes.group} on`);
     if (nodes.like.arch !== nodes.arch || nodes.like.capacityType !== nodes.capacityType)
       throw new Obstacle(
         `${nodes.instanceType} (${nodes.arch}, ${nodes.capacityType}) needs another image or spot setting than the MachineDeployment ${model.metadata.name} has`,
@@ -115,11 +117,13 @@ export class ClusterApiPools implements Pools {
     };
   }
 
-  async prepareRemoval({ node, machine }: OldNode, step: Step): Promise<Change> {
+  async prepareRemoval({ node, machine }: OldNode, step: Step, isDrained: boolean): Promise<Change> {
     const deployment = await this.#deploymentOf(machine);
-    // Without its Machine, the node is on its way out.
-    if (!deployment || !machine)
-      return { about: { apiVersion: "v1", kind: "Node", name: node }, apply: async () => {} };
+    if (!deployment || !machine) {
+      // Once it is drained, a node without a Machine is on its way out. Before, we could never remove it.
+      if (isDrained) return { about: aboutNode(node), apply: async () => {} };
+      throw this.#misplaced(`the Machine of ${node}`);
+    }
     const { apiVersion, metadata } = deployment;
     refuseUnlessFree(deployment, hasTaken(metadata, step) ? 0 : -1);
     return {
@@ -165,7 +169,8 @@ export class ClusterApiPools implements Pools {
   async #deploymentOf(machine: OldNode["machine"]): Promise<Deployment | undefined> {
     if (!machine) return undefined;
     const { writer } = this;
-    const version = await servedVersion(writer, "cluster.x-k8s.io");
+    const version = await preferredVersion(writer, CLUSTER_API);
+    if (!version) return undefined;
     const path = objectPath(`${version}/machines`, machine.name, machine.namespace);
     const found = await getObject(writer, path, z.object({ metadata: objectMeta }));
     if (!found) return undefined;
@@ -176,6 +181,10 @@ export class ClusterApiPools implements Pools {
       objectPath(`${version}/machinedeployments`, name, machine.namespace),
       machineDeployment,
     );
+  }
+
+  #misplaced(machine: string): Obstacle {
+    return new Obstacle(`${machine} is not at ${this.writer.address}. Check --management-kubeconfig`);
   }
 
   async #templateOf({ metadata, spec }: Deployment): Promise<Template> {

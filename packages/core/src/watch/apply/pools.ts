@@ -28,7 +28,7 @@ export interface Change {
 export interface Pools {
   /** `step` is the same whenever this addition of this stage is prepared. */
   prepareAddition(nodes: NewNodes, step: Step): Promise<Change & { undo(): Promise<void> }>;
-  prepareRemoval(node: OldNode, step: Step): Promise<Change>;
+  prepareRemoval(node: OldNode, step: Step, isDrained: boolean): Promise<Change>;
 }
 
 export interface Step {

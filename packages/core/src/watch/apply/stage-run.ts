@@ -116,7 +116,11 @@ export class StageRun {
     const removals: Change[] = [];
     for (const [index, node] of order.drain.entries())
       removals.push(
-        await context.pools[node.owner].prepareRemoval(node, { stage: order.id, name: `remove${index}` }),
+        await context.pools[node.owner].prepareRemoval(
+          node,
+          { stage: order.id, name: `remove${index}` },
+          order.phase === "removing",
+        ),
       );
     return removals;
   }
