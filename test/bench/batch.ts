@@ -42,6 +42,14 @@ const JOBS = {
     ...anySize(random),
     random() < 0.2 ? pick([1, 1, 1, 2, 4], random) : 0,
   ]),
+  /** The hardest kind: a machine holds many, and their lengths say little about which belong together. */
+  "small and alike": (count, random) =>
+    range(count).map(() => [
+      Math.ceil(100 + 1900 * random()),
+      Math.ceil(128 + 4000 * random()),
+      0,
+      Math.round(60 + 30 * random()),
+    ]),
   /** The pods that ran, with whole GPUs of any model. They are fewer than 10,000, so some come twice. */
   Alibaba: (count, random) => {
     const rows = parse(readFileSync(shared("public/alibaba-gpu-v2023/openb_pod_list_default.csv")), {
@@ -68,6 +76,7 @@ const CASES = [50, 10_000].flatMap((count) =>
     ["all different", FIVE],
     ["a fifth with GPUs", ALL_AWS],
     ["Alibaba", ALL_AWS],
+    ...(count === 50 ? [["small and alike", CMR]] : []),
   ].map(([kind, prices]) => ({
     name: `${count.toLocaleString("en-US")} jobs, ${kind}; ${prices.label}`,
     count,

@@ -1,14 +1,16 @@
-/** `batch` solves small sets exactly, so its tests never reach the bounds for large ones. These do. */
+/** `batch` solves small sets exactly, so its tests never reach the bounds and searches for large ones. These do. */
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { cheapestByBruteForce, job, type } from "../../../../../test/support/batch.ts";
 import { sortBy } from "../../model/collections.ts";
+import { seededRandom } from "../../model/random.ts";
 import { Budget } from "../../optimize/context.ts";
 import { loadSolver } from "../../optimize/lp.ts";
+import { anneal } from "./anneal.ts";
 import { branchAndPrice } from "./branch.ts";
 import { boundByFleets } from "./fleets.ts";
 import { Master } from "./master.ts";
-import { costOf, fits, problemOf, rentTogether, roughValues } from "./problem.ts";
+import { costOf, demandOf, fits, problemOf, rentTogether, roughValues, wholeDemand } from "./problem.ts";
 import { boundOfQueues } from "./queues.ts";
 import { Slices } from "./slices.ts";
 import { spentAfter } from "./together.ts";
@@ -64,6 +66,9 @@ const cases = (kinds, copies, longest) =>
       ),
     }));
 
+const eachAlone = ({ kinds, machines }) =>
+  kinds.flatMap((kind) => Array(kind.count).fill(rentTogether([kind], machines)));
+
 test("the bounds before and after any minute add up to no more than the optimum, and to most of it", () => {
   const shares = [];
   fc.assert(
@@ -88,9 +93,7 @@ test("branch and price keeps a valid bound, however soon its steps run out", () 
       fc.constantFrom(0, 1e5, 5e5, 1e7),
       ({ kinds, machines, jobs, types }, steps) => {
         const problem = problemOf(kinds, machines);
-        const alone = problem.kinds.flatMap((kind) =>
-          Array(kind.count).fill(rentTogether([kind], problem.machines)),
-        );
+        const alone = eachAlone(problem);
         const { rentals, lowerBound } = Master.with(context, problem, alone, (master) => {
           const root = master.generate(roughValues(problem), new Budget(steps));
           return branchAndPrice(context, master, root, alone, 0, new Budget(steps));
@@ -102,6 +105,23 @@ test("branch and price keeps a valid bound, however soon its steps run out", () 
     ),
     RUNS,
   ));
+
+test("annealing keeps every job on a machine that holds it, and mostly reaches the optimum", () => {
+  let optimal = 0;
+  fc.assert(
+    fc.property(cases(4, 2, 9), ({ kinds, machines, jobs, types }) => {
+      const problem = problemOf(kinds, machines);
+      const cheapest = cheapestByBruteForce(jobs, types, {});
+      const search = { context, problem, random: seededRandom(1), enough: cheapest * (1 + 1e-9) };
+      const rentals = anneal(search, eachAlone(problem), new Budget(1e6));
+      expect(demandOf(rentals)).toEqual(wholeDemand(problem.kinds));
+      expect(costOf(rentals)).toBeGreaterThanOrEqual(cheapest * (1 - 1e-9));
+      optimal += Number(costOf(rentals) <= search.enough);
+    }),
+    RUNS,
+  );
+  expect(optimal).toBeGreaterThan(0.9 * RUNS.numRuns);
+});
 
 test("the bound from whole machines is no more than the optimum, and often all of it", () => {
   let tight = 0;

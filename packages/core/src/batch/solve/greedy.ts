@@ -9,11 +9,13 @@ import {
   isWithin,
   type Kind,
   type Machine,
+  type Problem,
   type Rental,
   rentalCost,
   rentTogether,
   shareOf,
   type Values,
+  wholeDemand,
   worthOf,
 } from "./problem.ts";
 
@@ -24,6 +26,10 @@ const SEARCH_STEPS = 800;
 const SEARCHED_JOBS = 4;
 /** A machine is tried only if it promises to beat the best yield so far by this share. */
 const LEAST_GAIN = 1e-3;
+
+export function firstPlan({ kinds, machines }: Problem, values: Values): Rental[] {
+  return new Greedy(values).pack(wholeDemand(kinds), machines);
+}
 
 export class Greedy {
   readonly #knapsack = new Knapsack();

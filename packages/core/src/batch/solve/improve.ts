@@ -58,14 +58,9 @@ export function ruinAndRecreate(search: Search, start: Rental[], budget: Budget)
 }
 
 /** Solves the jobs of a run of rentals as a small problem of their own, by column generation and a dive. */
-export function solveWindows(
-  search: Search,
-  start: Rental[],
-  budget: Budget,
-  kinds = WINDOW.kinds,
-): Rental[] {
+export function solveWindows(search: Search, start: Rental[], budget: Budget): Rental[] {
   const { context, problem, values } = search;
-  const sizeOf = ({ jobs }: Rental): number => Math.max(3, kinds / new Set(jobs).size);
+  const sizeOf = ({ jobs }: Rental): number => Math.max(3, WINDOW.kinds / new Set(jobs).size);
   return replan(search, start, budget, sizeOf, (ruined) => {
     const demand = demandOf(ruined);
     const outer = [...demand.keys()];

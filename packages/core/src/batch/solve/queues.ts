@@ -4,6 +4,7 @@ import { pick, type Random, seededRandom } from "../../model/random.ts";
 import { Budget, meetsGoal, type SearchContext } from "../../optimize/context.ts";
 import { Dispatcher, type Policy } from "./dispatch.ts";
 import { MAX_EXACT_JOBS, solveQueuesExactly } from "./exact-queues.ts";
+import { firstPlan } from "./greedy.ts";
 import {
   costOf,
   demandOf,
@@ -22,7 +23,7 @@ import {
   worthOf,
 } from "./problem.ts";
 import { fitTariff } from "./tariff.ts";
-import { firstPlan, solveTogether } from "./together.ts";
+import { solveTogether } from "./together.ts";
 
 /** Fees for a rental, as shares of the cost that each would have if all were alike. */
 const FEES = [0.02, 1000, 0.2, 0.002, 2];

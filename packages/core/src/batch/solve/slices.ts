@@ -4,7 +4,7 @@
  */
 import { groupBy, sortBy, sumOf, unique } from "../../model/collections.ts";
 import { Budget, type SearchContext } from "../../optimize/context.ts";
-import { Greedy } from "./greedy.ts";
+import { firstPlan } from "./greedy.ts";
 import { Master } from "./master.ts";
 import {
   groundedValues,
@@ -14,7 +14,6 @@ import {
   problemOf,
   roughValues,
   type Values,
-  wholeDemand,
 } from "./problem.ts";
 import { fitTariff } from "./tariff.ts";
 
@@ -91,7 +90,7 @@ function ratesFor(context: SearchContext, { kinds, machines }: Problem, running:
   const slice = problemOf(dearestFirst.map(shapeOf), machines);
   const guess = Float64Array.from(dearestFirst, ([{ rank }]) => tariff[rank]);
   const budget = new Budget(PATTERN_STEPS * context.effort);
-  const start = new Greedy(groundedValues(guess, slice)).pack(wholeDemand(slice.kinds), slice.machines);
+  const start = firstPlan(slice, groundedValues(guess, slice));
   const { fairValues } = Master.with(context, slice, start, (master) => master.generate(guess, budget));
   const rates = new Float64Array(kinds.length);
   for (const [shape, group] of dearestFirst.entries())

@@ -2,9 +2,10 @@
 import { minBy, repeat } from "../../model/collections.ts";
 import { seededRandom } from "../../model/random.ts";
 import { Budget, GAP_GOAL, meetsGoal, type SearchContext } from "../../optimize/context.ts";
+import { anneal } from "./anneal.ts";
 import { branchAndPrice } from "./branch.ts";
 import { boundByFleets } from "./fleets.ts";
-import { Greedy } from "./greedy.ts";
+import { firstPlan } from "./greedy.ts";
 import { ruinAndRecreate, type Search, solveWindows } from "./improve.ts";
 import { Master } from "./master.ts";
 import { packInPasses } from "./passes.ts";
@@ -18,7 +19,6 @@ import {
   roughValues,
   type Solution,
   type Values,
-  wholeDemand,
 } from "./problem.ts";
 import { chooseAmong, dive, listRentals } from "./rounding.ts";
 import { Slices } from "./slices.ts";
@@ -33,11 +33,20 @@ const MILP_LIMITS = {
 };
 /** The bound treats the longest kinds as a problem of their own: so many, and more while that stays cheap. */
 const HEAD_KINDS = [130, 400];
-/** A gap above this gets restarts, and a larger tree. */
+/** A gap above this gets restarts, a larger tree and annealing. */
 const WIDE_GAP = 0.009;
 const RESTARTS = 4;
 const STEPS = {
-  few: { first: 2e6, root: 4e7, dive: 1e7, improve: 7e6, fleets: 5e6, tree: 1.5e7, wideTree: 5e7 },
+  few: {
+    first: 2e6,
+    root: 4e7,
+    dive: 1e7,
+    improve: 7e6,
+    fleets: 5e6,
+    tree: 1.5e7,
+    wideTree: 5e7,
+    anneal: 1e8,
+  },
   many: { fleets: 5e6, head: 1.2e8, passes: 1.8e8, improve: 9e7, windows: 7e7 },
 };
 
@@ -93,6 +102,10 @@ function solveFew(context: SearchContext, problem: Problem): Solution {
         const steps = budget(meetsGoal(costOf(rentals), lowerBound, WIDE_GAP) ? "tree" : "wideTree");
         return branchAndPrice(context, master, root, rentals, goal, steps);
       },
+      (): Solution => ({
+        rentals: anneal({ ...search, enough: lowerBound * (1 + WIDE_GAP) }, rentals, budget("anneal")),
+        lowerBound,
+      }),
     ];
     for (const stage of stages) {
       if (meetsGoal(costOf(rentals), lowerBound, goal) || context.isOutOfTime()) break;
@@ -158,8 +171,4 @@ export function spentAfter(
     firstPlan(head, guess),
     (master) => master.generate(guess, budget).lowerBound,
   );
-}
-
-export function firstPlan({ kinds, machines }: Problem, values: Values): Rental[] {
-  return new Greedy(values).pack(wholeDemand(kinds), machines);
 }
