@@ -1,7 +1,9 @@
 /** Cluster Autoscaler's bin-packing estimate: how many nodes of one group the pending pods would fill. */
+
 import { increment, sortBy } from "../model/collections.ts";
 import type { NodeSpec } from "../model/node.ts";
 import type { Cluster, Pods } from "../scheduling/cluster.ts";
+import { CPU, MEMORY } from "../scheduling/roster.ts";
 
 export interface Estimate {
   nodeCount: number;
@@ -51,7 +53,7 @@ export function estimate<N extends NodeSpec>(
 
   for (const [workload, count] of sortBy(
     pending,
-    ([w]) => -(sizes[w][0] / cpuMillis + sizes[w][1] / memoryBytes),
+    ([w]) => -(sizes[w][CPU] / cpuMillis + sizes[w][MEMORY] / memoryBytes),
   )) {
     let left = cluster.roster.admits(workload, node) ? count : 0;
     while (left > 0 && placeOnAdded(workload)) left--;

@@ -1,8 +1,10 @@
 /** Karpenter in a loop with the scheduler model: it provisions for Pending pods, and consolidates while that saves. */
-import { sortBy, sumOf } from "../model/collections.ts";
+
+import { sortBy, sumOf, totalOf } from "../model/collections.ts";
 import { type PricedNode, roundMoney } from "../model/priced-node.ts";
 import { shuffled } from "../model/random.ts";
 import { type Pods, podsOf } from "../scheduling/cluster.ts";
+import { POD_SLOTS } from "../scheduling/roster.ts";
 import { frozenByBudgets } from "./eviction.ts";
 import { type ClaimRequest, type Claims, holds, planClaims } from "./node-claims.ts";
 import { offeringOf, priceOf, type Shelf } from "./node-pools.ts";
@@ -98,6 +100,11 @@ export class Karpenter {
     return this.#emptyNodes() ?? this.#multiNode() ?? this.#singleNode() ?? this.#newSweep();
   }
 
+  /** Makes a new node known to it, under a random name. */
+  register(n: number): void {
+    this.#byName.splice(Math.floor(this.simulation.random() * (this.#byName.length + 1)), 0, n);
+  }
+
   /** Removes the nodes, and hands their pods to the scheduler. Returns those pods. */
   drain(candidates: number[]): Pods {
     const { simulation } = this;
@@ -113,8 +120,8 @@ export class Karpenter {
     return {
       nodes,
       pending: new Map(pending),
-      cost: roundMoney(sumOf(nodes, ({ hourlyPrice }) => hourlyPrice ?? 0)),
-      pendingPods: sumOf(pending.values(), Number),
+      cost: roundMoney(sumOf(nodes, priceOf)),
+      pendingPods: totalOf(pending),
     };
   }
 
@@ -129,13 +136,13 @@ export class Karpenter {
       const first = cluster.nodes.length;
       const extra = simulation.topUp([...simulation.nodes, ...nodes], this.#offered);
       simulation.launch([...shuffled(nodes, random), ...extra]);
-      for (let n = first; n < cluster.nodes.length; n++) this.name(n);
+      for (let n = first; n < cluster.nodes.length; n++) this.register(n);
       if (cluster.pods.slice(first).every(({ size }) => size === 0)) return;
     }
   }
 
   #execute({ candidates, replacements }: Command): void {
-    for (const node of replacements) this.name(this.simulation.cluster.addNode(node));
+    for (const node of replacements) this.register(this.simulation.cluster.addNode(node));
     this.drain(candidates);
     this.#provision();
   }
@@ -187,7 +194,7 @@ export class Karpenter {
   /** Those with the fewest pods first, and among equals the oldest. */
   #candidates(): number[] {
     const { allocatable, free, pods, present, roster } = this.simulation.cluster;
-    const slotsAt = (n: number): number => n * roster.resources.length + roster.resources.indexOf("pods");
+    const slotsAt = (n: number): number => n * roster.resources.length + POD_SLOTS;
     this.simulation.steps += 20 * present.length;
     return sortBy(
       present.filter((n) => pods[n].size > 0 && this.#isDisruptable(n)),
@@ -235,10 +242,5 @@ export class Karpenter {
     const result = planClaims(this.simulation.cluster, { ...request, shelves: this.setup.shelves });
     this.simulation.steps += result.steps;
     return result;
-  }
-
-  /** Makes a new node known to it. */
-  name(n: number): void {
-    this.#byName.splice(Math.floor(this.simulation.random() * (this.#byName.length + 1)), 0, n);
   }
 }

@@ -1,8 +1,10 @@
 /** Karpenter's own scheduler, which decides what to launch. It binds no pod: kube-scheduler does that later. */
+
 import { increment, minBy, sortBy } from "../model/collections.ts";
 import { zoneOf } from "../model/node.ts";
 import type { PricedNode } from "../model/priced-node.ts";
 import type { Cluster, Pods } from "../scheduling/cluster.ts";
+import { CPU, MEMORY } from "../scheduling/roster.ts";
 import type { Offering, Shelf } from "./node-pools.ts";
 
 /** A planned node. */
@@ -78,7 +80,7 @@ class Planner {
     const { sizes } = this.cluster.roster;
     const { pods, replaces } = this.request;
     const queue = new Map(
-      [...pods].sort(([a], [b]) => sizes[b][0] - sizes[a][0] || sizes[b][1] - sizes[a][1]),
+      [...pods].sort(([a], [b]) => sizes[b][CPU] - sizes[a][CPU] || sizes[b][MEMORY] - sizes[a][MEMORY]),
     );
     for (let hasPlaced = true; hasPlaced; ) {
       hasPlaced = false;

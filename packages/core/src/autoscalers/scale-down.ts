@@ -4,7 +4,7 @@ import { amountOf, NVIDIA_GPU } from "../model/resources.ts";
 import type { AutoscalerSettings, DisruptionBudget } from "../model/snapshot.ts";
 import type { Workload } from "../model/workload.ts";
 import { type Cluster, type Pods, podList } from "../scheduling/cluster.ts";
-import type { Roster } from "../scheduling/roster.ts";
+import { CPU, MEMORY, type Roster } from "../scheduling/roster.ts";
 import { coveredBy, frozenByBudgets } from "./eviction.ts";
 
 type Settings = Partial<AutoscalerSettings>;
@@ -41,7 +41,9 @@ export function utilizationOf(cluster: Cluster, n: number, settings: Settings): 
     const usable = allocatable[at] - sumOf(ignored, (daemon) => roster.sizes[daemon][r]);
     return r >= 0 && usable > 0 ? 1 - free[at] / usable : 0;
   };
-  return hasGpu(cluster, n) ? share(roster.resources.indexOf(NVIDIA_GPU)) : Math.max(share(0), share(1));
+  return hasGpu(cluster, n)
+    ? share(roster.resources.indexOf(NVIDIA_GPU))
+    : Math.max(share(CPU), share(MEMORY));
 }
 
 export function isUnderused(cluster: Cluster, n: number, settings: Settings): boolean {

@@ -17,8 +17,9 @@ export function metersOf(workload: Workload, autoscaling: WorkloadAutoscaling): 
 }
 
 /** Whether a container lacks the request that a utilisation target needs. The controller then cannot use the metric. */
-export function lacksRequest(workload: Workload, autoscaling: WorkloadAutoscaling): boolean {
-  return followingMetrics(autoscaling).some((metric) => ceilingOf(workload, metric) === undefined);
+export function lacksRequest(workload: Workload): boolean {
+  const metrics = workload.autoscaling ? followingMetrics(workload.autoscaling) : [];
+  return metrics.some((metric) => ceilingOf(workload, metric) === undefined);
 }
 
 /** Memory seldom follows load, so it only counts where nothing else does. */

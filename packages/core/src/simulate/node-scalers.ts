@@ -2,7 +2,7 @@
 import { ClusterAutoscaler, type ClusterAutoscalerSetup } from "../autoscalers/cluster-autoscaler.ts";
 import { DEFAULT_DISRUPTION_SHARE, Karpenter, type KarpenterSetup } from "../autoscalers/karpenter.ts";
 import type { Simulation } from "../autoscalers/simulation.ts";
-import { sumOf } from "../model/collections.ts";
+import { totalOf } from "../model/collections.ts";
 import type { PricedNode } from "../model/priced-node.ts";
 import type { Pods } from "../scheduling/cluster.ts";
 
@@ -86,12 +86,12 @@ export function karpenter(setup: KarpenterSetup, delaySeconds = 0): NodeScaler {
     scaleDownDelaySeconds: delaySeconds,
     settle: () => autoscaler.settle(),
     grow(_, pending, cloud) {
-      for (const node of autoscaler.order(pending)) cloud.launch(node, (n) => autoscaler.name(n));
+      for (const node of autoscaler.order(pending)) cloud.launch(node, (n) => autoscaler.register(n));
     },
     shrink(now, cloud) {
       scannedAt = now;
       for (const n of cluster.present) {
-        const podCount = sumOf(cluster.pods[n].values(), Number);
+        const podCount = totalOf(cluster.pods[n]);
         if (seen.get(n)?.podCount !== podCount) seen.set(n, { podCount, since: now });
       }
       for (let budget = DEFAULT_DISRUPTION_SHARE * cluster.present.length; budget > 0 && !isReplacing; ) {
@@ -106,7 +106,7 @@ export function karpenter(setup: KarpenterSetup, delaySeconds = 0): NodeScaler {
         }
         isReplacing = true;
         cloud.launch(replacement, (n) => {
-          autoscaler.name(n);
+          autoscaler.register(n);
           drain();
           isReplacing = false;
         });

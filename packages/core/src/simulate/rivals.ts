@@ -1,4 +1,5 @@
 /** The two clusters that a curve is replayed on: today's pools, and the plan's with the settings that come with it. */
+
 import type { GroupSettings, NodePoolSettings } from "../advise/advice.ts";
 import type { Study } from "../advise/advise.ts";
 import { clusterAutoscalerSetup, settingsOf } from "../advise/baselines/cluster-autoscaler.ts";
@@ -14,6 +15,7 @@ import { groupBy } from "../model/collections.ts";
 import { isKarpenterNode, poolOf, zoneOf } from "../model/node.ts";
 import type { Workload } from "../model/workload.ts";
 import { prioritiesOf } from "../read/autoscaler-settings.ts";
+import { nodesIn } from "../scheduling/cluster.ts";
 import { Roster } from "../scheduling/roster.ts";
 import { clusterAutoscaler, karpenter, type NodeScaler } from "./node-scalers.ts";
 import type { Run } from "./replay.ts";
@@ -64,7 +66,7 @@ export function rivalsOf(
 
 function onTodaysPools({ today, choice }: Study, bench: Bench, delaySeconds: number | undefined): Rival {
   const { market } = bench.task;
-  const planned = choice.placement.map(({ node }) => node);
+  const planned = nodesIn(choice.placement);
   const autoscaler = usesKarpenter(market) && !market.options.caPools ? "karpenter" : "cluster-autoscaler";
   const setup = (autoscaler === "karpenter" ? karpenterSetup : clusterAutoscalerSetup)(bench, today, planned);
   // A replay takes as much work as its curve is long.
@@ -80,17 +82,14 @@ function onTodaysPools({ today, choice }: Study, bench: Bench, delaySeconds: num
 function onPlannedPools({ advice, choice }: Study, bench: Bench, delaySeconds: number | undefined): Rival {
   const { market } = bench.task;
   const { autoscaling } = advice.plan;
-  const start = choice.placement.map(({ node, pods }) => ({
-    node,
-    pods: new Map([...pods].filter(([w]) => !market.isSurge(w))),
-  }));
+  const start = choice.placement.map(({ node, pods }) => ({ node, pods: market.steady(pods) }));
   const scenario: Scenario = {
     roster: bench.steer?.(market.roster) ?? market.roster,
     disruptionBudgets: market.scope.disruptionBudgets,
     start,
     pending: new Map(),
   };
-  const nodes = start.map(({ node }) => node);
+  const nodes = nodesIn(start);
   const managed = new Set(
     nodes.filter((node) => (isOffer(node) ? isKarpenters(node) : isKarpenterNode(node))),
   );

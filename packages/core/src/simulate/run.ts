@@ -1,11 +1,12 @@
-/** Steps one cluster through the curve, and keeps the record. */
+/** Steps one cluster through the curve. */
 import { HPA_SYNC_SECONDS } from "../autoscalers/hpa.ts";
-import { getOrCreate, groupBy, maxOf, sumOf } from "../model/collections.ts";
-import { type PricedNode, roundMoney } from "../model/priced-node.ts";
-import { type Pods, podsOf } from "../scheduling/cluster.ts";
+import { groupBy } from "../model/collections.ts";
+import type { PricedNode } from "../model/priced-node.ts";
+import { podsOf } from "../scheduling/cluster.ts";
 import type { Load } from "./loads.ts";
 import type { NodeScaler } from "./node-scalers.ts";
-import type { Run, Sample, WorkloadRun } from "./replay.ts";
+import { Recorder } from "./record.ts";
+import type { Run } from "./replay.ts";
 import { ScaledWorkload } from "./scaled-workload.ts";
 import { TimedCluster } from "./timed-cluster.ts";
 
@@ -19,102 +20,29 @@ export interface Course {
   hourlyCostOf: (nodes: PricedNode[]) => number;
 }
 
-/** The HPA's own default tolerance, within which it sees nothing to do. */
-const ABOVE_TARGET = 1.1;
-
 export function runThrough(scaler: NodeScaler, course: Course): Omit<Run, "name" | "autoscaler"> {
-  const { durationSeconds, sampleSeconds } = course;
-  const { simulation } = scaler;
+  const { durationSeconds, sampleSeconds, podStartupSeconds } = course;
   const cluster = new TimedCluster(scaler, course.nodeStartupSecondsOf);
   const scaled = scaledWorkloadsOf(scaler, course.loads);
-  const records = scaled.map(
-    ({ variants, autoscaling }): WorkloadRun => ({
-      workload: simulation.cluster.roster.workloads[variants[0]].id,
-      replicas: [],
-      maxReplicas: autoscaling.maxReplicas,
-      pendingPodMinutes: 0,
-      minutesAboveTarget: 0,
-      minutesCapped: 0,
-    }),
-  );
-  const unitDemand = sumOf(scaled, (each) => each.unitDemand) || 1;
-  const waits = new Waits();
-  const samples: Sample[] = [];
-  let fleet = { revision: -1, nodes: 0, hourlyCost: 0 };
-  let [evictions, totalCost] = [0, 0];
-
+  const recorder = new Recorder(scaled, durationSeconds, sampleSeconds);
+  let bill = { revision: -1, nodes: 0, hourlyCost: 0 };
   for (let now = 0; now < durationSeconds; now += HPA_SYNC_SECONDS) {
     const changed = scaled.filter((each) => each.sync(now));
     const evicted = cluster.advance(now, changed.length > 0);
-    evictions += sumOf(evicted.values(), Number);
-    if (fleet.revision !== cluster.revision) {
+    for (const workload of scaled) workload.observe(evicted, now + podStartupSeconds);
+    if (bill.revision !== cluster.revision) {
       const { revision, billedNodes } = cluster;
-      // An unknown price makes every sum that it enters unknown.
-      fleet = {
+      const isPriced = billedNodes.every(({ hourlyPrice }) => hourlyPrice !== null);
+      bill = {
         revision,
         nodes: billedNodes.length,
-        hourlyCost: billedNodes.some(({ hourlyPrice }) => hourlyPrice === null)
-          ? Number.NaN
-          : course.hourlyCostOf(billedNodes),
+        hourlyCost: isPriced ? course.hourlyCostOf(billedNodes) : Number.NaN,
       };
     }
-
     const seconds = Math.min(HPA_SYNC_SECONDS, durationSeconds - now);
-    const minutes = seconds / 60;
-    const at = Math.floor(now / sampleSeconds);
-    const pendingPods = sumOf(simulation.pending.values(), Number);
-    const before = samples[at] ?? {
-      load: 0,
-      replicas: 0,
-      nodes: 0,
-      pendingPods: 0,
-      pendingPodMinutes: 0,
-      hourlyCost: 0,
-    };
-    const shareOfSample = seconds / Math.min(sampleSeconds, durationSeconds - at * sampleSeconds);
-    samples[at] = {
-      minute: (at * sampleSeconds) / 60,
-      load: Math.max(before.load, sumOf(scaled, ({ demand }) => demand) / unitDemand),
-      replicas: Math.max(
-        before.replicas,
-        sumOf(scaled, ({ replicas }) => replicas),
-      ),
-      nodes: Math.max(before.nodes, fleet.nodes),
-      pendingPods: Math.max(before.pendingPods, pendingPods),
-      pendingPodMinutes: before.pendingPodMinutes + pendingPods * minutes,
-      hourlyCost: (before.hourlyCost ?? 0) + fleet.hourlyCost * shareOfSample,
-    };
-    totalCost += (fleet.hourlyCost * seconds) / 3600;
-    waits.observe(simulation.pending, now, seconds);
-    for (const [index, workload] of scaled.entries()) {
-      workload.observe(evicted, now + course.podStartupSeconds);
-      const record = records[index];
-      const { demand, replicas } = workload;
-      record.replicas[at] = Math.max(record.replicas[at] ?? 0, replicas);
-      record.pendingPodMinutes += workload.countIn(simulation.pending) * minutes;
-      if (demand <= ABOVE_TARGET * (replicas - workload.podsAt(now).unready)) continue;
-      record.minutesAboveTarget += minutes;
-      if (replicas === record.maxReplicas && demand > ABOVE_TARGET * replicas)
-        record.minutesCapped += minutes;
-    }
+    recorder.add({ ...bill, atSeconds: now, seconds, pending: scaler.simulation.pending, evicted });
   }
-
-  const money = (usd: number | null): number | null =>
-    usd === null || Number.isNaN(usd) ? null : roundMoney(usd);
-  return {
-    totalCost: money(totalCost),
-    hourlyCost: money((totalCost * 3600) / durationSeconds),
-    pendingPodMinutes: sumOf(samples, ({ pendingPodMinutes }) => pendingPodMinutes),
-    longestWaitSeconds: waits.longestSeconds,
-    pendingPodsAtEnd: sumOf(simulation.pending.values(), Number),
-    evictions,
-    samples: samples.map((each) => ({
-      ...each,
-      load: Number(each.load.toFixed(4)),
-      hourlyCost: money(each.hourlyCost),
-    })),
-    workloads: records,
-  };
+  return recorder.run;
 }
 
 /** Each starts with today's replicas, ready, even where the plan was made for another count. */
@@ -133,21 +61,4 @@ function scaledWorkloadsOf({ simulation }: NodeScaler, loads: Map<string, Load>)
   simulation.schedule();
   for (const workload of scaled) workload.observe(new Map(), Number.NEGATIVE_INFINITY);
   return scaled;
-}
-
-/** Pods of one workload are alike, so the one that has waited longest is taken to leave the queue first. */
-class Waits {
-  longestSeconds = 0;
-  readonly #since = new Map<number, number[]>();
-
-  observe(pending: Pods, now: number, forSeconds: number): void {
-    for (const w of this.#since.keys()) if (!pending.has(w)) this.#since.delete(w);
-    for (const [w, count] of pending) {
-      const queue = getOrCreate(this.#since, w, () => []);
-      queue.splice(0, queue.length - count);
-      while (queue.length < count) queue.push(now);
-    }
-    const longest = maxOf(this.#since.values(), ([oldest]) => now + forSeconds - oldest);
-    this.longestSeconds = Math.max(this.longestSeconds, longest);
-  }
 }

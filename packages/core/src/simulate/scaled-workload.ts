@@ -14,6 +14,7 @@ const COOLDOWN_SECONDS = 300;
 const SCRAPE_SECONDS = 15;
 
 export class ScaledWorkload {
+  readonly id: string;
   replicas: number;
   /** The pods that would carry the present load exactly on target. */
   demand = 0;
@@ -33,7 +34,7 @@ export class ScaledWorkload {
   /** `variants` are its indexes in the roster. New pods are of the first. */
   constructor(
     private readonly simulation: Simulation,
-    readonly variants: number[],
+    private readonly variants: number[],
     readonly autoscaling: WorkloadAutoscaling,
     load: Load,
     placed: Pods,
@@ -43,7 +44,9 @@ export class ScaledWorkload {
     const hasEvents = metrics.some(({ type }) => type === "External" || type === "Object");
     this.#idleReplicas = hasEvents ? (keda?.idleReplicas ?? (minReplicas === 0 ? 0 : undefined)) : undefined;
     this.#hpa = new Hpa({ ...autoscaling, minReplicas: this.#activeReplicas });
-    this.#meters = metersOf(simulation.cluster.roster.workloads[variants[0]], autoscaling);
+    const workload = simulation.cluster.roster.workloads[variants[0]];
+    this.id = workload.id;
+    this.#meters = metersOf(workload, autoscaling);
     this.#loadAt = load.start();
     this.unitDemand = Math.max(1, load.todaysReplicas);
     this.#placed = this.countIn(placed);

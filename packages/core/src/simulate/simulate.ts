@@ -1,13 +1,13 @@
 /** Replays a load curve through the HPA, the scheduler and the node autoscaler, on today's pools and on the recommended ones. */
+import type { Advice } from "../advise/advice.ts";
 import { type AdviseHooks, study } from "../advise/advise.ts";
 import type { AdviseOptions } from "../advise/options.ts";
 import type { Catalog } from "../model/catalog.ts";
-import { roundMoney } from "../model/priced-node.ts";
-import type { Snapshot, Warning } from "../model/snapshot.ts";
-import { listOf, plural } from "../model/text.ts";
+import { type PricedNode, roundMoney } from "../model/priced-node.ts";
+import type { Snapshot } from "../model/snapshot.ts";
 import type { LoadCurve } from "./curve.ts";
 import { type LoadOptions, loadsOf } from "./loads.ts";
-import { lacksRequest } from "./metrics.ts";
+import { rivalAssumptions, warningsOf } from "./notes.ts";
 import type { Replay, Run } from "./replay.ts";
 import { rivalsOf } from "./rivals.ts";
 import { type Course, runThrough } from "./run.ts";
@@ -54,84 +54,69 @@ export async function simulate(
     .filter(({ id }) => !planned.has(id))
     .map((workload) => ({ ...workload, replicas: 1 }));
 
-  const durationMinutes = curve.durationSeconds / 60;
-  const sampleMinutes =
-    SAMPLE_MINUTES.find((each) => durationMinutes / each <= MAX_SAMPLES) ?? LONGEST_SAMPLE_MINUTES;
-  const { nodeStartupSeconds, podStartupSeconds = DEFAULT_POD_STARTUP_SECONDS } = options;
-  const stated = new Map(
-    catalog.types.flatMap(({ name, startupMinutes }) =>
-      startupMinutes === undefined ? [] : [[name, 60 * startupMinutes]],
-    ),
-  );
-  const course: Course = {
-    loads,
-    durationSeconds: curve.durationSeconds,
-    sampleSeconds: 60 * sampleMinutes,
-    podStartupSeconds,
-    nodeStartupSecondsOf: ({ instanceType }) =>
-      nodeStartupSeconds ?? stated.get(instanceType) ?? DEFAULT_NODE_STARTUP_SECONDS,
-    hourlyCostOf: (nodes) => found.task.market.tariff.totalOf(nodes),
-  };
+  const { course, assumption } = courseOf(curve, catalog, options);
+  const hourlyCostOf = (nodes: PricedNode[]): number => found.task.market.tariff.totalOf(nodes);
   const rivals = rivalsOf(present, found, dormant, options.scaleDownDelaySeconds);
   const runs = rivals.map(
-    ({ name, autoscaler, scaler }): Run => ({ name, autoscaler, ...runThrough(scaler, course) }),
+    ({ name, autoscaler, scaler }): Run => ({
+      name,
+      autoscaler,
+      ...runThrough(scaler, { ...course, loads, hourlyCostOf }),
+    }),
   );
-  const [before, after] = runs;
-  // A cluster that leaves pods without a node is cheap for the wrong reason.
-  const isComparable =
-    (advice.saving || before.name === "baseline" || !advice.current) &&
-    after.pendingPodsAtEnd <= before.pendingPodsAtEnd;
-
-  const blind = followers
-    .filter((each) => each.autoscaling && lacksRequest(each, each.autoscaling))
-    .map(({ id }) => id);
-  const startup = `${nodeStartupSeconds ?? DEFAULT_NODE_STARTUP_SECONDS} s${nodeStartupSeconds === undefined && stated.size > 0 ? ", or what the catalog says," : ""}`;
   return {
     schemaVersion: 1,
     prices: advice.prices,
     start: curve.start,
-    durationMinutes,
-    sampleMinutes,
+    durationMinutes: course.durationSeconds / 60,
+    sampleMinutes: course.sampleSeconds / 60,
     runs,
-    saving:
-      isComparable && before.totalCost && after.totalCost !== null
-        ? {
-            totalCost: roundMoney(before.totalCost - after.totalCost),
-            share: Number((1 - after.totalCost / before.totalCost).toFixed(4)),
-          }
-        : null,
+    saving: savingOf(runs, advice),
     unschedulable: advice.unschedulable,
     assumptions: [
       ...assumptions,
-      `A node takes ${startup} to start and a pod ${podStartupSeconds} s (--node-startup, --pod-startup).`,
-      `A node may go after ${rivals[1].scaler.scaleDownDelaySeconds} s without need (--scale-down-delay).`,
-      ...rivals.map(({ assumption }) => assumption),
+      assumption,
+      ...rivalAssumptions(rivals),
       ...(options.rightsize
         ? ["Only the recommended run has the new requests and autoscaler targets (--rightsize)."]
         : []),
     ],
-    warnings: [
-      ...warnings,
-      ...blindWarnings(blind),
-      ...runs.flatMap(pendingWarnings),
-      ...cappedWarnings(after),
-      ...advice.warnings,
-    ],
+    warnings: [...warnings, ...warningsOf(followers, runs), ...advice.warnings],
   };
 }
 
-function blindWarnings(subjects: string[]): Warning[] {
-  const message = `The autoscaler of ${listOf(subjects)} cannot use its metric, because a container lacks that request. Add the request.`;
-  return subjects.length > 0 ? [{ code: "metric-without-request", message, subjects }] : [];
+/** The times of a replay, and a sentence on those that are assumed. */
+function courseOf(
+  { durationSeconds }: LoadCurve,
+  { types }: Catalog,
+  { nodeStartupSeconds, podStartupSeconds = DEFAULT_POD_STARTUP_SECONDS }: SimulateOptions,
+): { course: Omit<Course, "loads" | "hourlyCostOf">; assumption: string } {
+  const sampleMinutes =
+    SAMPLE_MINUTES.find((each) => durationSeconds / 60 / each <= MAX_SAMPLES) ?? LONGEST_SAMPLE_MINUTES;
+  const stated = new Map(
+    types.flatMap(({ name, startupMinutes }) =>
+      nodeStartupSeconds === undefined && startupMinutes !== undefined ? [[name, 60 * startupMinutes]] : [],
+    ),
+  );
+  const usualSeconds = nodeStartupSeconds ?? DEFAULT_NODE_STARTUP_SECONDS;
+  return {
+    course: {
+      durationSeconds,
+      sampleSeconds: 60 * sampleMinutes,
+      podStartupSeconds,
+      nodeStartupSecondsOf: ({ instanceType }) => stated.get(instanceType) ?? usualSeconds,
+    },
+    assumption: `A node takes ${usualSeconds} s${stated.size > 0 ? ", or what the catalog says," : ""} to start and a pod ${podStartupSeconds} s (--node-startup, --pod-startup).`,
+  };
 }
 
-function pendingWarnings({ name, pendingPodsAtEnd }: Run): Warning[] {
-  const message = `On ${name === "today" ? "today's" : `the ${name}`} pools, the curve ends with ${plural(pendingPodsAtEnd, "pod")} Pending.`;
-  return pendingPodsAtEnd > 0 ? [{ code: "pending-at-end", message }] : [];
-}
-
-function cappedWarnings({ workloads }: Run): Warning[] {
-  const subjects = workloads.filter(({ minutesCapped }) => minutesCapped > 0).map(({ workload }) => workload);
-  const message = `The load needs more than maxReplicas of ${listOf(subjects)}. No choice of nodes helps with that.`;
-  return subjects.length > 0 ? [{ code: "max-replicas-reached", message, subjects }] : [];
+function savingOf([before, after]: Run[], advice: Advice): Replay["saving"] {
+  const isPlanComparable = advice.saving || before.name === "baseline" || !advice.current;
+  // A cluster that leaves pods without a node is cheap for the wrong reason.
+  const runsAsMany = after.pendingPodsAtEnd <= before.pendingPodsAtEnd;
+  if (!isPlanComparable || !runsAsMany || !before.totalCost || after.totalCost === null) return null;
+  return {
+    totalCost: roundMoney(before.totalCost - after.totalCost),
+    share: Number((1 - after.totalCost / before.totalCost).toFixed(4)),
+  };
 }

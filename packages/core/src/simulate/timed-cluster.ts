@@ -1,7 +1,7 @@
 /** A cluster in which nodes take time to start, and are paid for from the moment that they are ordered. */
 import { increment } from "../model/collections.ts";
 import type { PricedNode } from "../model/priced-node.ts";
-import type { Pods } from "../scheduling/cluster.ts";
+import { nodesIn, type Pods } from "../scheduling/cluster.ts";
 import { type Cloud, type NodeScaler, SCAN_SECONDS } from "./node-scalers.ts";
 
 export class TimedCluster implements Cloud {
@@ -19,7 +19,7 @@ export class TimedCluster implements Cloud {
   ) {}
 
   get billedNodes(): PricedNode[] {
-    return [...this.scaler.simulation.nodes, ...this.#arriving.map(({ node }) => node)];
+    return [...this.scaler.simulation.nodes, ...nodesIn(this.#arriving)];
   }
 
   /** Lets nodes join, then the scheduler act, then the autoscaler. Returns the pods that were evicted. */
@@ -41,10 +41,7 @@ export class TimedCluster implements Cloud {
     if (simulation.pending.size > 0 && (havePodsChanged || this.revision !== this.#revisionAtGrowth)) {
       this.#revisionAtGrowth = this.revision;
       simulation.schedule();
-      simulation.planBeyond(
-        this.#arriving.map(({ node }) => node),
-        (pending) => scaler.grow(now, pending, this),
-      );
+      simulation.planBeyond(nodesIn(this.#arriving), (pending) => scaler.grow(now, pending, this));
     }
     const mayBeDue = now - this.#changedAtSeconds <= scaler.scaleDownDelaySeconds + 2 * SCAN_SECONDS;
     if (mayBeDue && now % SCAN_SECONDS === 0) scaler.shrink(now, this);

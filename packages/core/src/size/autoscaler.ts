@@ -1,12 +1,14 @@
 /** What Cluster Autoscaler would run for the same totals. It needs pods, so the demand is cut into equal ones. */
+
 import { runClusterAutoscaler } from "../autoscalers/cluster-autoscaler.ts";
 import type { ExpanderName } from "../autoscalers/expanders.ts";
-import { increment, minBy, range, sumOf } from "../model/collections.ts";
+import { increment, minBy, range, sumOf, totalOf } from "../model/collections.ts";
 import { HOSTNAME } from "../model/labels.ts";
 import type { PricedNode } from "../model/priced-node.ts";
 import { GIB } from "../model/quantity.ts";
 import { NVIDIA_GPU, type Resources } from "../model/resources.ts";
 import { plainPod, type Workload } from "../model/workload.ts";
+import { vacant } from "../scheduling/cluster.ts";
 import { Roster } from "../scheduling/roster.ts";
 import type { Candidate } from "./candidates.ts";
 import { type Counts, type Problem, termsOf } from "./problem.ts";
@@ -81,7 +83,7 @@ export function simulateAutoscaler(
         roster,
         groups,
         expanders: [expander],
-        start: groups.flatMap(({ members }) => members.map((node) => ({ node, pods: new Map() }))),
+        start: vacant(groups.flatMap(({ members }) => members)),
         pending: new Map(workloads.map(({ replicas }, w) => [w, replicas])),
         minimum: { nodes: problem.minNodes, zones: [] },
       },
@@ -89,7 +91,7 @@ export function simulateAutoscaler(
     );
     const counts: Counts<Candidate> = new Map();
     for (const { pool } of nodes) increment(counts, poolOf.get(pool) as Candidate);
-    return { counts, pendingPods: sumOf(pending.values(), Number) };
+    return { counts, pendingPods: totalOf(pending) };
   });
   const fewestPending = Math.min(...runs.map(({ pendingPods }) => pendingPods));
   const best = runs.filter(({ pendingPods }) => pendingPods === fewestPending);

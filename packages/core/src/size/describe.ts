@@ -1,7 +1,7 @@
 /** Turns counts into the parts of a `Sizing`. */
 
 import { capacityOf } from "../model/catalog.ts";
-import { sortBy, sumOf, unique } from "../model/collections.ts";
+import { sortBy, sumOf, totalOf, unique } from "../model/collections.ts";
 import { roundMoney } from "../model/priced-node.ts";
 import type { Candidate } from "./candidates.ts";
 import { describeBound } from "./contradiction.ts";
@@ -49,7 +49,7 @@ export function fleetOf(setting: Setting, counts: Counts<Candidate>): SizedFleet
       meanUtilization: mean((ratio) => Math.min(1, 1 / ratio)),
       overProvisioning: mean((ratio) => Math.max(0, ratio - 1)),
       shortage: mean((ratio) => Math.max(0, 1 - ratio)),
-      nodes: sumOf(counts.values(), Number),
+      nodes: totalOf(counts),
       types: unique(Array.from(counts.keys(), ({ type }) => type)).length,
       providers: providersOf(counts.keys()).length,
       changes: nodesApart(existingOf(setting), counts),

@@ -1,13 +1,15 @@
 /** The totals of a cluster or of manifests, for `size -f`. */
+
 import { placementToday } from "../advise/plan/today.ts";
 import { scopeOf } from "../advise/scope/scope.ts";
 import { locationOf } from "../catalog/places.ts";
 import type { Catalog } from "../model/catalog.ts";
-import { groupBy, sumOf } from "../model/collections.ts";
+import { sumOf, tally } from "../model/collections.ts";
 import { GIB } from "../model/quantity.ts";
 import { addResources, noResources } from "../model/resources.ts";
 import type { Snapshot, Warning } from "../model/snapshot.ts";
 import { plural } from "../model/text.ts";
+import { nodesIn } from "../scheduling/cluster.ts";
 import type { SizeOptions } from "./options.ts";
 
 /** The pods' requests are the demand, and the worker nodes exist, as far as the catalog prices them on demand. */
@@ -23,14 +25,11 @@ export function totalsOf(
     noResources(),
   );
   const gpu = sumOf(Object.entries(requests), ([name, amount]) => (name.endsWith("/gpu") ? amount : 0));
-  const nodes = placementToday(scope, catalog).map(({ node }) => node);
+  const nodes = nodesIn(placementToday(scope, catalog));
   const priced = nodes.filter(
     ({ hourlyPrice, capacityType }) => hourlyPrice !== null && capacityType === "on-demand",
   );
-  const existing = Array.from(
-    groupBy(priced, (node) => node.instanceType),
-    ([type, { length }]) => [type, length],
-  );
+  const existing = tally(priced.map((node) => node.instanceType));
   const ignored = nodes.length - priced.length;
   const message = `Not counted as existing: ${plural(ignored, "node")} on spot, or without a price in the catalog.`;
   return {

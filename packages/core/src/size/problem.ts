@@ -1,5 +1,5 @@
 /** The model of docs/size.md in numbers. Every method is judged by `objectiveOf` and `violationsOf`, never by a solver's word. */
-import { increment, sumOf, unique } from "../model/collections.ts";
+import { increment, sumOf, totalOf, unique } from "../model/collections.ts";
 import type { Weights } from "./options.ts";
 import type { Total } from "./totals.ts";
 
@@ -163,7 +163,7 @@ export function excessesOf(problem: Problem, counts: Counts): (Bound & { excess:
       { kind: "lower" as const, need, excess: need.demand - need.shortfall - balances[r].supply },
       { kind: "upper" as const, need, excess: balances[r].supply - need.demand - need.waste },
     ]),
-    { kind: "minNodes", excess: problem.minNodes - sumOf(counts.values(), Number) },
+    { kind: "minNodes", excess: problem.minNodes - totalOf(counts) },
     {
       kind: "maxChanges",
       excess:

@@ -10,6 +10,12 @@ import type { GridPoint, Outcome } from "./result.ts";
 /** The values to try for each weight. */
 export type Grid = Partial<Record<keyof Weights, number[]>>;
 
+/** The best fleet under one set of weights. */
+export interface Weighted {
+  outcome: Outcome;
+  metrics: Metrics;
+}
+
 /** Weights are in dollars, so the usual values follow the plan's cost. β3 only matters where a shortage is tolerated. */
 export function weightsToTry(grid: Grid, hourlyCost: number, needs: Need[]): Weights[] {
   const ofCost = (shares: number[], unit = 1): number[] =>
@@ -34,10 +40,7 @@ export function weightsToTry(grid: Grid, hourlyCost: number, needs: Need[]): Wei
   );
 }
 
-export function* searchGrid(
-  all: Weights[],
-  solve: (weights: Weights) => { outcome: Outcome; metrics: Metrics } | undefined,
-): GridSearch {
+export function* searchGrid(all: Weights[], solve: (weights: Weights) => Weighted | undefined): GridSearch {
   const fleets = new Map<string, Omit<GridPoint, "isOnFront">>();
   for (const weights of all) {
     const solved = solve(weights);

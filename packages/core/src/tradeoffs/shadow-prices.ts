@@ -34,9 +34,7 @@ export function valuationOf(highs: Highs, { market, pods }: Task): Valuation {
   const hourlyCosts = new Map<string, number>();
   const groups = Array.from(groupBy(pods, ([w]) => offersFor(w).join()).values(), (members) => {
     const offers = offersFor(members[0][0]).map((o) => market.offers[o]);
-    const demand = inUnits(
-      measures.map((_, r) => sumOf(members, ([w, count]) => count * roster.sizes[w][r])),
-    );
+    const demand = inUnits(measures.map((_, r) => roster.requestOf(members, r)));
     const prices = Lp.with(highs, (lp) => {
       const rows = demand.map((amount) => lp.atLeast(amount));
       for (const offer of offers)

@@ -18,7 +18,7 @@ import { existingOf, type Setting, settingOf } from "../size/setting.ts";
 import { noFleet } from "../size/size.ts";
 import { UNITS } from "../size/totals.ts";
 import { explore, type TradeoffHooks } from "./explore.ts";
-import { type Grid, searchGrid, weightsToTry } from "./grid.ts";
+import { type Grid, searchGrid, type Weighted, weightsToTry } from "./grid.ts";
 import type { DemandPoint, Outcome, Tradeoffs } from "./result.ts";
 import { isOfType, outcomeOf, repriced, type Solved, type Subject, type Variation } from "./subject.ts";
 
@@ -146,7 +146,7 @@ class Totals implements Subject {
     }
   }
 
-  weighted(weights: Weights): ReturnType<Parameters<typeof searchGrid>[1]> {
+  weighted(weights: Weights): Weighted | undefined {
     const setting = settingOf(this.setting.catalogs, { ...this.setting.options, ...weights });
     const counts = this.#optimum(setting.problem)?.counts;
     return counts && { outcome: outcomeIn(setting, counts), metrics: fleetOf(setting, counts).metrics };
