@@ -150,6 +150,20 @@ describe("output", () => {
     expect(await ended).toEqual([0, null]);
   });
 
+  test("nor does an editor that leaves the language server", async () => {
+    const body = JSON.stringify({
+      jsonrpc: "2.0",
+      id: 1,
+      method: "initialize",
+      params: { capabilities: {} },
+    });
+    const child = spawn(process.execPath, [BIN, "lsp", "--stdio"]);
+    onTestFinished(() => child.kill("SIGKILL"));
+    child.stdout.destroy();
+    child.stdin.write(`Content-Length: ${body.length}\r\n\r\n${body}`);
+    expect(await Promise.all([text(child.stderr), once(child, "close")])).toEqual(["", [0, null]]);
+  });
+
   test.runIf(existsSync("/dev/full"))("a full disk is an error, without a stack", () => {
     const full = openSync("/dev/full", "w");
     const { status, stderr } = spawnSync(process.execPath, [BIN, "prices", "list"], {

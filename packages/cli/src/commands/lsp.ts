@@ -12,6 +12,8 @@ export class Lsp extends Command {
   async run(): Promise<void> {
     await this.parse(Lsp);
     const { serve } = await import("@nodemix/language-server/server");
+    // The editor has gone, and there is nothing to finish.
+    process.stdout.once("error", () => process.exit());
     serve({ input: process.stdin, output: process.stdout });
   }
 }
