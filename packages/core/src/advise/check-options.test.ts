@@ -1,0 +1,15 @@
+import { advise, InputError } from "@nodemix/core";
+import { expect, test } from "vitest";
+import { catalogOf, deployment, snapshotOf } from "../../../../test/support/objects.ts";
+
+test.each([
+  [{ fit: "snug" }, /fit: "snug" is none of scheduler/],
+  [{ allow: ["spot", "arm"] }, /allow: "arm"/],
+  [{ survive: "rack" }, /survive: "rack"/],
+  [{ headroomPercent: -50 }, /headroomPercent: -50/],
+  [{ headroomPercent: Number.NaN }, /headroomPercent: NaN/],
+])("a library caller's %o gets an error and no plan", async (options, message) => {
+  const advice = advise(snapshotOf([deployment("web")]), catalogOf(["small", 2, 8, 0.1]), options);
+  await expect(advice).rejects.toThrow(InputError);
+  await expect(advice).rejects.toThrow(message);
+});
