@@ -1,6 +1,6 @@
 /** Requests to the API server. Whoever holds an `ApiClient` can only read; `operate/writer.ts` adds the writes. */
-import http from "node:http";
-import https from "node:https";
+import type http from "node:http";
+import type https from "node:https";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { KubeConfig } from "@kubernetes/client-node/dist/config.js";
@@ -10,6 +10,7 @@ import { readTextFile } from "../text-file.ts";
 import type { Target } from "./kubeconfig.ts";
 import { type Credential, logIn } from "./login.ts";
 import { proxyFromEnv } from "./proxy.ts";
+import { open, send } from "./request.ts";
 import { type ApiResponse, readResponse } from "./response.ts";
 
 export interface ClientOptions {
@@ -65,7 +66,12 @@ export class ApiClient {
     const headers = { ...request.headers, "Accept-Encoding": "identity" };
     let response: http.IncomingMessage | undefined;
     try {
-      response = await this.#open(path, { ...request, headers, signal, timeout: WATCH_SILENCE_MILLIS });
+      response = await open(this.target.server + path, {
+        ...request,
+        headers,
+        signal,
+        timeout: WATCH_SILENCE_MILLIS,
+      });
       if (response.statusCode === 200) {
         for await (const line of createInterface({ input: response })) yield eventIn(line);
       } else {
@@ -100,12 +106,8 @@ export class ApiClient {
       } else if (response && (attempt >= maxAttempts || !retried.has(response.status))) {
         return response;
       } else {
-        await sleep(
-          Math.min(
-            MAX_BACKOFF_MILLIS,
-            response?.retryAfterMillis ?? FIRST_BACKOFF_MILLIS * 2 ** (attempt - 1),
-          ),
-        );
+        const backoffMillis = response?.retryAfterMillis ?? FIRST_BACKOFF_MILLIS * 2 ** (attempt - 1);
+        await sleep(Math.min(MAX_BACKOFF_MILLIS, backoffMillis));
       }
     }
   }
@@ -160,7 +162,6 @@ export class ApiClient {
 
   #send(path: string, request: https.RequestOptions, write: Write | undefined): Promise<ApiResponse> {
     const { requestTimeoutMillis } = this.options;
-    const signal = requestTimeoutMillis ? AbortSignal.timeout(requestTimeoutMillis) : undefined;
     const body = write?.body && JSON.stringify(write.body);
     const headers = {
       ...request.headers,
@@ -170,25 +171,8 @@ export class ApiClient {
       }),
     };
     const timeout = requestTimeoutMillis ?? SILENCE_MILLIS;
-    return new Promise<ApiResponse>((resolve, reject) => {
-      // A proxy agent that is still connecting does not pass the abort on.
-      signal?.addEventListener("abort", () =>
-        reject(new Error(`no answer within ${requestTimeoutMillis} ms`)),
-      );
-      this.#open(path, { ...request, method: write?.method, headers, signal, timeout }, body)
-        .then(readResponse)
-        .then(resolve, reject);
-    });
-  }
-
-  #open(path: string, request: https.RequestOptions, body?: string): Promise<http.IncomingMessage> {
-    const { server } = this.target;
-    return new Promise((resolve, reject) => {
-      const outgoing = (server.startsWith("https:") ? https : http).request(server + path, request, resolve);
-      outgoing.on("error", reject);
-      outgoing.on("timeout", () => outgoing.destroy(new Error("the request timed out")));
-      outgoing.end(body);
-    });
+    const outgoing = { ...request, method: write?.method, headers, timeout, body };
+    return send(this.target.server + path, outgoing, requestTimeoutMillis);
   }
 
   #unreachable(error: unknown): ExternalError {

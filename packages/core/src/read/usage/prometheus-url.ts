@@ -1,13 +1,11 @@
 /** A Prometheus with an address of its own. Redirects are not followed, so credentials go nowhere else. */
-import http from "node:http";
-import https from "node:https";
 import querystring from "node:querystring";
 import { setTimeout as sleep } from "node:timers/promises";
 import { HttpProxyAgent, HttpsProxyAgent } from "hpagent";
 import { codeOf, ExternalError, InputError, messageOf } from "../../model/errors.ts";
 import { withoutSecrets } from "../../model/text.ts";
 import { proxyFromEnv } from "../cluster/proxy.ts";
-import { type ApiResponse, readResponse } from "../cluster/response.ts";
+import { send } from "../cluster/request.ts";
 import { type Endpoint, RETRIED_STATUSES } from "./prometheus-api.ts";
 
 export interface UrlOptions {
@@ -45,7 +43,7 @@ export function endpointAt({
   ];
 
   const proxy = proxyFromEnv(url, env);
-  const [client, ProxyAgent] = url.protocol === "https:" ? [https, HttpsProxyAgent] : [http, HttpProxyAgent];
+  const ProxyAgent = url.protocol === "https:" ? HttpsProxyAgent : HttpProxyAgent;
   const options = {
     headers: {
       accept: "application/json",
@@ -56,16 +54,6 @@ export function endpointAt({
     agent: proxy ? new ProxyAgent({ proxy }) : undefined,
   };
   let patienceMillis = FIRST_ANSWER_MILLIS;
-  const send = (target: string): Promise<ApiResponse> =>
-    new Promise((resolve, reject) => {
-      const signal = AbortSignal.timeout(patienceMillis);
-      signal.addEventListener("abort", () =>
-        reject(new Error(`no answer within ${patienceMillis / 1000} s`)),
-      );
-      client
-        .get(target, { ...options, signal }, (response) => readResponse(response).then(resolve, reject))
-        .on("error", reject);
-    });
 
   return {
     address,
@@ -74,7 +62,7 @@ export function endpointAt({
       const target = `${address}${path}?${new URLSearchParams([...url.searchParams, ...Object.entries(parameters)])}`;
       for (let attempt = 0; ; attempt++) {
         const isLast = attempt === BACKOFFS_MILLIS.length;
-        const response = await send(target).catch((error: unknown) => {
+        const response = await send(target, options, patienceMillis).catch((error: unknown) => {
           if (isLast || codeOf(error) !== "ECONNRESET") throw unreachable(address, error);
         });
         patienceMillis = ANSWER_MILLIS;
