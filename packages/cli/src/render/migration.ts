@@ -3,6 +3,7 @@ import type { Migration } from "@nodemix/core";
 import { groupBy, sumOf } from "@nodemix/core/model/collections";
 import type { Blocker, Stage } from "@nodemix/core/model/migration";
 import { listOf, plural } from "@nodemix/core/model/text";
+import { factLines, labelled } from "./facts.ts";
 import { hanging, monthly, printable, styled, table } from "./text.ts";
 
 /** Further stages have their commands in `-o wide` and `-o json`. */
@@ -19,12 +20,13 @@ export function migrationSections(migration: Migration, isWide: boolean): string
       ...(index === 0 ? [styled(["bold", "yellow"], "Blocked")] : []),
       ...hanging("- ", blockerText(blocker)),
     ]),
-    [
-      ...notes.flatMap((note, index) => hanging((index === 0 ? "Notes" : "").padEnd(11), note)),
-      ...variables.flatMap(({ name, meaning }, index) =>
-        hanging((index === 0 ? "Set" : "").padEnd(11), `${name}: ${meaning}`),
+    factLines([
+      ...labelled("Notes", notes),
+      ...labelled(
+        "Set",
+        variables.map(({ name, meaning }) => `${name}: ${meaning}`),
       ),
-    ],
+    ]),
     ...shown.map(stageLines),
     hidden > 0 ? [`-o wide has the commands of ${plural(hidden, "more stage")}.`] : [],
   ];

@@ -4,7 +4,8 @@ import { DAY_MILLIS } from "@nodemix/core/model/time";
 import { PeakCalendar } from "@nodemix/core/spot/peaks";
 import { REASONS, type SpotSchedule } from "@nodemix/core/spot/schedule";
 import type { SpotSimulation } from "@nodemix/core/spot/simulate/simulate";
-import { hanging, monthly, percent, priceSource, printable, styled, table } from "./text.ts";
+import { factLines, labelled } from "./facts.ts";
+import { monthly, percent, priceSource, printable, styled, table } from "./text.ts";
 
 export function renderSchedule({ now, timezone, peaks, actions, missed }: SpotSchedule): string {
   if (actions.length + missed.length === 0) return "No node has an expiry to plan for.\n";
@@ -78,20 +79,22 @@ export function renderSimulation(simulation: SpotSimulation): string {
     "",
     ...table([heading, ...rows], "llrrrrrr"),
     "",
-    ...hanging(
-      "Columns   ",
-      "Up: the share of the time that a pod runs. Graceful: the machines that ended after a drain. Expiries in peak hours, and restarts of pods whose node ended, are per day.",
-    ),
-    ...hanging(
-      "Assumed   ",
-      `A machine is taken early with a chance of ${percent(dailyPreemptionShare)} a day, which is noticed after ${detectMinutes} min. A machine boots in ${bootMinutes} min and a pod starts in ${podStartMinutes} min. ${percent(spareShare)} of the room is spare. Each pod has ${plural(assumptions.rolloutsPerDay, "rollout")} a day.`,
-    ),
-    ...(onDemandHourlyCost === null
-      ? []
-      : hanging(
-          "Prices    ",
-          `On demand, ${monthly(onDemandHourlyCost)} a month (100%). ${priceSource(simulation.prices)}`,
-        )),
+    ...factLines([
+      [
+        "Columns",
+        "Up: the share of the time that a pod runs. Graceful: the machines that ended after a drain. Expiries in peak hours, and restarts of pods whose node ended, are per day.",
+      ],
+      [
+        "Assumed",
+        `A machine is taken early with a chance of ${percent(dailyPreemptionShare)} a day, which is noticed after ${detectMinutes} min. A machine boots in ${bootMinutes} min and a pod starts in ${podStartMinutes} min. ${percent(spareShare)} of the room is spare. Each pod has ${plural(assumptions.rolloutsPerDay, "rollout")} a day.`,
+      ],
+      ...labelled(
+        "Prices",
+        onDemandHourlyCost === null
+          ? []
+          : [`On demand, ${monthly(onDemandHourlyCost)} a month (100%). ${priceSource(simulation.prices)}`],
+      ),
+    ]),
     "",
   ].join("\n");
 }

@@ -1,6 +1,7 @@
 import type { WatchedAdvice } from "@nodemix/core";
 import { sumOf } from "@nodemix/core/model/collections";
 import { plural } from "@nodemix/core/model/text";
+import { nodeCountOf } from "./fleets.ts";
 import { byType } from "./migration.ts";
 import { monthly, percent, printable, styled } from "./text.ts";
 
@@ -23,7 +24,7 @@ export function watchLine({
   unschedulable,
   migration,
 }: WatchedAdvice): string {
-  const nodes = sumOf(current?.pools ?? [], ({ count }) => count);
+  const nodes = nodeCountOf(current?.pools ?? []);
   const today = current ? ` on ${plural(nodes, "node")} for ${monthly(current.hourlyCost)} a month` : "";
   const change =
     saving && saving.hourly !== 0

@@ -36,8 +36,9 @@ export interface ReplayedWay extends Way {
 
 /** Nodes that come just in time fill up before the pods that keep apart have spread. More lead costs more overlap. */
 const LEADS = [0, 0.25, 1];
+/** Of the fresh runs. Below it, the stages are cut again with more lead and more runs. */
 const PROMISED_SHARE = 0.98;
-/** In nodes examined, for the runs of one staging. The replay gets twice as much. */
+/** The nodes that the scheduler model may examine in the runs of one staging. The replay gets twice as many. */
 const WORK = 3e7;
 const MAX_RUNS = 50;
 const NODES_SCORED = 500;

@@ -1,5 +1,6 @@
 /** Cuts the way to a target into stages, each of which holds in several runs of the scheduler model. */
-import { sumOf, unique } from "../model/collections.ts";
+import { sumOf, totalOf, unique } from "../model/collections.ts";
+import { CPU, MEMORY, POD_SLOTS } from "../scheduling/roster.ts";
 import type { NewNode } from "./groups.ts";
 import { type Failure, type Move, nodesBefore, Rehearsal } from "./rehearsal.ts";
 import type { Start } from "./start.ts";
@@ -9,13 +10,13 @@ export interface Step extends Move {
   add: NewNode[];
 }
 
-export interface Route {
+interface Route {
   steps: Step[];
   /** The nodes that could not be drained, each with the pod that found no place. */
   stuck: Failure[];
 }
 
-export interface Staging {
+interface Staging {
   maxChanges: number | undefined;
   /** How far the new nodes run ahead of the drains, as a share of the way. At 1, all of them come first. */
   lead: number;
@@ -35,7 +36,7 @@ export function routeTo(start: Start, target: Target, { maxChanges, lead, runs }
   const route: Route = { steps: [], stuck: [] };
 
   for (let step = queue.peek(); step; step = queue.peek()) {
-    const failures = attemptInAll(rehearsals, step, queue.spares());
+    const failures = attemptInAll(rehearsals, step, queue.spares);
     if (failures.length === 0) {
       route.steps.push(step);
       queue.pop();
@@ -63,9 +64,8 @@ function attemptInAll(rehearsals: Rehearsal[], step: Step, spares: NewNode[]): F
 /** New nodes come at the pace at which the pods of their family leave the old ones. */
 function changesOf({ roster, today }: Start, families: Family[], lead: number): Change[] {
   const changes = families.flatMap(({ leaving, add }, batch) => {
-    const requested = (n: number, r: number): number =>
-      sumOf(today[n].pods, ([w, count]) => count * roster.sizes[w][r]);
-    const totals = [0, 1, 2].map((r) => sumOf(leaving, (n) => requested(n, r)) || 1);
+    const requested = (n: number, r: number): number => roster.requestOf(today[n].pods, r);
+    const totals = [CPU, MEMORY, POD_SLOTS].map((r) => sumOf(leaving, (n) => requested(n, r)) || 1);
     const moved = [0, 0, 0];
     let added = 0;
     const addUpTo = (count: number): Change[] => {
@@ -87,8 +87,9 @@ function changesOf({ roster, today }: Start, families: Family[], lead: number): 
 
 /** The changes that are still to be made. Those at its head are the next stage. */
 class Queue {
+  /** One of each kind of node that the migration may add. */
+  readonly spares: NewNode[];
   readonly #reserve: NewNode[];
-  readonly #kinds: NewNode[];
 
   constructor(
     private readonly changes: Change[],
@@ -96,7 +97,7 @@ class Queue {
     private readonly maxChanges: number | undefined,
   ) {
     this.#reserve = [...reserve];
-    this.#kinds = unique([...changes.flatMap((change) => ("add" in change ? [change.add] : [])), ...reserve]);
+    this.spares = unique([...changes.flatMap((change) => ("add" in change ? [change.add] : [])), ...reserve]);
   }
 
   peek(): Step | undefined {
@@ -108,11 +109,6 @@ class Queue {
 
   pop(): void {
     this.changes.splice(0, this.#headLength());
-  }
-
-  /** One of each kind of node that the migration may add. */
-  spares(): NewNode[] {
-    return this.#kinds;
   }
 
   /** Brings forward a node for each failure that a later one would cure. False if there is none. */
@@ -174,7 +170,7 @@ export function replay(start: Start, steps: Step[], runs: number): Replay {
       return length;
     });
     result.held += Number(failures === 0);
-    result.placedPods = sumOf(start.waiting.values(), Number) - sumOf(rehearsal.waiting.values(), Number);
+    result.placedPods = totalOf(start.waiting) - totalOf(rehearsal.waiting);
   }
   return result;
 }

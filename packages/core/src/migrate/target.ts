@@ -3,6 +3,7 @@ import type { Plan, Pool } from "../advise/advice.ts";
 import { getOrCreate, groupBy, increment, maxOf, sortBy, sumOf } from "../model/collections.ts";
 import { isLeaving, zoneOf } from "../model/node.ts";
 import { addResources, noResources, type Resources } from "../model/resources.ts";
+import { CPU, MEMORY } from "../scheduling/roster.ts";
 import type { Groups, NewNode } from "./groups.ts";
 import type { Start } from "./start.ts";
 
@@ -126,8 +127,9 @@ class ZoneCounts {
 
 /** By their largest pod, and then by their load. */
 function byDifficulty({ roster, today }: Start): number[] {
-  const [cpu, memory] = [0, 1].map((r) => sumOf(roster.regular, (w) => roster.sizes[w][r]) || 1);
-  const sizeOf = (w: number): number => Math.max(roster.sizes[w][0] / cpu, roster.sizes[w][1] / memory);
+  const [cpu, memory] = [CPU, MEMORY].map((r) => sumOf(roster.regular, (w) => roster.sizes[w][r]) || 1);
+  const sizeOf = (w: number): number =>
+    Math.max(roster.sizes[w][CPU] / cpu, roster.sizes[w][MEMORY] / memory);
   const byLoad = sortBy(today.keys(), (n) => -sumOf(today[n].pods, ([w, count]) => count * sizeOf(w)));
   return sortBy(byLoad, (n) => -maxOf(today[n].pods.keys(), sizeOf));
 }
