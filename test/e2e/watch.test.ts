@@ -1,4 +1,5 @@
 /** `watch` on a real control plane, under the service account of deploy/ and no other. */
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { range } from "@nodemix/core/model/collections";
 import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
@@ -153,12 +154,28 @@ describe.skipIf(skipsControlPlane())("on a real control plane", () => {
       expect(await run.stop()).toBe(0);
     }
 
-    test("it moves a NodePool within the budget, adds before it removes, and records each step", async () => {
+    test("it moves a NodePool within the budget, adds before it removes, and records each step but no secret", async () => {
       const { api } = cluster;
       await api.createAll([nodePool("apps"), ...karpenterNodes("apps", 3)]);
-      await cluster.run(web(6));
+      const workload = web(6);
+      workload.spec.template.spec.containers[0].env = [{ name: "PASSWORD", value: "hunter2" }];
+      await cluster.run(workload);
       const run = start(args, "--max-changes", "3");
+      await run.logs("StageStarted");
+      const state = await cluster.plane.kubectl(
+        "get",
+        "configmap/nodemix-watch",
+        "-n",
+        "nodemix",
+        "-o",
+        "yaml",
+      );
+      const metrics = await (await run.get("/metrics")).text();
       await expectArrival(run);
+
+      const { token } = JSON.parse(readFileSync(kubeconfig, "utf8")).users[0].user;
+      const told = JSON.stringify([run.stdout, run.stderr, state, metrics, await cluster.events()]);
+      expect([token, "hunter2"].filter((secret) => told.includes(secret))).toEqual([]);
 
       const steps = run.stderr.match(/(?<=Z )[A-Z][a-z]+([A-Z]\w+|ed\b)/g);
       for (const stage of steps.join(" ").split("StageStarted").slice(1)) {
