@@ -59,3 +59,11 @@ test("a shell gives back every name as it was, and the line has no control chara
 test("a value that looks like a flag stays a value", () => {
   expect(lineFor({ given: { filename: ["--write"] } })).toBe("--filename=--write");
 });
+
+test("a price mirror's password is not printed", () => {
+  const definitions = { "source-url": { type: "option" } };
+  const typed = [{ flag: "source-url", input: "https://me:hunter2@mirror.example.com" }];
+  expect(commandLine({ definitions, typed, start: {}, project: {} }, {})).toBe(
+    "kubectl nodemix advise --source-url https://REDACTED@mirror.example.com",
+  );
+});

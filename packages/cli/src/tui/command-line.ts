@@ -20,8 +20,13 @@ export const MASK = "REDACTED";
 const WITHOUT_SECRET: Record<string, (input: string) => string> = {
   "prometheus-token": () => MASK,
   "prometheus-header": (header) => header.replace(/^([^:]*:)?.*/s, `$1 ${MASK}`),
-  prometheus: (url) => url.replace(/^(\w+:\/\/)?.*@/s, `$1${MASK}@`).replace(/\?.*/s, `?${MASK}`),
+  prometheus: withoutCredentials,
+  "source-url": withoutCredentials,
 };
+
+function withoutCredentials(url: string): string {
+  return url.replace(/^(\w+:\/\/)?.*@/s, `$1${MASK}@`).replace(/\?.*/s, `?${MASK}`);
+}
 
 export function commandLine({ definitions, typed, start, project }: Invocation, flags: Values): string {
   const changed = Object.keys(definitions).filter((name) => !isDeepStrictEqual(flags[name], start[name]));
