@@ -1,7 +1,9 @@
 /** What the terminal and the page both say about a plan for jobs. */
+
 import type { BatchPlan } from "@nodemix/core";
 import type { BatchInstance } from "@nodemix/core/batch/result";
 import { groupBy, maxOf, sortBy, sumOf, tally } from "@nodemix/core/model/collections";
+import { countText, typeText } from "@nodemix/core/model/figures";
 import { listOf, plural } from "@nodemix/core/model/text";
 import type { Table } from "../report/kit/html.ts";
 import { percent } from "./text.ts";
@@ -44,20 +46,16 @@ function gapOf(cost: number, lowerBound: number): string {
   return percent(Math.ceil((cost / lowerBound - 1) * 1e4) / 1e4, 2);
 }
 
-export function offerName({ instanceType, capacityType }: BatchInstance): string {
-  return capacityType === "spot" ? `${instanceType} (spot)` : instanceType;
-}
-
 /** The dearest first. */
 export function byOffer(instances: BatchInstance[]): [name: string, BatchInstance[]][] {
-  return sortBy(groupBy(instances, offerName), ([, group]) => -sumOf(group, ({ cost }) => cost));
+  return sortBy(groupBy(instances, typeText), ([, group]) => -sumOf(group, ({ cost }) => cost));
 }
 
 export function typeTable({ instances }: BatchPlan): Table {
   const rows = byOffer(instances).map(([name, group]) => [
     name,
-    group.length.toLocaleString("en-US"),
-    jobsIn(group).toLocaleString("en-US"),
+    countText(group.length),
+    countText(jobsIn(group)),
     group[0].hourlyPrice.toFixed(4),
     duration(maxOf(group, ({ billedMinutes }) => billedMinutes)),
     usd(sumOf(group, ({ cost }) => cost)),
@@ -66,13 +64,13 @@ export function typeTable({ instances }: BatchPlan): Table {
 }
 
 function copiesOf(job: string, count: number): string {
-  return count > 1 ? `${job} ×${count.toLocaleString("en-US")}` : job;
+  return count > 1 ? `${job} ×${countText(count)}` : job;
 }
 
 export function instanceTable({ instances }: BatchPlan, namesShown: number): Table {
   const rows = instances.map((instance, index) => [
     String(index + 1),
-    offerName(instance),
+    typeText(instance),
     duration(instance.billedMinutes),
     usd(instance.cost),
     listOf(
@@ -89,7 +87,7 @@ export function frontTable({ front = [] }: BatchPlan): Table {
     String(Math.ceil(makespanMinutes)),
     usd(totalCost),
     usd(lowerBound),
-    instanceCount.toLocaleString("en-US"),
+    countText(instanceCount),
   ]);
   return { rows: [["Done in", "Minutes", "Cost", "At least", "Instances"], ...rows], align: "lrrrr" };
 }

@@ -1,4 +1,5 @@
 import type { Sizing } from "@nodemix/core";
+import { typeText } from "@nodemix/core/model/figures";
 import { formatBytes } from "@nodemix/core/model/quantity";
 import { plural } from "@nodemix/core/model/text";
 import { weightFlags } from "@nodemix/core/size/options";
@@ -41,7 +42,7 @@ function poolTable({ plan, current, prices }: Sizing): string[] {
   const gone = (current?.pools ?? []).filter(({ name }) => countIn(plan.pools, name) === 0);
   const rows = [...plan.pools, ...gone].map(
     ({ name, provider, instanceType, capacityType, hourlyPrice, capacity }) => [
-      `${prices.length > 1 ? `${provider} ` : ""}${instanceType}${capacityType === "spot" ? " (spot)" : ""}`,
+      `${prices.length > 1 ? `${provider} ` : ""}${typeText({ instanceType, capacityType })}`,
       (current ? [current, plan] : [plan]).map(({ pools }) => amount(countIn(pools, name))).join(" → "),
       String(capacity.cpuMillis / 1000),
       formatBytes(capacity.memoryBytes),

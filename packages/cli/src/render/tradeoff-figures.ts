@@ -1,5 +1,7 @@
 /** The words and tables of a `Tradeoffs`, for the terminal and the report alike. */
+
 import type { Tradeoffs } from "@nodemix/core";
+import { typeText } from "@nodemix/core/model/figures";
 import { listOf, plural } from "@nodemix/core/model/text";
 import { weightFlags } from "@nodemix/core/size/options";
 import type { Flip, OutcomePool, Point } from "@nodemix/core/tradeoffs/result";
@@ -50,8 +52,7 @@ function valueText({ front, value }: Point): string {
 function mixOf(pools: OutcomePool[], { prices }: Tradeoffs): string {
   const home = prices[0].provider ?? prices[0].source;
   const names = pools.map(
-    ({ provider, count, instanceType, capacityType }) =>
-      `${count} ${provider === home ? "" : `${provider} `}${instanceType}${capacityType === "spot" ? " (spot)" : ""}`,
+    (pool) => `${pool.count} ${pool.provider === home ? "" : `${pool.provider} `}${typeText(pool)}`,
   );
   return listOf(names, names.length > 3 ? 2 : 3);
 }

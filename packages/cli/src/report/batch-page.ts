@@ -1,4 +1,5 @@
 import type { BatchInstance, BatchPlan, FrontPoint } from "@nodemix/core/batch/result";
+import { countText, typeText } from "@nodemix/core/model/figures";
 import {
   boundWords,
   byOffer,
@@ -8,7 +9,6 @@ import {
   headline,
   instanceTable,
   leftOutLines,
-  offerName,
   typeTable,
   usd,
 } from "../render/batch-words.ts";
@@ -22,7 +22,7 @@ export async function batchPage(plan: BatchPlan): Promise<string> {
   const { instances, front, limits, warnings } = plan;
   const offers = byOffer(instances).map(([name]) => name);
   const colorOf = (instance: BatchInstance): string =>
-    COLORS.series[offers.indexOf(offerName(instance))] ?? COLORS.today;
+    COLORS.series[offers.indexOf(typeText(instance))] ?? COLORS.today;
   const colors = offers
     .slice(0, COLORS.series.length)
     .map((name, index) => ({ name, color: COLORS.series[index] }));
@@ -41,7 +41,7 @@ export async function batchPage(plan: BatchPlan): Promise<string> {
       },
       {
         label: "Instances",
-        value: instances.length.toLocaleString("en-US"),
+        value: countText(instances.length),
         note: limits.maxInstances === null ? undefined : `at most ${limits.maxInstances}`,
       },
     ]),

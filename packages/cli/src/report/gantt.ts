@@ -1,8 +1,10 @@
 /** The Gantt chart, in plain HTML: it must stay light at thousands of bars. */
+
 import type { BatchInstance, BatchPlan } from "@nodemix/core/batch/result";
 import { maxOf, range, sortBy } from "@nodemix/core/model/collections";
+import { typeText } from "@nodemix/core/model/figures";
 import { listOf, plural } from "@nodemix/core/model/text";
-import { duration, jobsIn, offerName, usd } from "../render/batch-words.ts";
+import { duration, jobsIn, usd } from "../render/batch-words.ts";
 import { type Content, type Html, html } from "./kit/html.ts";
 
 /** Instances come in groups of this many, each on a time axis of its own, so that short ones stay readable. */
@@ -64,7 +66,7 @@ function chartOf(
     });
     const style = `--tone:${colorOf(instance)};--lane:${lanePx}px;height:${laneCounts[index] * lanePx}px`;
     const billed = html`<u style="left:${share(startupMinutes)};width:${share(billedMinutes)}"></u>`;
-    return html`<div><span title="${usd(cost)}: ${listOf(jobs)}">${first + index + 1}. ${offerName(instance)}</span><div style="${style}">${billed}${bars}</div></div>\n`;
+    return html`<div><span title="${usd(cost)}: ${listOf(jobs)}">${first + index + 1}. ${typeText(instance)}</span><div style="${style}">${billed}${bars}</div></div>\n`;
   });
   const ticks = range(Math.floor(span / tick) + 1).map(
     (step) => html`<b style="left:${share(step * tick)}">${step === 0 ? 0 : duration(step * tick)}</b>`,
