@@ -23,7 +23,8 @@ const UNITS: [name: RegExp, millis: number][] = [
   [/(^|[_(])(d|day)s?\)?$/, DAY_MILLIS],
 ];
 const CLOCK = /^(\d\d?):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?\s?([AP]M)?$/i;
-const TIMESTAMP = /^(\d{1,4})([-/.])(\d\d?)\2(\d{1,4})(?:[T ,]+(.+?))? ?(?:Z|UTC|([+-]\d\d):?(\d\d)?)?$/i;
+const TIMESTAMP =
+  /^(\d{1,4})([-/.])(\d\d?)\2(\d{1,4})(?:[T ,]{1,3}(\d.{3,24}?))? ?(?:Z|UTC|([+-]\d\d):?(\d\d)?)?$/i;
 
 interface Time {
   kind: "count" | "time of day" | "timestamp";
