@@ -267,7 +267,7 @@ describe("bad input gives exit code 2 and one line", () => {
   test.each([
     ["advise -f broken.yaml", /broken.yaml:4: not valid YAML/],
     ["advise -f unit.yaml", /unit.yaml:4: .*"1GB" is not a quantity/],
-    ["advise -f binary.yaml", /binary.yaml:1: not valid YAML/],
+    ["advise -f binary.yaml", /binary.yaml:1: this file is compressed/],
     ["advise -f gone.yaml", /gone.yaml: no such file/],
     ["advise -f -", /no workload/],
     ["advise", /No kubeconfig .*-f/],
