@@ -2,6 +2,7 @@ import type { Warning } from "@nodemix/core";
 import { refreshCommand } from "@nodemix/core/catalog/places";
 import { type Comparison, podsLeftOut, type Side } from "@nodemix/core/compare/compare";
 import { sumOf, unique } from "@nodemix/core/model/collections";
+import { typeText } from "@nodemix/core/model/figures";
 import { formatBytes } from "@nodemix/core/model/quantity";
 import { listOf, plural } from "@nodemix/core/model/text";
 import { hanging, joinSections, monthly, percent, table } from "./text.ts";
@@ -66,7 +67,7 @@ function poolsTable(sides: Side[]): string[] {
   const rows = sides.flatMap(({ name, pools }) =>
     pools.map(({ instanceType, capacityType, count, hourlyPrice, capacity, allocatable }, index) => [
       index === 0 ? name : "",
-      `${instanceType}${capacityType === "spot" ? " spot" : ""}`,
+      typeText({ instanceType, capacityType }),
       String(count),
       monthly(hourlyPrice),
       `${capacity.cpuMillis / 1000}, ${formatBytes(capacity.memoryBytes)}`,

@@ -1,10 +1,12 @@
 /** A catalog from the user's CSV files. */
+
 import { stat } from "node:fs/promises";
 import { basename } from "node:path";
 import type { Catalog, InstanceType } from "../model/catalog.ts";
 import { groupBy, isDefined, unique } from "../model/collections.ts";
 import { InputError } from "../model/errors.ts";
 import { listOf } from "../model/text.ts";
+import { formatDate } from "../model/time.ts";
 import { readTextFile } from "../read/text-file.ts";
 import { type CatalogRow, parseCatalogCsv } from "./csv.ts";
 import { embeddedTypes } from "./embedded.ts";
@@ -97,7 +99,7 @@ export async function readRows(file: string): Promise<FileRow[]> {
     throw new InputError(
       `${file}: the pipe is empty, or this command has to read it twice. Save the prices to a file.`,
     );
-  const saved = info.mtime.toISOString().slice(0, 10);
+  const saved = formatDate(info.mtime);
   return parseCatalogCsv(text, file).map((row) => ({ ...row, saved }));
 }
 

@@ -2,6 +2,7 @@
 
 import type { Fleet } from "../advise/advice.ts";
 import { groupBy, sumOf } from "../model/collections.ts";
+import { typeText } from "../model/figures.ts";
 import type { NodePool } from "../model/pool.ts";
 import { listOf, plural } from "../model/text.ts";
 import { editPool, type PoolChange } from "../pools/edit.ts";
@@ -86,10 +87,7 @@ function welcomeIn({ seating, prices }: Facts, pools: NodePool[]): number[] {
 
 /** "3 × m6a.large, 2 × c6a.xlarge (spot)". */
 export function describePlan({ pools }: Fleet): string {
-  const kinds = groupBy(
-    pools,
-    ({ instanceType, capacityType }) => instanceType + (capacityType === "spot" ? " (spot)" : ""),
-  );
+  const kinds = groupBy(pools, typeText);
   return listOf(
     Array.from(kinds, ([kind, some]) => `${sumOf(some, ({ count }) => count)} × ${kind}`),
     4,

@@ -6,7 +6,7 @@ import type { Facts } from "@nodemix/core/check/facts";
 import { findingsOf } from "@nodemix/core/check/findings";
 import { notesOn } from "@nodemix/core/check/notes";
 import { unique } from "@nodemix/core/model/collections";
-import { monthly, percent } from "@nodemix/core/model/figures";
+import { monthly, percent, typeText } from "@nodemix/core/model/figures";
 import { escaped, table } from "@nodemix/core/model/markdown";
 import { plural } from "@nodemix/core/model/text";
 import type { View } from "../workspace.ts";
@@ -55,11 +55,11 @@ function planSections(facts: Facts, { plan, demand }: Advice): string[] {
       : "";
   const rows = plan.pools.map(({ name, instanceType, capacityType, count, hourlyPrice }) => [
     name,
-    `${instanceType}${capacityType === "spot" ? " (spot)" : ""}`,
+    typeText({ instanceType, capacityType }),
     String(count),
     monthly(hourlyPrice === null ? null : count * (hourlyPrice + facts.prices.tariff.nodeFee)),
   ]);
-  const use = `Requests fill ${percent(plan.utilization.cpu)} of its CPU and ${percent(plan.utilization.memory)} of its memory.`;
+  const use = `Requests fill ${percent(plan.utilization.cpu)} of the plan's CPU and ${percent(plan.utilization.memory)} of its memory.`;
   return [
     `**${escaped(headline)}**`,
     `## Recommended\n\n${table([["Pool", "Type", "Nodes", "A month"], ...rows], "llrr")}`,

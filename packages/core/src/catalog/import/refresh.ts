@@ -1,9 +1,11 @@
 /** Fetches one region's prices, and replaces the cached ones if the new ones are sound. */
+
 import type { Catalog } from "../../model/catalog.ts";
 import { sortBy } from "../../model/collections.ts";
 import { ExternalError, InputError } from "../../model/errors.ts";
 import type { Warning } from "../../model/snapshot.ts";
 import { listOf, plural } from "../../model/text.ts";
+import { formatDate } from "../../model/time.ts";
 import { readCached, writeCached } from "../cache.ts";
 import { embeddedCatalogOf, embeddedTypes } from "../embedded.ts";
 import { isRegionName, type Place } from "../places.ts";
@@ -104,7 +106,7 @@ async function imported(provider: string, context: ImportContext, options: Refre
     provider,
     region: context.region,
     source: mirror ? `${source} (mirror: ${mirror.host})` : source,
-    date: date.toISOString().slice(0, 10),
+    date: formatDate(date),
     types: sortBy(new Map(types.map((type) => [type.name, tidied(type)])).values(), ({ name }) => name),
   };
 }
