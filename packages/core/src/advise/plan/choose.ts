@@ -1,5 +1,6 @@
 /** Chooses the plan for a task: the best of the searches, or today's nodes as they are. */
 
+import { withWronglyRefused } from "./keep-today.ts";
 import { isDefined, sortBy, totalOf } from "../../model/collections.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
 import { mostPaidBy } from "../../model/terms.ts";
@@ -119,6 +120,9 @@ function preferToday(
 ): Choice {
   const { market, terms } = task;
   const cost = market.billFor(today);
+  const whole = withWronglyRefused(task, today);
+  const holdingAll = whole && todayInstead(context, whole, today, choice);
+  if (holdingAll) return holdingAll;
   if (terms && !choice.isInterim && !keepsPromise(task, choice)) {
     const fit = market.options.fit ?? DEFAULT_FIT;
     return todayInstead(context, task, today, { ...choice, fit, packedCost: cost, warnings: [] }) ?? choice;

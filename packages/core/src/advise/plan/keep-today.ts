@@ -56,6 +56,19 @@ export function keepToday(
   return placement && { placement, confirmation: fit === "packed" ? undefined : confirmation };
 }
 
+/**
+ * Pods are shared out among domains as if every kind of node were there, so some may be refused that a fleet like
+ * today's would take. This is the task with those pods, if today's nodes take them all from scratch.
+ */
+export function withWronglyRefused(task: Task, today: Placed<PricedNode>[]): Task | undefined {
+  const { market, refused } = task;
+  const wanted = market.steady(new Map(Array.from(refused, ([w, { count }]) => [w, count])));
+  if (wanted.size === 0 || today.length === 0) return undefined;
+  const whole = { ...task, kept: [], pods: podsOf([{ pods: market.steady(allPodsOf(task)) }, { pods: wanted }]) };
+  const { pending } = new Trial(whole, market.cautious, "arranged").run(nodesIn(today), 0);
+  return pending.length === 0 ? whole : undefined;
+}
+
 function obeysStatedOptions({ options }: Market, nodes: PricedNode[]): boolean {
   const { maxTypes, minNodes = 1, zones } = options;
   const types = unique(nodes.map(({ instanceType }) => instanceType));
