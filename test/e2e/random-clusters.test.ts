@@ -10,7 +10,8 @@ import {
   ZONES,
 } from "../support/random-cluster.ts";
 
-describe.each(seeds("1-12"))("cluster %i", (seed) => {
+// In cluster 64 a spread only holds because one zone has no node with the label that it counts.
+describe.each(seeds("1-12").concat(64))("cluster %i", (seed) => {
   const cluster = randomCluster(seed);
   const { nodes, workloads, daemonSets, storage } = cluster;
   const adviceOn = (objects, fit) =>

@@ -2,7 +2,7 @@
 import { range } from "@nodemix/core/model/collections";
 import { seededRandom } from "@nodemix/core/model/random";
 import { checkPlacement } from "@nodemix/core/scheduling/checker";
-import { ConstraintSet } from "@nodemix/core/scheduling/constraints";
+import { constraintsOf } from "@nodemix/core/scheduling/constraints";
 import { Roster } from "@nodemix/core/scheduling/roster";
 import { Scheduler } from "@nodemix/core/scheduling/scheduler";
 import { snapshotOf } from "./objects.ts";
@@ -26,7 +26,7 @@ export function stage(objects, running = {}, seed = 0) {
     cluster,
     roster,
     indexOf,
-    constraints: () => new ConstraintSet(roster),
+    constraints: () => constraintsOf(roster),
     /** The nodes that would take one more pod. */
     nodesFor: (name) => cluster.present.filter(cluster.filter(indexOf(name))).map(nodeName),
     /** How far each of those scores behind the best. */

@@ -39,6 +39,20 @@ describe("today's nodes", () => {
     expect(saving.hourly).toBe(-0.1);
   });
 
+  test("settle a tie between types, which otherwise goes to the newest in any order of the catalog", async () => {
+    const { types } = catalogOf(...["m5.large", "m6i.large", "m4.large"].map((name) => [name, 2, 8, 0.1]));
+    const chosen = async (objects, order) =>
+      (await adviceOn(objects, {}, { ...CATALOG, provider: "aws", types: order })).plan.pools.map(
+        ({ instanceType }) => instanceType,
+      );
+    const web = deployment("web", { replicas: 4, cpu: "1" });
+    const idle = ["a", "b", "c"].map((name) => small(name, { type: "m5.large" }));
+    for (const order of [types, types.toReversed()]) {
+      expect(await chosen([web], order)).toEqual(["m6i.large"]);
+      expect(await chosen([deployment("web"), idle], order)).toEqual(["m5.large"]);
+    }
+  });
+
   test("pass their spread over zones on to the plan", async () => {
     const zones = ["us-east-1a", "us-east-1b", "us-east-1c"];
     const { plan } = await adviceOn([deployment("web"), zones.map((zone) => large(zone, { zone }))]);

@@ -1,10 +1,16 @@
 import { hasAccelerator, type InstanceType } from "../model/catalog.ts";
 import type { Labels } from "../model/labels.ts";
-import { DEFAULT_MAX_PODS } from "../model/node.ts";
+import { DEFAULT_MAX_PODS, type Taint } from "../model/node.ts";
 import { GIB, MIB } from "../model/quantity.ts";
 import { ATTACHED_VOLUMES, NVIDIA_GPU } from "../model/resources.ts";
 import type { Provider } from "./providers.ts";
 import { allocatableCpuMillis, EVICTION_MIB, tieredMemoryMib, wholeMibAsBytes } from "./reserve.ts";
+
+export const AZURE_SPOT_TAINT: Taint = {
+  key: "kubernetes.azure.com/scalesetpriority",
+  value: "spot",
+  effect: "NoSchedule",
+};
 
 const NAME = /^Standard_(?<series>[A-Z]+)\d+(-\d+)?(?<traits>[a-z]*)/;
 /** From this minor version on, AKS reserves memory by pod slots instead of by size. */
@@ -44,6 +50,9 @@ export const azure: Provider = {
     "on-demand": {},
     spot: { "kubernetes.azure.com/priority": "spot", "kubernetes.azure.com/scalesetpriority": "spot" },
   },
+  spotTaint: AZURE_SPOT_TAINT,
+  hasPodLimitByPool: true,
+  skipsNodesWithLocalStorage: false,
   zones: (region) => [1, 2, 3].map((number) => `${region}-${number}`),
 };
 

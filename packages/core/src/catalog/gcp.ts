@@ -39,6 +39,8 @@ export const gcp: Provider = {
     "on-demand": {},
     spot: { "cloud.google.com/gke-spot": "true", "cloud.google.com/gke-provisioning": "spot" },
   },
+  hasPodLimitByPool: true,
+  sustainedUse: new Map(Object.entries({ n1: 0.3, m1: 0.3, m2: 0.3, n2: 0.2, n2d: 0.2, c2: 0.2 })),
   zones: (region) => [...(ZONE_LETTERS[region] ?? "abc")].map((letter) => `${region}-${letter}`),
 };
 

@@ -1,6 +1,6 @@
 import type { InstanceType } from "../model/catalog.ts";
 import type { Labels } from "../model/labels.ts";
-import type { CapacityType } from "../model/node.ts";
+import type { CapacityType, Taint } from "../model/node.ts";
 import type { Resources } from "../model/resources.ts";
 import { aws } from "./aws.ts";
 import { azure } from "./azure.ts";
@@ -35,6 +35,14 @@ export interface Provider {
   typeLabelPattern?: RegExp;
   /** What the managed service calls spot and on-demand nodes. */
   capacityLabels: Record<CapacityType, Labels>;
+  /** What the managed service taints its spot nodes with. */
+  spotTaint?: Taint;
+  /** Whether the pod limit is a setting of the pool, which new nodes inherit, and does not follow from the type. */
+  hasPodLimitByPool?: boolean;
+  /** That flag of Cluster Autoscaler, where the managed service runs it out of sight. */
+  skipsNodesWithLocalStorage?: boolean;
+  /** The share that comes off a full month, by family, for a catalog without monthly prices. */
+  sustainedUse?: Map<string, number>;
   /** Zones that the region has. */
   zones(region: string): string[];
 }
@@ -61,4 +69,10 @@ export function canonicalProvider(name: string): string {
 
 export function providerNamed(name: string | undefined): Provider {
   return PROVIDERS.get(name ?? "") ?? generic;
+}
+
+/** A pool's own taints, with the one that the provider adds. */
+export function withSpotTaint(taints: Taint[], capacityType: CapacityType, { spotTaint }: Provider): Taint[] {
+  const isAdded = spotTaint && capacityType === "spot" && !taints.some(({ key }) => key === spotTaint.key);
+  return isAdded ? [...taints, spotTaint] : taints;
 }

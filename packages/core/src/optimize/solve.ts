@@ -1,4 +1,5 @@
 /** The optimizer's entry point. docs/optimizer.md explains the stages and why the bound is proven. */
+
 import { totalOf } from "../model/collections.ts";
 import { construct } from "./construct.ts";
 import { Budget, GAP_GOAL, type SearchContext } from "./context.ts";
@@ -12,6 +13,7 @@ import { partsOf, solveParts } from "./parts.ts";
 import { solveByPatterns } from "./patterns.ts";
 import { COST_TOLERANCE, type Problem, type Solution } from "./problem.ts";
 import { pruneBins } from "./prune.ts";
+import { improveByProposals } from "./terms/solve.ts";
 import { mostSpentBins, searchTypeSets } from "./type-limit.ts";
 
 /** Up to this many nodes, whole fleets are few enough to list. */
@@ -27,6 +29,9 @@ const MAX_PROMISED_PODS = 24;
 const PROMISED_STEPS = 200_000_000;
 /** The costly stages are only worth their time above this gap. */
 const DEEP_GAP = 0.006;
+const PROPOSAL_GAP = 0.01;
+/** A packing that is only a start, or one of many, does without the MIP. */
+const PROPOSAL_EFFORT = 0.5;
 
 export function solve(context: SearchContext, full: Problem): Solution {
   if (full.demand.size === 0) return { nodes: [], lowerBound: 0 };
@@ -44,6 +49,7 @@ function solveAnew(context: SearchContext, problem: Problem): Solution {
     search.deepen();
   }
   search.improve();
+  search.proposeFleets();
   return { nodes: search.best.nodes, lowerBound: search.best.lowerBound };
 }
 
@@ -125,6 +131,17 @@ class Search {
     const { context, problem, best } = this;
     if (this.#isOpen(GAP_GOAL))
       best.update({ nodes: improve(context, problem, best.nodes, this.#strongestCut(), best.lowerBound) });
+  }
+
+  /** Listing goes by a few cuts, which miss what dedicated pools and a limit on types do to a small fleet. */
+  proposeFleets(): void {
+    const { context, problem, best } = this;
+    if (
+      this.#isOpen(PROPOSAL_GAP) &&
+      best.nodes.length <= MAX_LISTED_NODES &&
+      context.effort >= PROPOSAL_EFFORT
+    )
+      best.update(improveByProposals(context, problem, best.nodes));
   }
 
   #isOpen(gap: number): boolean {

@@ -1,7 +1,7 @@
 /** The nodes that pool definitions stand for. */
 
 import { allocatableOf } from "../catalog/allocatable.ts";
-import { providerNamed } from "../catalog/providers.ts";
+import { providerNamed, withSpotTaint } from "../catalog/providers.ts";
 import { type Catalog, hasAccelerator, type InstanceType, typeIn } from "../model/catalog.ts";
 import { increment, isDefined, minBy, range, unique } from "../model/collections.ts";
 import {
@@ -18,24 +18,12 @@ import {
   ZONE_KEYS,
 } from "../model/labels.ts";
 import { MAX_POOL_NODES } from "../model/limits.ts";
-import {
-  type CapacityType,
-  DEFAULT_MAX_PODS,
-  isWorker,
-  type Node,
-  poolOf,
-  type Taint,
-} from "../model/node.ts";
+import { type CapacityType, DEFAULT_MAX_PODS, isWorker, type Node, poolOf } from "../model/node.ts";
 import type { NodePool } from "../model/pool.ts";
 import { GIB } from "../model/quantity.ts";
 import { EPHEMERAL_STORAGE, noResources } from "../model/resources.ts";
 import { CAPACITY_TYPE, isTypeKey, typeTraits, USUAL_ZONE_COUNT, zoneLabel } from "./traits.ts";
 
-export const AZURE_SPOT_TAINT: Taint = {
-  key: "kubernetes.azure.com/scalesetpriority",
-  value: "spot",
-  effect: "NoSchedule",
-};
 /** What AKS calls the zone of a node that has none. */
 export const NO_ZONE = "0";
 
@@ -196,11 +184,6 @@ function nodeOf(pool: NodePool, catalog: Catalog, { name, type, zone, capacityTy
   const allocatable = known
     ? allocatableOf(known, catalog.provider, { maxPods: pool.maxPods })
     : { ...noResources(), pods: pool.maxPods ?? DEFAULT_MAX_PODS };
-  const needsTaint =
-    cloud === "azure" &&
-    capacityType === "spot" &&
-    !isKarpenter &&
-    !pool.taints.some(({ key }) => key === AZURE_SPOT_TAINT.key);
   return {
     name,
     labels: {
@@ -213,7 +196,7 @@ function nodeOf(pool: NodePool, catalog: Catalog, { name, type, zone, capacityTy
       ...wellKnown,
       [HOSTNAME]: name,
     },
-    taints: needsTaint ? [...pool.taints, AZURE_SPOT_TAINT] : pool.taints,
+    taints: isKarpenter ? pool.taints : withSpotTaint(pool.taints, capacityType, provider),
     allocatable: { [EPHEMERAL_STORAGE]: provider.ephemeralStorageBytes, ...allocatable },
     capacity: known
       ? {

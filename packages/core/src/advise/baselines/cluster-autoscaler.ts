@@ -1,9 +1,11 @@
 /** Sets Cluster Autoscaler up on today's pools, on named types or on the usual ones, and runs it. */
+
 import { type ClusterAutoscalerSetup, runClusterAutoscaler } from "../../autoscalers/cluster-autoscaler.ts";
 import { type ExpanderName, isExpanderName } from "../../autoscalers/expanders.ts";
 import type { NodeGroup } from "../../autoscalers/node-groups.ts";
 import { isOlderThan } from "../../autoscalers/scale-down.ts";
 import { typeNamed } from "../../catalog/candidates.ts";
+import { providerNamed } from "../../catalog/providers.ts";
 import { isDefined, unique } from "../../model/collections.ts";
 import { InputError } from "../../model/errors.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
@@ -60,8 +62,9 @@ export function settingsOf({
   scope,
 }: Market): Pick<ClusterAutoscalerSetup, "expanders" | "settings"> {
   const settings: Partial<AutoscalerSettings> = { ...scope.clusterAutoscaler };
-  // AKS runs the autoscaler out of sight, with this rule off.
-  if (catalog.provider === "azure" && !settings.minorVersion) settings.skipNodesWithLocalStorage ??= false;
+  // Its version is known wherever its own Deployment is in sight.
+  if (!settings.minorVersion)
+    settings.skipNodesWithLocalStorage ??= providerNamed(catalog.provider).skipsNodesWithLocalStorage;
   const configured = settings.expanders?.filter(isExpanderName) ?? [];
   const byDefault: ExpanderName = isOlderThan(33, settings) ? "random" : "least-waste";
   return { settings, expanders: options.expanders ?? (configured.length > 0 ? configured : [byDefault]) };

@@ -1,12 +1,9 @@
 /** From list prices to the user's own, type by type. */
-import { canonicalProvider } from "../../catalog/providers.ts";
+import { canonicalProvider, providerNamed } from "../../catalog/providers.ts";
 import { type Catalog, HOURS_PER_MONTH, type InstanceType } from "../../model/catalog.ts";
 import { roundMoney } from "../../model/priced-node.ts";
 import { globPattern } from "../../model/text.ts";
 import type { Applicable, Billing } from "./billing.ts";
-
-/** What Compute Engine takes off a full month, for a catalog without monthly prices. Other families get nothing. */
-const SUSTAINED_USE = new Map(Object.entries({ n1: 0.3, m1: 0.3, m2: 0.3, n2: 0.2, n2d: 0.2, c2: 0.2 }));
 
 /** `m5` for m5.large, `n2` for n2-standard-4, `Dsv5` for Standard_D4s_v5. */
 export function familyOf(typeName: string): string {
@@ -33,7 +30,7 @@ export function withOwnPrices(catalog: Catalog, billing: Billing): Catalog {
     return ({ name }) => entries.find((_, e) => tests[e](name));
   };
   const [discountOf, overrideOf] = [firstOf(discount), firstOf(price)];
-  const isMonthly = catalog.provider === "gcp" ? sustainedUse : monthlyCap;
+  const isMonthly = providerNamed(catalog.provider).sustainedUse ? sustainedUse : monthlyCap;
 
   const types = catalog.types.map((type): InstanceType => {
     const { percent = 0, spot = false } = discountOf(type) ?? {};
@@ -59,5 +56,5 @@ export function fullMonthPrice(
 ): number | null {
   if (hourlyPrice === null) return null;
   if (monthlyPrice) return Math.min(hourlyPrice, monthlyPrice / HOURS_PER_MONTH);
-  return hourlyPrice * (1 - ((provider === "gcp" && SUSTAINED_USE.get(familyOf(name))) || 0));
+  return hourlyPrice * (1 - (providerNamed(provider).sustainedUse?.get(familyOf(name)) ?? 0));
 }

@@ -134,16 +134,17 @@ export class Explainer {
     return `A fleet of it alone costs $${extra.toLocaleString("en-US")} a month more; ${limit}.`;
   }
 
+  /** It gets more work than the plans that are set against it, so that a weak search never passes for a rule's price. */
   #base(): Solved {
-    this.#asItIs ??= this.#solve(this.snapshot, this.market.options);
+    this.#asItIs ??= this.#solve(this.snapshot, this.market.options, 1);
     return this.#asItIs;
   }
 
-  #solve(snapshot: Snapshot, options: AdviseOptions): Solved {
+  #solve(snapshot: Snapshot, options: AdviseOptions, effort = EFFORT): Solved {
     const { catalog } = this.market;
     const market = new Market(scopeOf(snapshot, catalog, options), catalog, { ...options, fit: "packed" });
     const task = taskOf(market, placementToday(market.scope, catalog));
-    const { placement, packedCost } = choose({ ...this.context, effort: EFFORT }, task, []);
+    const { placement, packedCost } = choose({ ...this.context, effort }, task, []);
     const podCount = totalOf(market.steady(podsOf(placement)));
     return {
       isLawful: isLawful(task.terms, placement),

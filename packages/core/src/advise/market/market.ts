@@ -1,8 +1,8 @@
 /** Everything that a plan can choose from, and everything that it must hold. */
 
-import { candidateTypes } from "../../catalog/candidates.ts";
+import { candidateTypes, isProvidersList } from "../../catalog/candidates.ts";
 import { providerNamed } from "../../catalog/providers.ts";
-import { type Catalog, hasAccelerator } from "../../model/catalog.ts";
+import { type Catalog, hasAccelerator, typeFinder } from "../../model/catalog.ts";
 import { getOrCreate, isDefined, maxOf, sortBy, sumOf } from "../../model/collections.ts";
 import { ZONE_KEYS } from "../../model/labels.ts";
 import { type CapacityType, capacityTypeOf, instanceTypeOf, type NodeSpec } from "../../model/node.ts";
@@ -80,8 +80,7 @@ export class Market {
     this.factory = new OfferFactory(catalog, scope, referenced, this.zones.names);
     this.allOffers = this.#createOffers();
 
-    const isCapped = catalog.origin === "provider" && !options.types;
-    this.maxVcpu = isCapped
+    this.maxVcpu = isProvidersList(catalog, options)
       ? Math.max(
           DEFAULT_MAX_VCPU,
           maxOf(scope.workers, ({ capacity }) => capacity.cpuMillis / 1000),
@@ -165,15 +164,20 @@ export class Market {
     const wanted = new Set(
       roster.regular.flatMap((w) => roster.resources.filter((_, r) => roster.sizes[w][r] > 0)),
     );
-    const isHosted = new Set(this.scope.workers.map(instanceTypeOf));
+    const hosted = new Set(this.scope.workers.map(instanceTypeOf).map(typeFinder(catalog)));
     // A provider's GPU and accelerator types are only ever worth their price to pods that request the hardware.
-    const types = candidateTypes(catalog, this.options).filter(
+    const useful = candidateTypes(catalog, this.options).filter(
       (type) =>
-        catalog.origin === "file" ||
-        this.options.types ||
+        !isProvidersList(catalog, this.options) ||
         !hasAccelerator(type) ||
-        isHosted.has(type.name) ||
+        hosted.has(type) ||
         Object.keys(type.extendedResources ?? {}).some((name) => wanted.has(name)),
+    );
+    // Of types that are equal in price and size the first wins: one of today's, or else the newest.
+    const { generation } = providerNamed(catalog.provider);
+    const types = sortBy(
+      sortBy(useful, ({ name }) => name),
+      (type) => (hosted.has(type) ? Number.NEGATIVE_INFINITY : -(generation(type) ?? 0)),
     );
     return this.templates
       .flatMap((template) =>

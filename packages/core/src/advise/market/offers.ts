@@ -1,6 +1,7 @@
 /** The nodes that could be bought, each as the Node object that it would become. */
+
 import { allocatableOf } from "../../catalog/allocatable.ts";
-import { type NodeSettings, type Provider, providerNamed } from "../../catalog/providers.ts";
+import { type NodeSettings, type Provider, providerNamed, withSpotTaint } from "../../catalog/providers.ts";
 import { type Catalog, hasAccelerator, type InstanceType, priceOf } from "../../model/catalog.ts";
 import { getOrCreate, groupBy, isDefined, maxOf, sumOf } from "../../model/collections.ts";
 import { ARCH, ZONE, ZONE_KEYS } from "../../model/labels.ts";
@@ -8,7 +9,6 @@ import { type CapacityType, instanceTypeOf, type Node } from "../../model/node.t
 import type { PricedNode } from "../../model/priced-node.ts";
 import { GIB } from "../../model/quantity.ts";
 import { amountOf, EPHEMERAL_STORAGE, type Resources } from "../../model/resources.ts";
-import { AZURE_SPOT_TAINT } from "../../pools/nodes.ts";
 import type { Scope } from "../scope/scope.ts";
 import { type Labeller, labellerOf } from "./node-labels.ts";
 import type { ReferencedLabels } from "./referenced-labels.ts";
@@ -69,10 +69,7 @@ export class OfferFactory {
       capacityType,
       this.#nodesByType.get(type.name)?.[0],
     );
-    const addsTaint =
-      capacityType === "spot" &&
-      this.catalog.provider === "azure" &&
-      !template.taints.some(({ key }) => key === AZURE_SPOT_TAINT.key);
+    const taints = withSpotTaint(template.taints, capacityType, this.#provider);
     const inZones: Offer[] = [];
     const zones =
       this.zones.length > 0 ? this.zones.filter((zone) => !type.missingZones?.includes(zone)) : [undefined];
@@ -89,7 +86,7 @@ export class OfferFactory {
         },
         allocatable,
         labels: zone ? { ...labels, ...Object.fromEntries(this.zoneKeys.map((key) => [key, zone])) } : labels,
-        taints: addsTaint ? [...template.taints, AZURE_SPOT_TAINT] : template.taints,
+        taints,
         type,
         template,
         inZones,
@@ -102,13 +99,14 @@ export class OfferFactory {
   suits(template: Template, type: InstanceType, capacityType: CapacityType): boolean {
     const { takesAccelerated, takesPlain } = this.#traitsOf(template);
     const { taints, os } = template;
-    const taintOn = (key: string): string | undefined => taints.find((taint) => taint.key === key)?.value;
+    const taintOn = (key: string | undefined): string | undefined =>
+      taints.find((taint) => taint.key === key)?.value;
     return (
       (hasAccelerator(type) ? takesAccelerated : takesPlain) &&
       // A provider's prices are for Linux.
       (os === "linux" || this.catalog.origin === "file") &&
       (taintOn(ARCH) ?? type.arch) === type.arch &&
-      (capacityType === "spot" || taintOn(AZURE_SPOT_TAINT.key) === undefined)
+      (capacityType === "spot" || taintOn(this.#provider.spotTaint?.key) === undefined)
     );
   }
 
@@ -135,13 +133,12 @@ export class OfferFactory {
     });
   }
 
-  /** On AWS the pod limit follows the type. Elsewhere it is a setting of the pool, which new nodes inherit. */
   #settingsOf({ nodes }: Template): NodeSettings {
     const minors = nodes
       .map(({ kubeletVersion }) => /^v?1\.(\d+)/.exec(kubeletVersion ?? "")?.[1])
       .filter(isDefined)
       .map(Number);
-    const inheritsLimit = this.catalog.provider === "azure" || this.catalog.provider === "gcp";
+    const inheritsLimit = this.#provider.hasPodLimitByPool;
     return {
       maxPods: nodes[0]?.maxPods ?? ((inheritsLimit && leastOf(nodes.filter(isLive), "pods")) || undefined),
       kubernetesMinor: minors.length > 0 ? maxOf(minors, Number) : undefined,

@@ -1,5 +1,6 @@
 /** What is off for a workload unless the user allows it, or it runs on it today, or it asks for it. */
 
+import { isProvidersList } from "../../catalog/candidates.ts";
 import { providerNamed } from "../../catalog/providers.ts";
 import type { Catalog, InstanceType } from "../../model/catalog.ts";
 import { typeFinder } from "../../model/catalog.ts";
@@ -149,9 +150,8 @@ export class OptIns {
     );
   }
 
-  /** A list of the user's own, from a file or from `--types`, stands as it is. */
   #oldestGeneration(nodes: Node[]): number {
-    if (this.catalog.origin === "file" || this.options.types) return 0;
+    if (!isProvidersList(this.catalog, this.options)) return 0;
     const oldest = unique(nodes.map((node) => this.#generationOf(node))).reduce(
       (a, b) => Math.min(a, b),
       Number.POSITIVE_INFINITY,

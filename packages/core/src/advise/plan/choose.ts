@@ -1,6 +1,5 @@
 /** Chooses the plan for a task: the best of the searches, or today's nodes as they are. */
 
-import { withWronglyRefused } from "./keep-today.ts";
 import { isDefined, sortBy, totalOf } from "../../model/collections.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
 import { mostPaidBy } from "../../model/terms.ts";
@@ -10,7 +9,7 @@ import { nodesIn, type Placed, podsLess, podsOf } from "../../scheduling/cluster
 import { spotGuardOf } from "../fit/spot-guard.ts";
 import { DEFAULT_FIT } from "../options.ts";
 import { FIT_NOT_REACHED, type Found, findPlan } from "./find.ts";
-import { keepToday } from "./keep-today.ts";
+import { keepToday, withWronglyRefused } from "./keep-today.ts";
 import { allPodsOf, narrowed, type Task } from "./task.ts";
 import { isLawful, limitingFlags } from "./terms.ts";
 

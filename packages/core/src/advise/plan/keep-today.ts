@@ -64,7 +64,11 @@ export function withWronglyRefused(task: Task, today: Placed<PricedNode>[]): Tas
   const { market, refused } = task;
   const wanted = market.steady(new Map(Array.from(refused, ([w, { count }]) => [w, count])));
   if (wanted.size === 0 || today.length === 0) return undefined;
-  const whole = { ...task, kept: [], pods: podsOf([{ pods: market.steady(allPodsOf(task)) }, { pods: wanted }]) };
+  const whole = {
+    ...task,
+    kept: [],
+    pods: podsOf([{ pods: market.steady(allPodsOf(task)) }, { pods: wanted }]),
+  };
   const { pending } = new Trial(whole, market.cautious, "arranged").run(nodesIn(today), 0);
   return pending.length === 0 ? whole : undefined;
 }

@@ -1,6 +1,8 @@
 /** What a plan takes for granted, in sentences. */
 
 import { statesAllocatable } from "../../catalog/allocatable.ts";
+import { isProvidersList } from "../../catalog/candidates.ts";
+import { providerNamed } from "../../catalog/providers.ts";
 import { isDefined, unique } from "../../model/collections.ts";
 import { describeSelector, selectorOf } from "../../model/labels.ts";
 import { DEFAULT_MAX_PODS, instanceTypeOf, zoneOf } from "../../model/node.ts";
@@ -37,7 +39,7 @@ export function assumptionsOf(market: Market, placement: Placed<PricedNode>[]): 
 }
 
 function candidateLines({ catalog, options, scope, maxVcpu, addsSpot }: Market): Line[] {
-  const isListed = catalog.origin === "file" || options.types !== undefined;
+  const isListed = !isProvidersList(catalog, options);
   const older = scope.workers.length > 0 ? "generations older than today's" : "older generations";
   const off = OPT_INS.filter((optIn) => !options.allow?.includes(optIn) && !(optIn === "older" && isListed));
   return [
@@ -95,10 +97,9 @@ function reserveLines(market: Market, placement: Placed<PricedNode>[]): Line[] {
 
 function billingLines({ catalog, options, tariff, quotas }: Market, nodes: PricedNode[]): Line[] {
   const { discount = [], price = [], interruptionHours = DEFAULT_INTERRUPTION_HOURS } = options;
-  const [isMonthly, monthlyRule, flag] =
-    catalog.provider === "gcp"
-      ? [options.sustainedUse, "the sustained-use discount", "--sustained-use"]
-      : [options.monthlyCap, "the monthly cap", "--monthly-cap"];
+  const [isMonthly, monthlyRule, flag] = providerNamed(catalog.provider).sustainedUse
+    ? [options.sustainedUse, "the sustained-use discount", "--sustained-use"]
+    : [options.monthlyCap, "the monthly cap", "--monthly-cap"];
   const types = nodes.map((node) => tariff.typeOf(node)).filter(isDefined);
   const billsLess = types.some((type) => fullMonthPrice(type, catalog) !== type.hourlyPrice);
   return [

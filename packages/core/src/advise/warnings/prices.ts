@@ -1,9 +1,9 @@
+import { AZURE_SPOT_TAINT } from "../../catalog/azure.ts";
 import { groupBy, unique } from "../../model/collections.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
 import type { Warning } from "../../model/snapshot.ts";
 import { plural } from "../../model/text.ts";
 import type { Workload } from "../../model/workload.ts";
-import { AZURE_SPOT_TAINT } from "../../pools/nodes.ts";
 import type { Placed } from "../../scheduling/cluster.ts";
 import { nodesIn } from "../../scheduling/cluster.ts";
 import { describeTaint, tolerates } from "../../scheduling/rules/taints.ts";

@@ -1,6 +1,6 @@
 /** Packing under terms. A MIP proposes whole fleets, and each that cannot be packed teaches it a cut or is struck off. */
 
-import { getOrCreate, maxOf, sumOf } from "../../model/collections.ts";
+import { getOrCreate, maxOf, sumOf, tally } from "../../model/collections.ts";
 import { Budget, meetsGoal, type SearchContext } from "../context.ts";
 import type { Cut } from "../cuts.ts";
 import { cutForAll } from "../cuts.ts";
@@ -11,6 +11,7 @@ import { solveFlow, valuesBeyond } from "../flow.ts";
 import { type Need, needsOf } from "../needs.ts";
 import {
   type Bin,
+  binsOf,
   type Counts,
   isBalanced,
   type PackedNode,
@@ -24,6 +25,7 @@ import { type FleetQuestion, leastNetPrice } from "./model.ts";
 import { TermSearch, type Verdict } from "./search.ts";
 
 const BISECTION_ROUNDS = 16;
+const IMPROVING_ROUNDS = 6;
 const EXACT_ROUNDS = 80;
 const EXACT_STEPS = 3_000_000;
 const TRADE_STEPS = 1_000_000;
@@ -31,14 +33,34 @@ const TRADE_STEPS_PER_NODE = 20_000;
 const MAX_CUTS = 8;
 /** A cut's values are scaled to this, so that it counts as a need with lumps. */
 const LARGEST_VALUE = 1000;
+const NO_TERMS: BinTerms = {
+  caps: [],
+  spreads: [],
+  credits: [],
+  priceOf: ({ price }) => price,
+  given: new Map(),
+};
 
 /**
  * The bound is on the net price, and may be below 0 where credits pay for given nodes. If no lawful fleet holds the
  * demand, the nodes hold as much of it as they can.
  */
-export function solveUnderTerms(context: SearchContext, full: Problem, terms: BinTerms): Solution {
-  const problem = { ...full, bins: usefulBins(full, terms) };
-  const packer = new Packer(context, problem);
+export function solveUnderTerms(context: SearchContext, problem: Problem, terms: BinTerms): Solution {
+  return solveByProposals(context, { ...problem, bins: usefulBins(problem, terms) }, terms);
+}
+
+/** A few rounds of the same search, without terms, for a cheaper packing than this one or a proof that there is none. */
+export function improveByProposals(context: SearchContext, problem: Problem, start: PackedNode[]): Solution {
+  return solveByProposals(context, problem, NO_TERMS, start);
+}
+
+function solveByProposals(
+  context: SearchContext,
+  problem: Problem,
+  terms: BinTerms,
+  start?: PackedNode[],
+): Solution {
+  const packer = new Packer(context, problem, start);
   const question: FleetQuestion = { ...problem, terms, needs: packer.needs };
   const boundBelow = (below: number): number =>
     leastNetPrice(context.highs, {
@@ -56,7 +78,11 @@ export function solveUnderTerms(context: SearchContext, full: Problem, terms: Bi
     getOrCreate(fractionalBounds, packer.needs.length, () => boundBelow(Number.POSITIVE_INFINITY));
   const isDone = (): boolean => !isExact && meetsGoal(netPriceOf(terms, search.held[0]), fractionalBound());
   const search: TermSearch = new TermSearch(context, question, (counts) => packer.test(counts), isDone);
-  const [best] = search.bisect(BISECTION_ROUNDS).exhaust(isExact ? EXACT_ROUNDS * context.effort : 0).held;
+  if (start) {
+    search.held.push(tally(binsOf(start)));
+    search.bisect(IMPROVING_ROUNDS);
+  } else search.bisect(BISECTION_ROUNDS).exhaust(isExact ? EXACT_ROUNDS * context.effort : 0);
+  const [best] = search.held;
   return best
     ? { nodes: packer.packed, lowerBound: boundBelow(netPriceOf(terms, best)) }
     : { nodes: packer.deal(nodesOf(search.nearest())).nodes, lowerBound: fractionalBound() };
@@ -66,13 +92,13 @@ class Packer {
   readonly needs: Need[];
   /** Fleets that are proven too small. */
   readonly refuted: Counts[] = [];
-  /** The last fleet that held. */
-  packed: PackedNode[] = [];
   readonly #cuts: Cut[] = [];
 
   constructor(
     private readonly context: SearchContext,
     private readonly problem: Problem,
+    /** The last fleet that held. */
+    public packed: PackedNode[] = [],
   ) {
     const { demand, bins } = problem;
     this.needs = demand.size > 0 ? needsOf(demand, bins) : [];

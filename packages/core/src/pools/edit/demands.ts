@@ -1,6 +1,7 @@
 /** Finds the pools in the files that each of the plan's pools can be made from. */
 
 import { isDeepStrictEqual } from "node:util";
+import { AZURE_SPOT_TAINT } from "../../catalog/azure.ts";
 import type { Catalog, InstanceType } from "../../model/catalog.ts";
 import { typeIn } from "../../model/catalog.ts";
 import { increment } from "../../model/collections.ts";
@@ -10,7 +11,7 @@ import type { PlannedPool } from "../../model/planned-pool.ts";
 import type { NodePool } from "../../model/pool.ts";
 import { listOf } from "../../model/text.ts";
 import type { Layout } from "../layout.ts";
-import { AZURE_SPOT_TAINT, hasUnknownNodes, NO_ZONE } from "../nodes.ts";
+import { hasUnknownNodes, NO_ZONE } from "../nodes.ts";
 import type { PoolAdvice } from "../plan.ts";
 
 export interface Host {

@@ -1,6 +1,7 @@
 /** The plan as groups of like nodes, each of which becomes one pool definition. */
 
 import { allocatableOf } from "../../catalog/allocatable.ts";
+import { AZURE_SPOT_TAINT } from "../../catalog/azure.ts";
 import { acceleratorLabel } from "../../catalog/gpus.ts";
 import { type Catalog, hasAccelerator, typeIn } from "../../model/catalog.ts";
 import { groupBy, isDefined, range, unique } from "../../model/collections.ts";
@@ -9,7 +10,7 @@ import type { Taint } from "../../model/node.ts";
 import type { PlannedPool } from "../../model/planned-pool.ts";
 import { NVIDIA_GPU } from "../../model/resources.ts";
 import { type NameRule, slugOf, successorName } from "../edit/names.ts";
-import { AZURE_SPOT_TAINT, NO_ZONE } from "../nodes.ts";
+import { NO_ZONE } from "../nodes.ts";
 import { ownLabels, type PoolAdvice, rangeOf } from "../plan.ts";
 import { writtenZone } from "../traits.ts";
 

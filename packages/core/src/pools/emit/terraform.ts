@@ -1,5 +1,5 @@
 /** The plan as Terraform resources for the node pools of EKS, GKE, AKS and LKE. */
-import { AZURE_SPOT_TAINT } from "../nodes.ts";
+import { AZURE_SPOT_TAINT } from "../../catalog/azure.ts";
 import { amiTypeOf, boundsOf, countPerZone, type Group, taintStrings, upperCaseTaints } from "./groups.ts";
 
 /** Text that is HCL already. */
