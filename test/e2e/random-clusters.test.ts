@@ -10,8 +10,7 @@ import {
   ZONES,
 } from "../support/random-cluster.ts";
 
-// In cluster 64 a spread only holds because one zone has no node with the label that it counts.
-describe.each(seeds("1-12").concat(64))("cluster %i", (seed) => {
+describe.each(seeds("1-12"))("cluster %i", (seed) => {
   const cluster = randomCluster(seed);
   const { nodes, workloads, daemonSets, storage } = cluster;
   const adviceOn = (objects, fit) =>
@@ -29,4 +28,11 @@ describe.each(seeds("1-12").concat(64))("cluster %i", (seed) => {
       expect((await adviceOn([nodes, placeable(cluster)], fit)).unschedulable).toEqual([]);
     },
   );
+});
+
+test("today's nodes stay where a spread only holds because a zone lacks the label that it counts", async () => {
+  const cluster = randomCluster(64);
+  const objects = [COMMON_OBJECTS, cluster.daemonSets, cluster.storage, cluster.nodes, placeable(cluster)];
+  const { plan, unschedulable } = await checkedAdvice(objects, NODE_CATALOG, { fit: "packed", zones: ZONES });
+  expect([plan.keepsToday, unschedulable]).toEqual([true, []]);
 });

@@ -102,7 +102,7 @@ export function recheck(objects, { plan, unschedulable }, nodes) {
       overdrawn(
         cluster,
         nodes[n],
-        plan.pools.find(({ name }) => name === pool),
+        plan.nodes[n].allocatable ?? plan.pools.find(({ name }) => name === pool).allocatable,
       ),
     ),
     ...placed.flatMap((pod) =>
@@ -114,7 +114,7 @@ export function recheck(objects, { plan, unschedulable }, nodes) {
   return [...new Set(faults)];
 }
 
-function overdrawn({ pods }, node, pool) {
+function overdrawn({ pods }, node, allocatable) {
   const requests = pods
     .filter((pod) => pod.node === node)
     .map(
@@ -132,7 +132,7 @@ function overdrawn({ pods }, node, pool) {
     );
   const room = {
     ...node.status.allocatable,
-    volumes: String(pool.allocatable["attachable-volumes"] ?? 1000),
+    volumes: String(allocatable["attachable-volumes"] ?? 1000),
   };
   return [...new Set(requests.flatMap(Object.keys))]
     .filter((name) => sum(requests.map((each) => amount(each[name]))) > amount(room[name]) + 1e-6)

@@ -1,5 +1,6 @@
 /** The result of `advise`, and the shape of `-o json`. Scripts depend on these names: add, but never rename or remove. */
 
+import type { Labels } from "../model/labels.ts";
 import type { Migration } from "../model/migration.ts";
 import type { GroupSettings, NodePoolSettings, PlannedPool } from "../model/planned-pool.ts";
 import type { Resources } from "../model/resources.ts";
@@ -136,6 +137,10 @@ export interface PlanNode {
   pods: Record<string, number>;
   /** By all of its pods, those of DaemonSets included. */
   requested: Resources;
+  /** Today's nodes may differ within a pool. These are the labels that some rule reads and that the pool lacks. */
+  labels?: Labels;
+  /** Its own, where the least in its pool would not hold its pods. */
+  allocatable?: Resources;
 }
 
 /** Where a simulated autoscaler ends up. */

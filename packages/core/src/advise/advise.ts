@@ -77,7 +77,7 @@ export async function study(
   if (scope.workloads.length + scope.workers.length + snapshot.nodes.length === 0) {
     const skipped = snapshot.warnings.map(({ message }) => ` ${message}`).join("");
     throw new InputError(
-      `The input has no workload with replicas and no node. Pass manifests of Deployments, StatefulSets, Jobs or Pods.${skipped}`,
+      `The input has no workload with replicas and no node. Check the context, or pass manifests of Deployments, StatefulSets, Jobs or Pods with -f.${skipped}`,
     );
   }
   for (const name of options.caPools ?? []) typeNamed(name, "--ca-pools", catalog);

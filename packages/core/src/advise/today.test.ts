@@ -1,4 +1,4 @@
-import { advise } from "@nodemix/core";
+import { advise, nodeObjects } from "@nodemix/core";
 import { ZONE } from "@nodemix/core/model/labels";
 import { describe, expect, test } from "vitest";
 import {
@@ -31,6 +31,24 @@ describe("today's nodes", () => {
     expect(plan).toMatchObject({ keepsToday: true, nodes: [{ name: "a" }] });
     expect(saving.hourly).toBe(0);
     expect(assumptions.join()).not.toMatch(/At least 2 nodes|rolling update/);
+  });
+
+  test("keep in -o nodes what sets each apart within its pool", async () => {
+    const objects = [
+      running("db", { cpu: "2100m", nodeSelector: { disk: "ssd" } }, "a"),
+      running("web", { cpu: "2" }, "b"),
+      small("a", { cpu: "2200m", labels: { disk: "ssd", unread: "x" } }),
+      small("b"),
+    ];
+    const { plan } = await adviceOn(objects);
+    const [a, b] = nodeObjects(plan).items;
+    expect(plan).toMatchObject({ keepsToday: true, pools: [{ count: 2 }] });
+    expect([plan.nodes[0].labels, a.metadata.labels.disk, b.metadata.labels.disk]).toEqual([
+      { disk: "ssd" },
+      "ssd",
+      undefined,
+    ]);
+    expect([a, b].map(({ status }) => status.allocatable.cpu)).toEqual(["2200m", "2000m"]);
   });
 
   test("give way to a stated option, at a negative saving", async () => {

@@ -18,7 +18,7 @@ import type { Scope } from "../scope/scope.ts";
 import { spotVerdicts } from "./interruptible.ts";
 import { type Offer, OfferFactory } from "./offers.ts";
 import { OptIns } from "./opt-ins.ts";
-import { referencedLabels } from "./referenced-labels.ts";
+import { type ReferencedLabels, referencedLabels } from "./referenced-labels.ts";
 import { type Template, templatesForWorkloads, templatesOfNodes } from "./templates.ts";
 import { type Zones, zonesOf } from "./zones.ts";
 
@@ -34,6 +34,8 @@ export class Market {
   readonly quotas: Cap<PricedNode>[];
   /** Whether `--allow spot` is given, and there are spot prices to go by. */
   readonly addsSpot: boolean;
+  /** The node labels that some rule reads. */
+  readonly referenced: ReferencedLabels;
   readonly templates: Template[];
   readonly zones: Zones;
   readonly factory: OfferFactory;
@@ -54,7 +56,7 @@ export class Market {
   ) {
     const provider = providerNamed(catalog.provider);
     const everything = [...scope.workloads, ...scope.daemons];
-    const referenced = referencedLabels(everything);
+    this.referenced = referencedLabels(everything);
     this.addsSpot =
       options.allow?.includes("spot") === true &&
       options.maxSpotPercent !== 0 &&
@@ -72,12 +74,12 @@ export class Market {
     });
     this.templates =
       scope.models.length > 0
-        ? templatesOfNodes(scope.models, referenced, provider)
+        ? templatesOfNodes(scope.models, this.referenced, provider)
         : templatesForWorkloads(scope.workloads, provider);
     this.zones = zonesOf(this.roster, scope, provider, options, this.addsSpot);
     const hardKeys = referencedLabels(everything, true);
     this.isZonal = this.zones.names.length > 1 && ZONE_KEYS.some((key) => hardKeys.has(key));
-    this.factory = new OfferFactory(catalog, scope, referenced, this.zones.names);
+    this.factory = new OfferFactory(catalog, scope, this.referenced, this.zones.names);
     this.allOffers = this.#createOffers();
 
     this.maxVcpu = isProvidersList(catalog, options)

@@ -4,7 +4,7 @@ import { groupBy, increment, isDefined, sortBy, sumOf, unique } from "../../mode
 import { filterLabels, HOSTNAME, labelOf, NODE_NAME, type Requirement } from "../../model/labels.ts";
 import { lastingTaints, POOL_KEYS, poolOf as todaysPoolOf, zoneOf } from "../../model/node.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
-import { addResources, minResources, noResources, type Resources } from "../../model/resources.ts";
+import { addResources, minResources, noResources, type Resources, shortage } from "../../model/resources.ts";
 import type { Placed } from "../../scheduling/cluster.ts";
 import { nodesIn, type Pods, vacant } from "../../scheduling/cluster.ts";
 import { CPU, MEMORY, POD_SLOTS } from "../../scheduling/roster.ts";
@@ -24,19 +24,35 @@ export function summarize(market: Market, placement: Placed<PricedNode>[]): Flee
     pools: named.map(({ pool }) => pool),
     utilization: utilizationOf(market, placement),
     nodes: named.flatMap(({ group, pool }) =>
-      group.map(({ node, pods }, index) => {
-        const byId = new Map<string, number>();
-        for (const [w, count] of sortBy(market.steady(pods), ([each]) => each))
-          increment(byId, market.roster.workloads[w].id, count);
-        return {
-          name: node.name ?? `${pool.name}-${index + 1}`,
-          pool: pool.name,
-          zone: zoneOf(node) ?? null,
-          pods: Object.fromEntries(byId),
-          requested: requestedOn(market, { node, pods }),
-        };
-      }),
+      group.map((placed, index) =>
+        planNodeOf(market, placed, pool, placed.node.name ?? `${pool.name}-${index + 1}`),
+      ),
     ),
+  };
+}
+
+function planNodeOf(market: Market, { node, pods }: Placed<PricedNode>, pool: Pool, name: string): PlanNode {
+  const byId = new Map<string, number>();
+  for (const [w, count] of sortBy(market.steady(pods), ([each]) => each))
+    increment(byId, market.roster.workloads[w].id, count);
+  const requested = requestedOn(market, { node, pods });
+  const isTold = (key: string): boolean =>
+    key in pool.labels ||
+    key === NODE_NAME ||
+    market.factory.zoneKeys.includes(key) ||
+    (key === HOSTNAME && node.labels[key] === name);
+  const labels = isOffer(node)
+    ? {}
+    : filterLabels(node.labels, (key) => market.referenced.has(key) && !isTold(key));
+  const isRoomier = shortage(requested, pool.allocatable) !== shortage(requested, node.allocatable);
+  return {
+    name,
+    pool: pool.name,
+    zone: zoneOf(node) ?? null,
+    pods: Object.fromEntries(byId),
+    requested,
+    ...(Object.keys(labels).length > 0 && { labels }),
+    ...(isRoomier && { allocatable: node.allocatable }),
   };
 }
 
