@@ -71,6 +71,19 @@ test("a report with new requests shows no line of the manifests that they change
   expect(stdout).not.toContain(SECRET);
 });
 
+test("a patch that needs a line with a secret is given when asked for, and left out of a report", async () => {
+  const { text } = eksctl("- { name: main, instanceType: m5.4xlarge, desiredCapacity: 3 }");
+  const cwd = tempFolder({
+    "web.yaml": dump(deployment("web")),
+    "pools.yaml": text.replace("3 }", `3, env: [{ value: ${SECRET} }] }`),
+  });
+  const run = (command) => nodemix(`${command} -f . --types m5.large`.split(" "), { cwd });
+  const [diff, report] = await Promise.all([run("advise -o diff"), run("report -o markdown")]);
+  expect([diff.status, diff.stdout]).toEqual([0, expect.stringMatching(/^\+.*m5\.large/m)]);
+  for (const note of [diff.stderr, report.stdout]) expect(note).toContain("holds an environment value");
+  expect(diff.stderr + report.stdout + report.stderr).not.toContain(SECRET);
+});
+
 describe.each(READERS.filter(({ syntax }) => syntax !== "csv"))("an error in $name", (reader) => {
   const values = ["*#", "!#", "!a!#", "!#%zz", "!<#", "|#", '"#', "[#", "'a' #", "@#", "a: #", "]#", "{#"];
   test("does not quote the text", async () => {

@@ -1,4 +1,5 @@
 /** Edits to the files given to `-f`, as a patch or in place. */
+import { isDefined } from "@nodemix/core/model/collections";
 import { InputError } from "@nodemix/core/model/errors";
 import { fileChanges, patchOf, writeChanges } from "@nodemix/core/pools/disk";
 import type { EditResult } from "@nodemix/core/pools/text/changes";
@@ -9,6 +10,8 @@ export interface Change {
   patch: string;
   notes: string[];
   refusal?: string;
+  /** `file:line` of the first secret that the patch shows. */
+  secretAt?: string;
 }
 
 /** Prints nothing. `unchanged` is the note for when there is no edit. */
@@ -20,10 +23,17 @@ export function changeFiles(
   if (refusal) return { patch: "", notes: [], refusal };
   const changes = fileChanges(files, edits);
   if (changes.length === 0) return { patch: "", notes: [...notes, unchanged] };
-  const { patch = "", folder } = diff ? patchOf(changes, process.cwd()) : {};
-  if (!write) return { patch, notes: [...notes, ...(folder ? [`Apply this patch in ${folder}.`] : [])] };
-  writeChanges(changes);
-  return { patch, notes: [...notes, ...changes.map(({ name }) => `Edited ${name}.`)] };
+  const { patch = "", folder, secretAt } = diff ? patchOf(changes, process.cwd()) : {};
+  if (write) writeChanges(changes);
+  const outcome = write
+    ? changes.map(({ name }) => `Edited ${name}.`)
+    : [folder && `Apply this patch in ${folder}.`];
+  const caution = secretAt && `${secretNote(secretAt)} Take care where you pass the patch on.`;
+  return { patch, secretAt, notes: [...notes, ...outcome, caution].filter(isDefined) };
+}
+
+export function secretNote(place: string): string {
+  return `Git needs ${place} in the patch, and that line holds an environment value or a Secret's content.`;
 }
 
 export function printChange({ patch, notes, refusal }: Change, firstNotes: string[]): void {

@@ -1,6 +1,7 @@
 import type { Advice, Catalog, Tradeoffs } from "@nodemix/core";
 import { InputError } from "@nodemix/core/model/errors";
 import type { PoolFile } from "@nodemix/core/pools/text/source";
+import { secretNote } from "../output/files.ts";
 import { poolChange } from "../output/pools.ts";
 
 /** All that a report shows. */
@@ -31,7 +32,8 @@ export function poolDiffOf(files: PoolFile[], advice: Advice, catalog: Catalog):
   });
   try {
     // A manifest's diff would show the environment values around its requests, and reports are passed on.
-    const { patch, notes, refusal } = poolChange(files, advice, catalog, { diff: true });
+    const { patch, notes, refusal, secretAt } = poolChange(files, advice, catalog, { diff: true });
+    if (secretAt) return { patch: "", notes: [`${secretNote(secretAt)} Run advise -o diff for it.`] };
     return refusal ? refused(refusal) : { patch, notes };
   } catch (error) {
     if (error instanceof InputError) return refused(error.message);

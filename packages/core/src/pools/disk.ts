@@ -59,8 +59,15 @@ function changedMeanwhile(name: string): InputError {
   );
 }
 
-/** Its paths start at `folder`: the working directory if it holds the files, else their repository or common folder. */
-export function patchOf(changes: FileChange[], workingDirectory: string): { patch: string; folder?: string } {
+interface FilesPatch {
+  patch: string;
+  /** Where its paths start, if the working directory does not hold the files: their repository or common folder. */
+  folder?: string;
+  /** `file:line` of the first secret that it shows. */
+  secretAt?: string;
+}
+
+export function patchOf(changes: FileChange[], workingDirectory: string): FilesPatch {
   const holds = (folder: string): boolean =>
     changes.every(
       ({ path }) => relative(folder, path).split(sep)[0] !== ".." && !isAbsolute(relative(folder, path)),
@@ -71,9 +78,15 @@ export function patchOf(changes: FileChange[], workingDirectory: string): { patc
   const patches = changes.map(({ name, path, before, after }) => {
     if (before.includes(0))
       throw new InputError(`${name}: git cannot patch UTF-16. Use --write, or save the file as UTF-8.`);
-    return gitPatch(relative(root, path).replaceAll(sep, "/"), before.toString(), after.toString());
+    const shownPath = relative(root, path).replaceAll(sep, "/");
+    return { name, ...gitPatch(shownPath, before.toString(), after.toString()) };
   });
-  return { patch: patches.join(""), folder: root === here ? undefined : root };
+  const telling = patches.find(({ secretLine }) => secretLine);
+  return {
+    patch: patches.map(({ text }) => text).join(""),
+    folder: root === here ? undefined : root,
+    secretAt: telling && `${telling.name}:${telling.secretLine}`,
+  };
 }
 
 function foldersAbove(path: string): string[] {

@@ -7,7 +7,13 @@ import { expect, test } from "vitest";
 import { tempFolder } from "../../../../../test/support/cli.ts";
 import { gitPatch } from "./patch.ts";
 
-const patchOf = (text) => gitPatch("a.yaml", text, text.replace("old", "new"));
+const patchOf = (text) => gitPatch("a.yaml", text, text.replace("old", "new")).text;
+
+function afterGitApply(text) {
+  const cwd = tempFolder({ "a.yaml": text });
+  execFileSync("git", ["apply"], { cwd, input: patchOf(text), stdio: "pipe" });
+  return readFileSync(join(cwd, "a.yaml"), "utf8");
+}
 
 test("shows three lines around a change", () => {
   expect(patchOf("a: 1\nb: 2\nc: 3\nd: 4\ne: old\nf: 6")).toBe(
@@ -28,17 +34,17 @@ test.each([
     'kubectl.kubernetes.io/last-applied-configuration: |\n  {"env":[{"value":"hunter2"}]}\ncpu: old\n',
   ],
 ])("leaves out %s, and git still applies it", (_, text) => {
-  const cwd = tempFolder({ "a.yaml": text });
   expect(patchOf(text)).not.toContain("hunter2");
-  execFileSync("git", ["apply"], { cwd, input: patchOf(text), stdio: "pipe" });
-  expect(readFileSync(join(cwd, "a.yaml"), "utf8")).toBe(text.replace("old", "new"));
+  expect(afterGitApply(text)).toBe(text.replace("old", "new"));
 });
 
 test.each([
   ["is changed", 'a: 1\nb: {cpu: old, env: [{value: "hunter2"}]}\n'],
   ["follows a change", "cpu: old\nenv: [{value: hunter2}]\n"],
-])("is refused where a line with a secret %s", (_, text) => {
-  expect(() => patchOf(text)).toThrow(/^a.yaml:2: a patch would have to show this line.*--write/);
+])("names a line with a secret that %s, and git still applies it", (_, text) => {
+  const after = text.replace("old", "new");
+  expect(gitPatch("a.yaml", text, after).secretLine).toBe(2);
+  expect(afterGitApply(text)).toBe(after);
 });
 
 test("takes a label named env for no secret", () => {
@@ -49,7 +55,9 @@ test("turns any text into any other", () => {
   const line = fc.constantFrom("a: 1", "b: 2", "c: 3\r", "args: [x]", "---", "");
   const text = fc.array(line, { minLength: 1, maxLength: 25 }).map((lines) => `z: 0\n${lines.join("\n")}`);
   const property = fc.property(text, text, (before, after) => {
-    expect(applyPatch(before, gitPatch("a", before, after), { autoConvertLineEndings: false })).toBe(after);
+    expect(applyPatch(before, gitPatch("a", before, after).text, { autoConvertLineEndings: false })).toBe(
+      after,
+    );
   });
   fc.assert(property, { seed: 1 });
 });

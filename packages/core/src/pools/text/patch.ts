@@ -1,7 +1,6 @@
-/** A change of text as a patch for git, which shows no secret of the objects around it. */
+/** A change of text as a patch for git, which shows no more secrets than git needs to apply it. */
 import { diffLines } from "diff";
-import { LineError } from "../../model/errors.ts";
-import { secrecyIn } from "./secrets.ts";
+import { type Secrecy, secrecyIn } from "./secrets.ts";
 
 const CONTEXT_LINES = 3;
 
@@ -12,37 +11,39 @@ interface Row {
   /** The lines that come before it in the old text and in the new. */
   oldIndex: number;
   newIndex: number;
+  /** Asked only near a change, since it parses the row's document. */
+  secrecy(): Secrecy | undefined;
+}
+
+export interface Patch {
+  text: string;
+  /** The first line, counted from 1, that it has to show although it holds a secret. */
+  secretLine?: number;
 }
 
 /** Without a `diff --git` line, which would make git look for the path from the repository's root instead of from here. */
-export function gitPatch(path: string, before: string, after: string): string {
+export function gitPatch(path: string, before: string, after: string): Patch {
   const [from, to] = ["a", "b"].map((side) => quoted(`${side}/${path}`));
   // A tab ends a name with spaces.
   const end = path.includes(" ") && !from.startsWith('"') ? "\t" : "";
-  return `--- ${from}${end}\n+++ ${to}${end}\n${hunksOf(path, before, after).map(printHunk).join("")}`;
+  const hunks = hunksOf(rowsOf(before, after));
+  const secret = hunks.flat().find(({ secrecy }) => secrecy() === "secret");
+  return {
+    text: `--- ${from}${end}\n+++ ${to}${end}\n${hunks.map(printHunk).join("")}`,
+    secretLine: secret && secret.oldIndex + 1,
+  };
 }
 
-function hunksOf(path: string, before: string, after: string): Row[][] {
-  const rows = rowsOf(before, after);
-  const [inOld, inNew] = [before, after].map(secrecyIn);
-  const secrecyOf = ({ sign, oldIndex, newIndex }: Row) => (sign === "+" ? inNew(newIndex) : inOld(oldIndex));
+function hunksOf(rows: Row[]): Row[][] {
   const shown = new Set<Row>();
   for (const [index, row] of rows.entries()) {
     if (row.sign === " ") continue;
     // git takes a change with no line after it for the end of the file.
-    for (const needed of rows.slice(index, index + 2)) {
-      if (secrecyOf(needed) === "secret")
-        throw new LineError(
-          path,
-          needed.oldIndex + 1,
-          "a patch would have to show this line, which holds an environment value or a Secret's content. Use --write, or move that value to a line of its own.",
-        );
-      shown.add(needed);
-    }
+    for (const needed of rows.slice(index, index + 2)) shown.add(needed);
     for (const step of [-1, 1]) {
       for (let away = 1; away <= CONTEXT_LINES; away++) {
         const near = rows[index + step * away];
-        if (!near || secrecyOf(near)) break;
+        if (!near || near.secrecy()) break;
         shown.add(near);
       }
     }
@@ -58,10 +59,12 @@ function hunksOf(path: string, before: string, after: string): Row[][] {
 
 function rowsOf(before: string, after: string): Row[] {
   const rows: Row[] = [];
+  const [inOld, inNew] = [before, after].map(secrecyIn);
   let [oldIndex, newIndex] = [0, 0];
   for (const { added, removed, value } of diffLines(before, after)) {
     for (const text of value.split(/(?<=\n)/)) {
-      rows.push({ sign: added ? "+" : removed ? "-" : " ", text, oldIndex, newIndex });
+      const secrecy = added ? inNew.bind(null, newIndex) : inOld.bind(null, oldIndex);
+      rows.push({ sign: added ? "+" : removed ? "-" : " ", text, oldIndex, newIndex, secrecy });
       if (!added) oldIndex++;
       if (!removed) newIndex++;
     }

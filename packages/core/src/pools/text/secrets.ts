@@ -4,8 +4,8 @@ import { countLineEnds } from "../../model/text.ts";
 import { splitDocuments } from "../../read/pool-documents.ts";
 import { mask } from "./expressions.ts";
 
-/** A secret is never shown. What is private may hold one, and is shown only where the patch needs it. */
-type Secrecy = "secret" | "private";
+/** What is private may hold a secret. Neither is shown unless git needs the line. */
+export type Secrecy = "secret" | "private";
 
 const PRIVATE_KEY =
   /^(command|args|data|binaryData|userData|\w+BootstrapCommands?|\w+KubeadmCommands)$|password$|token$/i;
