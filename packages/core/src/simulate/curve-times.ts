@@ -1,5 +1,5 @@
 /** The times of a load curve's rows: counts, durations, times of day, dates or timestamps. */
-import { groupBy, maxOf, sumOf } from "../model/collections.ts";
+import { groupBy, maxOf, sortBy, sumOf, tally, unique } from "../model/collections.ts";
 import {
   DAY_MILLIS,
   formatTime,
@@ -14,6 +14,7 @@ import type { CsvRow } from "../read/csv.ts";
 const UNIX_SECONDS = 1e9;
 /** The years 2009 to 2064, in the days since 1900 that spreadsheets count. */
 const SERIAL_DATES = { from: 40_000, to: 60_000 };
+const REGULAR_SHARE = 0.75;
 
 /** The unit of a count, by the end of its column's name. Any other count is in minutes. */
 const UNITS: [name: RegExp, millis: number][] = [
@@ -143,7 +144,14 @@ function acrossDays(clocks: number[], series: string[]): number[] {
   if (smallSteps(-1) === 0 || maxOf(inOrder, Number) - inOrder[0] <= DAY_MILLIS) return inOrder;
   if (smallSteps(1) === 0) return pastMidnights(clocks.toReversed()).reverse();
   const isOneDay = new Set(clocks.map((clock, at) => `${series[at]} ${clock}`)).size === clocks.length;
-  return isOneDay ? clocks : inOrder;
+  return isOneDay && isRegular(clocks) ? clocks : inOrder;
+}
+
+/** Whether most gaps between these times are equal, as in a day's export and not in a sketch of several days. */
+function isRegular(clocks: number[]): boolean {
+  const sorted = sortBy(unique(clocks), Number);
+  const gaps = sorted.slice(1).map((clock, at) => clock - sorted[at]);
+  return maxOf(tally(gaps).values(), Number) >= REGULAR_SHARE * gaps.length;
 }
 
 /** A time of day that goes back has passed midnight. */

@@ -99,6 +99,18 @@ describe("a load curve", () => {
     expect(hoursOf("time,load", ["9:00,1", "17:00,2", "9:00,3", "17:00,4"])).toEqual(["0=1 8=2 24=3 32=4"]);
   });
 
+  test("whose few times of day go back has passed midnight, even if none repeats", () => {
+    expect(hoursOf("time,load", ["8:00,1", "18:00,2", "9:00,3", "17:00,4"])).toEqual(["0=1 10=2 25=3 33=4"]);
+  });
+
+  test("may name the weekday beside the date", () => {
+    expect(hoursOf("date,day,load", ["2026-03-02,Mon,1", "2026-03-03,Tue,2"])).toEqual(["0=1 24=2"]);
+  });
+
+  test("of percentages may lack a sign where no multiple can be meant", () => {
+    expect(hoursOf("hour,load", ["0,50%", "1,80", "2,0"])).toEqual(["0=0.5 1=0.8 2=0"]);
+  });
+
   test("that lists one workload after another starts each on the first day", () => {
     const rows = ["0:00,web,1", "18:00,web,2", "0:00,api,3", "18:00,api,4"];
     expect(hoursOf("time,workload,load", rows)).toEqual(["0=1 18=2", "0=3 18=4"]);

@@ -25,13 +25,19 @@ export interface LoadSeries {
 const TIME_COLUMN =
   /^(t|time|timestamp|date|datetime|elapsed|sec|second|min|minute|hour|day)s?(_?\(.*\)|_(utc|of_day|ms|[smh]|(sec|second|min|minute|hour)s?))?$/;
 const WORKLOAD_COLUMN = "workload";
+/** A larger number is a measurement or a percentage. */
+export const MAX_USUAL_MULTIPLE = 20;
 
 export function parseLoadCurve(text: string, file: string): LoadCurve {
-  const timeColumns = timeColumnsOf(text, file);
-  const [timeColumn] = timeColumns;
-  const rows = parseCsv(text, file, timeColumns).filter((row) => !row.isTotal(timeColumn));
+  const timeColumn = timeColumnOf(text, file);
+  const rows = parseCsv(text, file, [timeColumn]).filter((row) => !row.isTotal(timeColumn));
   if (rows.length === 0) throw new InputError(`${file}: there are no rows under the header.`);
-  const { columns } = rows[0];
+  const columns = rows[0].columns.filter(
+    (column) => [timeColumn, WORKLOAD_COLUMN].includes(column) || !isRemarks(column, rows),
+  );
+  // Days may have a second column, for the time within the day.
+  const named = columns.filter((column) => TIME_COLUMN.test(column));
+  const timeColumns = named.length === 2 && /^(date|day)$/.test(timeColumn) ? named : [timeColumn];
   const isLong = columns.includes(WORKLOAD_COLUMN);
   const { seconds, start } = timesOf(rows, timeColumns, (row) => (isLong ? workloadOf(row) : ""));
   const timed = sortBy(
@@ -39,9 +45,7 @@ export function parseLoadCurve(text: string, file: string): LoadCurve {
     ({ atSeconds }) => atSeconds,
   );
 
-  const loads = columns.filter(
-    (column) => ![...timeColumns, WORKLOAD_COLUMN, ""].includes(column) && !isRemarks(column, rows),
-  );
+  const loads = columns.filter((column) => ![...timeColumns, WORKLOAD_COLUMN, ""].includes(column));
   if (loads.length === 0 || (isLong && loads.length > 1)) {
     throw new InputError(
       `${file}: it needs ${isLong ? "one column of load beside the time and the workload" : "a column of load beside the time"}, such as "load".`,
@@ -72,16 +76,16 @@ function workloadOf(row: CsvRow): string {
   return columnName(name);
 }
 
-/** The first that is named like one. Days may have a second column, for the time within the day. */
-function timeColumnsOf(text: string, file: string): string[] {
+/** The first that is named like one. */
+function timeColumnOf(text: string, file: string): string {
   const headers = text
     .split(/\r\n|\r|\n/, MAX_TITLE_LINES)
     .map((line) => line.split(new RegExp(`[${SEPARATORS.join("")}]`)).map(columnName))
     .filter((cells) => cells.some((name) => TIME_COLUMN.test(name)));
   // A title such as "Date,2026-03-02" is no header.
   const header = headers.find((cells) => !cells.some((cell) => /^\d/.test(cell))) ?? headers.at(0);
-  const names = header?.filter((name) => TIME_COLUMN.test(name)) ?? [];
-  if (names.length > 0) return names.slice(0, names.length === 2 && /^(date|day)$/.test(names[0]) ? 2 : 1);
+  const column = header?.find((name) => TIME_COLUMN.test(name));
+  if (column !== undefined) return column;
   throw new InputError(
     `${file}:1: ${text.trim() === "" ? "the file is empty" : "the header has no column of time"}. Start it with a line such as "minute,load" or "time,load".`,
   );
@@ -104,7 +108,7 @@ function seriesOf(name: string, rows: TimedRow[], column: string, timeColumns: s
         `is also the time of ${rows[at - 1].row.place}. Keep one of the two rows`,
       );
     const value = row.text(column) === "NaN" ? undefined : row.number(column, "%");
-    if (value && isPercent && !isNamedPercent && !hasSign(rows[at]))
+    if (value && value <= MAX_USUAL_MULTIPLE && isPercent && !isNamedPercent && !hasSign(rows[at]))
       throw row.error(column, "has no % sign, and other rows have one. Write them all alike");
     return value === undefined ? [] : [{ atSeconds, value: isPercent ? value / 100 : value }];
   });

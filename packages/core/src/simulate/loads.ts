@@ -6,7 +6,7 @@ import type { Snapshot, Warning } from "../model/snapshot.ts";
 import { didYouMean, listOf, plural } from "../model/text.ts";
 import type { Workload } from "../model/workload.ts";
 import { columnName } from "../read/csv.ts";
-import type { LoadCurve, LoadSeries } from "./curve.ts";
+import { type LoadCurve, type LoadSeries, MAX_USUAL_MULTIPLE } from "./curve.ts";
 
 export interface LoadOptions {
   /** The value in the file that today's replicas carry. */
@@ -23,8 +23,6 @@ export interface Load {
 
 const FOR_ALL =
   /^(load|all|\*|multiplier|multiple|factor|scale|percent|traffic|demand|value|rps|qps|requests)(\b|_|$)/;
-/** A column whose median is above this holds measurements, and not multiples. */
-const MAX_USUAL_MULTIPLE = 20;
 
 /** By workload id. A workload that no column covers keeps its replicas. */
 export function loadsOf(
