@@ -14,7 +14,7 @@ import type { Advice } from "./advice.ts";
 import { type Comparison, compare, NO_COMPARISON } from "./baselines/compare.ts";
 import type { Bench } from "./baselines/runs.ts";
 import { withOwnPrices } from "./billing/prices.ts";
-import { checkOptions } from "./check-options.ts";
+import { checkedOptions } from "./check-options.ts";
 import { Explainer } from "./explain/explain.ts";
 import { withPatches } from "./fit/patches.ts";
 import { Market } from "./market/market.ts";
@@ -59,8 +59,7 @@ export async function advise(
   options: AdviseOptions = {},
   hooks: AdviseHooks = {},
 ): Promise<Advice> {
-  checkOptions(options);
-  return (await study(snapshot, catalog, options, hooks)).advice;
+  return (await study(snapshot, catalog, checkedOptions(options), hooks)).advice;
 }
 
 export async function study(

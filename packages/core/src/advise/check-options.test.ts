@@ -13,3 +13,9 @@ test.each([
   await expect(advice).rejects.toThrow(InputError);
   await expect(advice).rejects.toThrow(message);
 });
+
+test('baselines "none" means what its flag does', async () => {
+  const options = { baselines: ["none"] };
+  const advice = await advise(snapshotOf([deployment("web")]), catalogOf(["small", 2, 8, 0.1]), options);
+  expect(advice.baselines).toEqual([]);
+});

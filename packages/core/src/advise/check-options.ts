@@ -13,7 +13,7 @@ const CHOICES = {
   expanders: EXPANDER_NAMES,
 };
 
-export function checkOptions(options: AdviseOptions): void {
+export function checkedOptions(options: AdviseOptions): AdviseOptions {
   for (const [name, choices] of Object.entries<readonly string[]>(CHOICES)) {
     const given = [options[name as keyof typeof CHOICES] ?? []].flat();
     const unknown = given.find((value) => !choices.includes(value));
@@ -22,4 +22,7 @@ export function checkOptions(options: AdviseOptions): void {
   const headroom = options.headroomPercent ?? 0;
   if (!(headroom >= 0 && headroom < 100))
     throw new InputError(`headroomPercent: ${headroom} is not from 0 to below 100.`);
+  const baselines =
+    options.baselines && [options.baselines].flat().filter((name) => BASELINES.includes(name));
+  return { ...options, baselines };
 }
