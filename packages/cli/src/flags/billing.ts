@@ -4,7 +4,7 @@ import type { Billing } from "@nodemix/core/advise/billing/billing";
 import type { BILLING_ENTRIES } from "@nodemix/core/check/project/billing";
 import { billingOf } from "@nodemix/core/check/project/options";
 import { Errors, Flags, type Interfaces } from "@oclif/core";
-import { decimal } from "./common.ts";
+import { decimal, REPEATED } from "./common.ts";
 import { settingNameOf, settingsOf } from "./project.ts";
 
 type EntryName = keyof typeof BILLING_ENTRIES;
@@ -59,8 +59,7 @@ function entries<Name extends EntryName>(
   const parse = (input: string): Promise<object> => parseEntry(name, input, shorthand);
   const flag = Flags.custom<object>({ parse })({
     ...bill,
-    multiple: true,
-    multipleNonGreedy: true,
+    ...REPEATED,
     helpValue,
     summary,
   });

@@ -21,8 +21,10 @@ export const durationMillis = Flags.custom<number, { bareUnit?: "m" | "h" }>({
   },
 });
 
+/** May be given several times, with one value each. */
+export const REPEATED = { multiple: true, multipleNonGreedy: true } as const;
 /** Repeatable, and split at commas. */
-export const LIST = { multiple: true, multipleNonGreedy: true, delimiter: "," } as const;
+export const LIST = { ...REPEATED, delimiter: "," } as const;
 
 export function filesFlag(summary: string): Interfaces.OptionFlag<string[] | undefined> {
   return Flags.string({
@@ -71,8 +73,7 @@ export const inputFlags = {
   as: Flags.string({ ...cluster, helpValue: "USER", summary: "A user to impersonate" }),
   "as-group": Flags.string({
     ...cluster,
-    multiple: true,
-    multipleNonGreedy: true,
+    ...REPEATED,
     dependsOn: ["as"],
     helpValue: "GROUP",
     summary: "A group to impersonate",
@@ -96,8 +97,7 @@ export const priceFlags = {
     summary: "Default: that of the nodes or the catalog, else the provider's usual one",
   }),
   catalog: Flags.string({
-    multiple: true,
-    multipleNonGreedy: true,
+    ...REPEATED,
     helpGroup: "PRICE",
     helpValue: "FILE",
     summary: "A CSV price list to use instead of the embedded one",

@@ -1,6 +1,8 @@
 /** `.nodemix.yaml` as the source of defaults for flags. Its reader loads on demand, to keep `--help` quick. */
+
 import type { Config } from "@nodemix/core/check/project/config";
 import type { Settings } from "@nodemix/core/check/project/schema";
+import { withoutUndefined } from "@nodemix/core/model/collections";
 import { InputError } from "@nodemix/core/model/errors";
 import { didYouMean } from "@nodemix/core/model/text";
 import { Flags, type Interfaces } from "@oclif/core";
@@ -58,12 +60,11 @@ export async function withProject<T extends ProjectFlags>(flags: T): Promise<T> 
     const hint = didYouMean(name, [...defaults.keys()]);
     if (!defaults.delete(name)) throw new InputError(`--unset: no project file sets "${name}".${hint}`);
   }
-  const given = Object.entries(flags).filter(([, value]) => value !== undefined);
-  return { ...Object.fromEntries([...defaults, ...given]), filename } as T;
+  return { ...Object.fromEntries(defaults), ...withoutUndefined(flags), filename } as T;
 }
 
 /** The flags that were given, under the names of the project file. */
 export function settingsOf(flags: object): Settings {
-  const given = Object.entries(flags).filter(([, value]) => value !== undefined);
+  const given = Object.entries(withoutUndefined(flags));
   return Object.fromEntries(given.map(([name, value]) => [settingNameOf(name), value]));
 }

@@ -3,7 +3,7 @@ import type { Catalog } from "@nodemix/core";
 import { MINUTE_MILLIS, parseTime } from "@nodemix/core/model/time";
 import type { SpotOptions } from "@nodemix/core/spot/settings";
 import { Errors, Flags, type Interfaces } from "@oclif/core";
-import { durationMillis } from "./common.ts";
+import { durationMillis, REPEATED } from "./common.ts";
 
 const group = { helpGroup: "SCHEDULE" };
 const duration = { ...group, helpValue: "DURATION", bareUnit: "m" } as const;
@@ -11,8 +11,7 @@ const duration = { ...group, helpValue: "DURATION", bareUnit: "m" } as const;
 export const spotFlags = {
   peak: Flags.string({
     ...group,
-    multiple: true,
-    multipleNonGreedy: true,
+    ...REPEATED,
     helpValue: "[DAYS ]HH:MM-HH:MM,…",
     summary: 'When nothing may be replaced, such as 09:00-17:00 or "Mon-Fri 22:00-02:00"; repeatable',
   }),
@@ -48,8 +47,7 @@ export const spotFlags = {
   }),
   catalog: Flags.string({
     ...group,
-    multiple: true,
-    multipleNonGreedy: true,
+    ...REPEATED,
     helpValue: "FILE",
     summary: "A CSV price list whose max_lifetime_minutes limit a type's life",
   }),

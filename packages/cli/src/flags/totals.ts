@@ -3,7 +3,7 @@ import { stat } from "node:fs/promises";
 import { basename } from "node:path";
 import { Readable } from "node:stream";
 import type { Catalog, SizeOptions, Snapshot } from "@nodemix/core";
-import { increment } from "@nodemix/core/model/collections";
+import { increment, withoutUndefined } from "@nodemix/core/model/collections";
 import { InputError } from "@nodemix/core/model/errors";
 import type { TotalsFile } from "@nodemix/core/size/file";
 import { DEFAULT_DISK_PRICE, DEFAULT_WEIGHTS, type Weights } from "@nodemix/core/size/options";
@@ -127,14 +127,14 @@ export async function readTotals(
   const stated = optionsOf(flags);
   const { offline, "source-url": sourceUrl } = await fetchSettings();
   const catalogs = await catalogsOf(
-    { offline, "source-url": sourceUrl, ...file?.prices, ...defined(flags) },
+    { offline, "source-url": sourceUrl, ...file?.prices, ...withoutUndefined(flags) },
     snapshot,
   );
   return { catalogs, options: withOptions(file?.options, stated) };
 }
 
 export function withOptions(defaults: SizeOptions | undefined, stated: SizeOptions): SizeOptions {
-  return { ...defaults, ...defined(stated), demand: { ...defaults?.demand, ...stated.demand } };
+  return { ...defaults, ...withoutUndefined(stated), demand: { ...defaults?.demand, ...stated.demand } };
 }
 
 function optionsOf(flags: TotalsFlags): SizeOptions {
@@ -172,8 +172,4 @@ function inFlag<T>(name: string, parse: () => T): T {
   } catch (error) {
     throw error instanceof InputError ? new InputError(`--${name}: ${error.message}`) : error;
   }
-}
-
-function defined<T extends object>(values: T): Partial<T> {
-  return Object.fromEntries(Object.entries(values).filter(([, value]) => value !== undefined)) as Partial<T>;
 }

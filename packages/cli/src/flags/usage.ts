@@ -1,4 +1,5 @@
 /** The flags that say where usage comes from, and how requests follow from it. */
+import { withoutUndefined } from "@nodemix/core/model/collections";
 import { parseQuantity } from "@nodemix/core/model/quantity";
 import { parseSpan, USAGE_SOURCES } from "@nodemix/core/model/usage";
 import {
@@ -8,7 +9,7 @@ import {
   SHORTEST_WINDOW_SECONDS,
 } from "@nodemix/core/rightsize/options";
 import { Errors, Flags, type Interfaces } from "@oclif/core";
-import { decimal } from "./common.ts";
+import { decimal, REPEATED } from "./common.ts";
 import { flagNameOf } from "./project.ts";
 
 /** Keeps the text, which is also what the project file gives. */
@@ -32,7 +33,6 @@ const quantity = (expected: string) => ({
 const source = { helpGroup: "USAGE SOURCE" };
 const sizing = { helpGroup: "RIGHTSIZING" };
 const percent = { ...sizing, min: 0, helpValue: "PERCENT" };
-const repeated = { multiple: true, multipleNonGreedy: true } as const;
 
 export const usageFlags = {
   usage: Flags.option({ options: ["auto", ...USAGE_SOURCES] as const })({
@@ -60,14 +60,14 @@ export const usageFlags = {
   }),
   "prometheus-header": Flags.string({
     ...source,
-    ...repeated,
+    ...REPEATED,
     dependsOn: ["prometheus"],
     helpValue: "'NAME: VALUE'",
     summary: "A header for the URL, such as X-Scope-OrgID",
   }),
   "prometheus-label": checked({
     ...source,
-    ...repeated,
+    ...REPEATED,
     isValid: (text) => LABEL_PAIR.test(text),
     expected: "NAME=VALUE",
     helpValue: "NAME=VALUE",
@@ -142,10 +142,7 @@ export type RightsizeFlags = Partial<Interfaces.InferredFlags<typeof rightsizeFl
 
 export function withProjectDefaults<T extends RightsizeFlags>(flags: T): T {
   const defaults = Object.entries(flags.rightsizing ?? {}).map(([name, value]) => [flagNameOf(name), value]);
-  return Object.fromEntries([
-    ...defaults,
-    ...Object.entries(flags).filter(([, value]) => value !== undefined),
-  ]);
+  return { ...Object.fromEntries(defaults), ...withoutUndefined(flags) };
 }
 
 export function policyOptionsOf(given: RightsizeFlags): RightsizeOptions {

@@ -37,7 +37,7 @@ export function rankTypes(facts: Facts, pool: NodePool): RankedType[] {
     present ? seating.samples(pool, present) : [],
     checkOptionsOf(settings),
   );
-  const examples = [...new Map(guests.map((w) => [roster.access[w], roster.workloads[w]])).values()];
+  const examples = roster.examplesAmong(guests).map((w) => roster.workloads[w]);
   const isCandidate = typeFilter(settings);
   const usable = 1 - (settings.headroom ?? 0) / 100;
 

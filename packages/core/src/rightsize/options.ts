@@ -1,3 +1,4 @@
+import { withoutUndefined } from "../model/collections.ts";
 import { MIB } from "../model/quantity.ts";
 
 export const HPA_CHOICES = ["adjust", "keep"] as const;
@@ -40,6 +41,5 @@ const DEFAULT_POLICY: Policy = {
 };
 
 export function policyOf(options: RightsizeOptions): Policy {
-  const given = Object.entries(options).filter(([, value]) => value !== undefined);
-  return { ...DEFAULT_POLICY, ...Object.fromEntries(given) };
+  return { ...DEFAULT_POLICY, ...withoutUndefined(options) };
 }
