@@ -2,7 +2,8 @@
 import { createHash } from "node:crypto";
 import { daemonSet, deployment, node } from "../support/objects.ts";
 
-const [PODS_PER_NODE, DAEMONS, REPLICAS] = [30, 5, 50];
+const [PODS_PER_NODE, REPLICAS] = [30, 50];
+export const DAEMONS = 5;
 const TIME = "2026-01-05T09:00:00Z";
 const hash = (seed) => createHash("sha256").update(String(seed)).digest("hex");
 const nodeName = (index) => `ip-10-${index >> 8}-${index & 255}-1.ec2.internal`;

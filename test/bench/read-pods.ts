@@ -1,15 +1,17 @@
 /**
- * The cost of reading a cluster of up to 150,000 pods, the most that Kubernetes supports.
- * `npm run bench:read -- 15000 json` picks sizes and sources. It needs 3 GB in the temporary folder.
+ * The cost of reading a cluster of up to 150,000 pods, the most that Kubernetes supports, and of advising on it.
+ * `npm run bench:read -- 15000 json advise` picks sizes, sources and the command. It needs 3 GB in the temporary folder.
  */
+
 import { fork } from "node:child_process";
 import { once } from "node:events";
 import { closeSync, mkdtempSync, openSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { sumOf } from "@nodemix/core/model/collections";
 import { dump } from "js-yaml";
-import { fullCluster } from "./full-objects.ts";
+import { DAEMONS, fullCluster } from "./full-objects.ts";
 import { measured, printRow } from "./measure.ts";
 
 function* objectsOf(pods) {
@@ -36,7 +38,7 @@ function fromFile(path, texts, encoding, isPiped = false) {
   const output = openSync(path, "w");
   for (const text of texts) writeFileSync(output, text, encoding);
   closeSync(output);
-  const run = measured(["snapshot", "-f", isPiped ? "-" : path], isPiped ? openSync(path) : "ignore");
+  const run = measured([command, "-f", isPiped ? "-" : path], isPiped ? openSync(path) : "ignore");
   return { ...run, megabytes: Math.round(statSync(path).size / 1e6) };
 }
 
@@ -48,7 +50,7 @@ async function fromServer(path, pods) {
     const cluster = { name: "bench", cluster: { server: `http://127.0.0.1:${port}` } };
     const context = { name: "bench", context: { cluster: "bench" } };
     writeFileSync(path, dump({ "current-context": "bench", clusters: [cluster], contexts: [context] }));
-    return measured(["snapshot", "--kubeconfig", path]);
+    return measured([command, "--kubeconfig", path]);
   } finally {
     server.kill();
   }
@@ -73,6 +75,12 @@ const SOURCES = {
   server: fromServer,
 };
 
+/** In a snapshot or in advice. Advice counts the DaemonSets' pods only on its own nodes. */
+function podsIn({ workloads, daemons, demand, current }) {
+  if (demand) return demand.pods + DAEMONS * sumOf(current.pools, ({ count }) => count);
+  return sumOf([...workloads, ...daemons], ({ runsOn }) => sumOf(Object.values(runsOn), Number));
+}
+
 async function compare(sizes, sources) {
   const folder = mkdtempSync(join(tmpdir(), "nodemix-bench-"));
   printRow(["Source", "Pods", "MB", "Seconds", "CPU seconds", "MiB"]);
@@ -80,10 +88,7 @@ async function compare(sizes, sources) {
     for (const source of sources) {
       for (const pods of sizes) {
         const { result, usage, megabytes = "" } = await SOURCES[source](join(folder, "input"), pods);
-        const placed = [...result.workloads, ...result.daemons].flatMap(({ runsOn }) =>
-          Object.values(runsOn),
-        );
-        const read = placed.reduce((sum, count) => sum + count, 0);
+        const read = podsIn(result);
         if (read !== pods) throw new Error(`${source}: read ${read} of ${pods} pods`);
         printRow([source, pods, megabytes, ...usage]);
       }
@@ -94,6 +99,7 @@ async function compare(sizes, sources) {
 }
 
 const words = process.argv.slice(2);
+const command = words.includes("advise") ? "advise" : "snapshot";
 const [sizes, sources] = [words.map(Number).filter(Boolean), words.filter((word) => word in SOURCES)];
 if (words[0] === "serve") serve(sizes[0]);
 else

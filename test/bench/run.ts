@@ -46,6 +46,8 @@ const SUITES = [
       generated(10_000, 500),
       generated(10_000, 500, { antiAffineShare: 1 }),
       generated(150_000, 2000),
+      generated(150_000, 20_000),
+      generated(990_000, 2000),
       ALIBABA,
     ],
   },

@@ -13,8 +13,9 @@ export const BASELINE_TITLES: Record<Baseline["name"], string> = {
 
 /** Why its cost cannot be taken as it stands. */
 export function caveatOf({ pendingPods, settled }: Settling): string | undefined {
-  if (pendingPods > 0) return `leaves ${pendingPods} Pending`;
-  return settled ? undefined : "not yet settled";
+  // Pods that wait when a simulation is cut short are no fault of the autoscaler.
+  if (!settled) return "not yet settled";
+  return pendingPods > 0 ? `leaves ${pendingPods} Pending` : undefined;
 }
 
 export function autoscalerFacts({ autoscaling, pools }: Plan, baselines: Baseline[]): Fact[] {

@@ -147,7 +147,7 @@ export interface PlanNode {
 export interface Settling extends Fleet {
   /** Pods of the plan that it leaves without a node. Its cost is then not comparable. */
   pendingPods: number;
-  /** False if the simulation ran out of work first. Its cost is then an upper limit. */
+  /** False if the simulation ran out of work first. Its cost is then an upper limit, unless pods are Pending. */
   settled: boolean;
 }
 

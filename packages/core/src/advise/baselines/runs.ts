@@ -26,6 +26,7 @@ const RUNS_BY_SIZE: [maxPods: number, runs: number][] = [
 ];
 const BASE_STEPS = 4e7;
 const STEPS_PER_POD = 6000;
+const STEPS_PER_WORKLOAD = 50_000;
 
 /** From no nodes but those that the plan must keep, with at least the plan's minimum and its zones. */
 export function fromNoNodes(bench: Bench, planned: PricedNode[]): Scenario & { minimum: Minimum } {
@@ -104,7 +105,7 @@ function scenarioOf({ task, isOutOfTime, steer }: Bench): Omit<Scenario, "start"
   return {
     roster: steer?.(task.market.roster) ?? task.market.roster,
     disruptionBudgets: task.market.scope.disruptionBudgets,
-    maxSteps: BASE_STEPS + STEPS_PER_POD * podCountOf(task),
+    maxSteps: BASE_STEPS + STEPS_PER_POD * podCountOf(task) + STEPS_PER_WORKLOAD * task.pods.size,
     isOutOfTime,
   };
 }
