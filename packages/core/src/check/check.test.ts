@@ -281,6 +281,23 @@ describe("several clusters", () => {
     expect(await podsFor(["apps/prod/web.yaml"], { piped: inert })).toEqual({ prod: 12 });
   });
 
+  test("the files of a commit check the whole cluster, whatever else is among them", async () => {
+    const folder = tempFolder({
+      ...files,
+      "apps/prod/api.yaml": manifests(deployment("api", { replicas: 1 })),
+      "demo.yaml": manifests(deployment("demo", { replicas: 2 })),
+      ".nodemix.yaml": "clusters:\n  prod: { pools: prod, workloads: apps/prod }",
+    });
+    const request = { config: await readConfig(findConfig(folder)), overrides: { types: TYPES } };
+    for (const changed of [
+      ["apps/prod/api.yaml", "demo.yaml"],
+      ["prod", ".nodemix.yaml"],
+    ]) {
+      const report = await check({ ...request, paths: changed.map((path) => join(folder, path)) });
+      expect(podsBy(report)).toEqual({ prod: 13 });
+    }
+  });
+
   test("pools that name no cluster go by their folder", async () => {
     const report = await run({
       "a/pool.yaml": karpenter([], "one"),

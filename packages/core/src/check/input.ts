@@ -1,6 +1,6 @@
 /** From the paths that `check` is given to the files that it reads, and the clusters that they mean. */
 import { stat } from "node:fs/promises";
-import { resolve } from "node:path";
+import { basename, resolve } from "node:path";
 import { InputError } from "../model/errors.ts";
 import type { Warning } from "../model/snapshot.ts";
 import { listOf, plural } from "../model/text.ts";
@@ -9,7 +9,7 @@ import { parseManifests } from "../read/manifests.ts";
 import { isMistypedPoolDocument, mentionsPools, splitDocuments } from "../read/pool-documents.ts";
 import { fileError, openFile } from "../read/text-file.ts";
 import { type Cluster, clustersOf, hasFile, type Project, workloadFilesOf } from "./project/clusters.ts";
-import { type Config, pathsOf, withSettings } from "./project/config.ts";
+import { CONFIG_NAMES, type Config, pathsOf, withSettings } from "./project/config.ts";
 import {
   baseOf,
   listFiles,
@@ -41,7 +41,8 @@ export async function filesOf({ paths, piped, config }: CheckRequest): Promise<P
       throw fileError(path, error);
     });
     if (info.isDirectory()) folders.push(resolve(path));
-    else named.push({ path: resolve(path), ...(await openFile(path)), isNamed: true });
+    else if (!CONFIG_NAMES.includes(basename(path)))
+      named.push({ path: resolve(path), ...(await openFile(path)), isNamed: true });
   }
   const listed = await listFiles([...folders, ...pathsOf(config).map(baseOf)], pathFilter(config.ignore));
   for (const pattern of pathsOf(config))
@@ -85,7 +86,8 @@ export function clustersMeant(request: CheckRequest, files: ProjectFile[]): Clus
   const withPools = named.filter((cluster) => cluster.files.some(({ name }) => isGiven(name)));
   const [cluster, ...others] = withPools.length > 0 ? withPools : named;
   // Flags outrank the project file, so workloads that it does not know take the place of those that it maps.
-  if (cluster && others.length === 0 && given.some((path) => holdsOtherWorkloads(path, project))) {
+  const hasOthers = given.some((path) => holdsOtherWorkloads(path, project));
+  if (cluster && others.length === 0 && hasOthers && !isPartlyGiven(cluster, isGiven)) {
     const own = project.workloadFiles.filter(({ path }) => isGiven(path));
     return [{ ...cluster, workloads: workloadFilesOf(own, cluster.settings.namespace) }];
   }
@@ -98,6 +100,12 @@ export function clustersMeant(request: CheckRequest, files: ProjectFile[]): Clus
   throw new InputError(
     `No node pools were found in ${paths.join(", ") || "the input"}. Pass the files that define them with -f, such as an eksctl ClusterConfig or a Karpenter NodePool.`,
   );
+}
+
+/** Some of its workload files and not all, as a commit changes them. To check only those would find waste where there is none. */
+function isPartlyGiven({ workloads }: Cluster, isGiven: (path: string) => boolean): boolean {
+  const files = "files" in workloads && workloads.isMapped ? workloads.files : [];
+  return files.some(({ path }) => isGiven(path)) && !files.every(({ path }) => isGiven(path));
 }
 
 /** Whether a path has workloads and no pools, none of which the project file maps. */
