@@ -211,6 +211,18 @@ test("a folder's unrelated files are counted, and templates are named where they
   ]);
 });
 
+test("a folder's pool template is skipped by name, and leaves the cost of the real pools known", async () => {
+  const { clusters, warnings } = await run(
+    { "pools.yaml": eksctl([group("m6a.large", 3)]), "template.yaml": eksctl([group("$TYPE", 3)]) },
+    { budget: 1000 },
+  );
+  expect(clusters).toHaveLength(1);
+  expect(warnings.at(-1)).toMatchObject({
+    code: "skipped-files",
+    message: expect.stringContaining("template.yaml"),
+  });
+});
+
 test("a damaged price cache is named, with the command that fetches the pools' region", async () => {
   const folder = join(privateCache(), "prices");
   mkdirSync(folder);

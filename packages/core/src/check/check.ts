@@ -1,13 +1,14 @@
 /** The job behind `kubectl nodemix check`: from paths and a project file to findings. */
 import { InputError } from "../model/errors.ts";
 import type { Warning } from "../model/snapshot.ts";
+import { skippedFiles } from "../read/manifest-reader.ts";
 import { analyze } from "./analysis/analyze.ts";
 import { isGate, SEVERITIES } from "./codes.ts";
 import { costsOf } from "./costs.ts";
 import type { Facts } from "./facts.ts";
 import type { Finding } from "./finding.ts";
 import { findingsOf } from "./findings.ts";
-import { type CheckRequest, clustersMeant, filesOf, skippedAmong } from "./input.ts";
+import { type CheckRequest, clustersMeant, filesOf, poolTemplatesAmong, skippedAmong } from "./input.ts";
 import { notesOn } from "./notes.ts";
 import { Prices } from "./prices.ts";
 import { type Cluster, syntaxErrorOf } from "./project/clusters.ts";
@@ -18,7 +19,9 @@ import { type CheckReport, clusterEntry, findingEntry, shownPath } from "./repor
 import { Seating } from "./seating.ts";
 
 export async function check(request: CheckRequest): Promise<CheckReport> {
-  const files = await filesOf(request);
+  const all = await filesOf(request);
+  const templates = poolTemplatesAmong(all, request.config);
+  const files = all.filter((file) => !templates.includes(file));
   const texts = new Map(files.map(({ path, text }) => [path, text]));
   const textOf = (file: string): string => texts.get(file) ?? "";
   const report: CheckReport = { schemaVersion: 1, passed: true, clusters: [], findings: [], warnings: [] };
@@ -31,7 +34,7 @@ export async function check(request: CheckRequest): Promise<CheckReport> {
     report.findings.push(...findings.map((finding) => findingEntry(finding, textOf)));
     report.passed &&= !findings.some((finding) => fails(finding, cluster.settings));
   }
-  report.warnings.push(...skippedAmong(files));
+  report.warnings.push(...skippedFiles(templates.map(({ path }) => shownPath(path))), ...skippedAmong(files));
   return report;
 }
 

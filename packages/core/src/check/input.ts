@@ -4,7 +4,8 @@ import { basename, resolve } from "node:path";
 import { InputError } from "../model/errors.ts";
 import type { Warning } from "../model/snapshot.ts";
 import { listOf, plural } from "../model/text.ts";
-import { readPools } from "../pools/read.ts";
+import { isPoolTemplate, readPools } from "../pools/read.ts";
+import type { PoolFile } from "../pools/text/source.ts";
 import { parseManifests } from "../read/manifests.ts";
 import { isMistypedPoolDocument, mentionsPools, splitDocuments } from "../read/pool-documents.ts";
 import { fileError, openFile } from "../read/text-file.ts";
@@ -57,6 +58,22 @@ export async function filesOf({ paths, piped, config }: CheckRequest): Promise<P
   return [...named, ...found];
 }
 
+/** Those that were only met in a folder. Where there are no other pools, they are what is to be checked. */
+export function poolTemplatesAmong(files: ProjectFile[], config: Config): ProjectFile[] {
+  const isMapped = pathFilter(pathsOf(config));
+  const poolFiles = poolFilesAmong(files);
+  const sourceOf = ({ path, text }: ProjectFile): PoolFile => ({ name: path, text });
+  const templates = poolFiles.filter(
+    (file) => !file.isNamed && !isMapped(file.path) && isPoolTemplate(sourceOf(file)),
+  );
+  const others = poolFiles.filter((file) => !templates.includes(file));
+  return templates.length > 0 && readPools(others.map(sourceOf)).pools.length > 0 ? templates : [];
+}
+
+function poolFilesAmong(files: ProjectFile[]): ProjectFile[] {
+  return files.filter(({ text, large }) => !large && mentionsPools(text));
+}
+
 export function skippedAmong(files: ProjectFile[]): Warning[] {
   const subjects = files
     .filter((file) => !file.isNamed && isUnrelated(file))
@@ -69,7 +86,7 @@ export function clustersMeant(request: CheckRequest, files: ProjectFile[]): Clus
   const { paths, piped, config, overrides, clusterName } = request;
   const project: Project = {
     config: withSettings(config, overrides),
-    poolFiles: files.filter(({ text, large }) => !large && mentionsPools(text)),
+    poolFiles: poolFilesAmong(files),
     workloadFiles: files.filter(
       (file) => (file.isNamed && !mentionsPools(file.text)) || mayHoldWorkloads(file),
     ),

@@ -1,6 +1,6 @@
 /** From the texts of files to the pools that they define, with the place of each value. */
 import { isDefined, sortBy, unique } from "../model/collections.ts";
-import { InputError, LineError } from "../model/errors.ts";
+import { LineError } from "../model/errors.ts";
 import { MAX_POOL_NODES } from "../model/limits.ts";
 import type { NodePool, UnknownValue } from "../model/pool.ts";
 import type { Snapshot } from "../model/snapshot.ts";
@@ -8,9 +8,10 @@ import { plural } from "../model/text.ts";
 import { foreignLine, isTemplate, syntaxProblem } from "../read/mishaps.ts";
 import { layoutsOf } from "./formats/index.ts";
 import type { Layout, Size } from "./layout.ts";
+import { hasUnknownNodes } from "./nodes.ts";
 import { Objects } from "./objects.ts";
 import { withPools } from "./snapshot.ts";
-import { actionLines } from "./text/expressions.ts";
+import { actionLines, hasExpression } from "./text/expressions.ts";
 import type { Field } from "./text/field.ts";
 import { type PoolFile, SourceFile, type SourceRange } from "./text/source.ts";
 import { regionIn, USUAL_ZONE_COUNT, zoneLabel } from "./traits.ts";
@@ -66,11 +67,16 @@ export function readSources(sources: SourceFile[]): PoolReading {
   };
 }
 
-/** Like `withPools`, but a broken pool document is an error, unless it is a template that was only met in a folder. */
-export function withPoolFiles(
-  snapshot: Snapshot,
-  files: (PoolFile & { isIncidental?: boolean })[],
-): Snapshot {
+/** Helm or Jinja has yet to render it, or its placeholders hide a pool's nodes. One in a name or a role does not. */
+export function isPoolTemplate(file: PoolFile): boolean {
+  if (!hasExpression(file.text)) return false;
+  const hidesNodes = (pool: NodePool): boolean =>
+    hasUnknownNodes({ ...pool, unknown: pool.unknown.filter(({ text }) => hasExpression(text)) });
+  return isTemplate(file.text) || readPools([file]).pools.some(hidesNodes);
+}
+
+/** Like `withPools`, but a broken pool document is an error. */
+export function withPoolFiles(snapshot: Snapshot, files: PoolFile[]): Snapshot {
   const { pools, errors } = readPools(files);
   for (const { file, line, name, count = 0 } of pools)
     if (count > MAX_POOL_NODES)
@@ -79,14 +85,11 @@ export function withPoolFiles(
         line,
         `pool ${name} has ${plural(count, "node")}, and the limit is ${plural(MAX_POOL_NODES, "node")}.`,
       );
-  const skipped = errors.map(({ range, line, message }) => {
-    const { text = "", isIncidental } = files.find(({ name }) => name === range.file) ?? {};
-    const found = foreignLine(text, line) ?? { line, cause: message };
-    const problem = `${range.file}:${found.line}: ${syntaxProblem(found.cause, text)}`;
-    if (!isIncidental || !isTemplate(text)) throw new InputError(problem);
-    return { code: "skipped-files", message: `Skipped ${problem}`, subjects: [range.file] };
-  });
-  return withPools({ ...snapshot, warnings: [...snapshot.warnings, ...skipped] }, pools);
+  if (errors.length === 0) return withPools(snapshot, pools);
+  const [{ range, line, message }] = errors;
+  const text = files.find(({ name }) => name === range.file)?.text ?? "";
+  const found = foreignLine(text, line) ?? { line, cause: message };
+  throw new LineError(range.file, found.line, syntaxProblem(found.cause, text));
 }
 
 export function definitionOf(layout: Layout): PoolDefinition {

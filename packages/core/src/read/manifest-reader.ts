@@ -1,13 +1,14 @@
 /** Takes texts into an inventory, sets pool files aside, and tells a broken manifest from an unrelated file. */
 import { resolve } from "node:path";
 import { InputError, LineError } from "../model/errors.ts";
-import type { Snapshot } from "../model/snapshot.ts";
+import type { Snapshot, Warning } from "../model/snapshot.ts";
 import { listOf, plural } from "../model/text.ts";
 import { type Anchors, lineOf, parseDocuments } from "./documents.ts";
 import { InvalidObject, Inventory, kindOf } from "./inventory.ts";
 import { piecesOf } from "./large/pieces.ts";
 import { foreignFile, foreignLine, isTemplate, looksLikeManifest, refuseJoinedObjects } from "./mishaps.ts";
 import { valueAt } from "./objects.ts";
+import { breaksAtPlaceholder, isAtPlaceholder, needsValues } from "./placeholders.ts";
 import { isPoolObject, mentionsPools, withoutPoolDocuments } from "./pool-documents.ts";
 import { snapshotOf } from "./snapshot.ts";
 import { isSnapshotDocument, parseSnapshotDocument, SNAPSHOT_KIND } from "./snapshot-file.ts";
@@ -26,10 +27,15 @@ export type OpenManifest = ManifestText & OpenText;
 export const OF_LARGE_FILE = " (its pools)";
 export const OF_KUSTOMIZATION = " (as rendered by kustomize)";
 
+const WORKLOAD_KIND =
+  /\bkind["']?\s*:\s*["']?(Deployment|StatefulSet|DaemonSet|ReplicaSet|ReplicationController|(Cron)?Job|Pod)\b/;
+
 export class ManifestReader {
   readonly inventory: Inventory;
   readonly poolFiles: ManifestText[] = [];
   readonly #skipped: string[] = [];
+  /** Skipped too, but they would add workloads or pools. */
+  readonly #templates: string[] = [];
   readonly #snapshots: { name: string; snapshot: Snapshot }[] = [];
   #objectCount = 0;
 
@@ -45,11 +51,11 @@ export class ManifestReader {
     } catch (error) {
       if (!this.#maySkip(manifest, error, before)) throw error;
     }
-    if (this.#found === before) this.#skip(manifest);
+    if (this.#found === before) this.skip(manifest);
   }
 
   add(manifest: ManifestText): void {
-    const { name, text } = manifest;
+    const { name, text, isIncidental } = manifest;
     if (mentionsPools(text)) {
       refuseJoinedObjects(text, name);
       this.#addPoolFile(manifest);
@@ -62,12 +68,23 @@ export class ManifestReader {
     }
     const before = this.#found;
     try {
-      if (!manifest.isIncidental || !isTemplate(text))
-        this.#addDocuments(manifest, parseDocuments(text, name));
+      const documents = isIncidental && isTemplate(text) ? [] : parseDocuments(text, name);
+      if (!isIncidental || !needsValues(text, documents)) this.#addDocuments(manifest, documents);
     } catch (error) {
       if (!this.#maySkip(manifest, error, before)) throw error;
     }
-    if (this.#found === before) this.#skip(manifest);
+    if (this.#found === before) this.skip(manifest);
+  }
+
+  skip({ name, text, isIncidental }: ManifestText): void {
+    if (!isIncidental && holdsContent(text)) {
+      const cause =
+        foreignFile(text) ?? `${foreignLine(text, 1)?.cause ?? "each needs an apiVersion and a kind"}.`;
+      throw new LineError(name, 1, `holds no Kubernetes object: ${cause}`);
+    }
+    // Even an empty one is worth a warning: it is what a failed `helm template` leaves.
+    const isWanted = looksLikeManifest(text) && (WORKLOAD_KIND.test(text) || mentionsPools(text));
+    (isWanted ? this.#templates : this.#skipped).push(name);
   }
 
   finish(): Snapshot {
@@ -82,10 +99,7 @@ export class ManifestReader {
         `${stored.name}: a snapshot is a whole cluster and cannot be combined with other input (${second?.name ?? listOf(others, 3)}). Pass it alone, or with pool files.`,
       );
     }
-    if (this.#skipped.length > 0) {
-      const message = `Skipped ${plural(this.#skipped.length, "file")} with no rendered Kubernetes object: ${listOf(this.#skipped, 3)}.`;
-      this.inventory.warnings.push({ code: "skipped-files", message, subjects: this.#skipped });
-    }
+    this.inventory.warnings.push(...skippedFiles(this.#templates, this.#skipped));
     return stored?.snapshot ?? snapshotOf(this.inventory);
   }
 
@@ -98,17 +112,7 @@ export class ManifestReader {
     if (!isIncidental || !(error instanceof InputError) || this.#found > foundBefore) return false;
     const isOurs = looksLikeManifest(text) || text.includes(SNAPSHOT_KIND);
     // An expression in quotes is valid YAML, and shows only as a value that is refused.
-    return !isOurs || error.message.includes("{{");
-  }
-
-  #skip({ name, text, isIncidental }: ManifestText): void {
-    if (!isIncidental && holdsContent(text)) {
-      const cause =
-        foreignFile(text) ?? `${foreignLine(text, 1)?.cause ?? "each needs an apiVersion and a kind"}.`;
-      throw new LineError(name, 1, `holds no Kubernetes object: ${cause}`);
-    }
-    // Even an empty one is worth a warning: it is what a failed `helm template` leaves.
-    this.#skipped.push(name);
+    return !isOurs || error.message.includes("{{") || breaksAtPlaceholder(error, text);
   }
 
   #addPoolFile(file: ManifestText): void {
@@ -140,12 +144,25 @@ export class ManifestReader {
         else this.#objectCount += this.inventory.add(document);
       } catch (error) {
         if (!(error instanceof InvalidObject)) throw error;
-        const advice = isTemplate(text) ? " It looks like a template: render it first." : "";
+        const advice =
+          isTemplate(text) || isAtPlaceholder(error, document)
+            ? " It looks like a template: render it first."
+            : "";
         const problem = `${error.message.replace(/(?<![.?])$/, ".")}${advice}`;
         throw new LineError(name, lineOf(text, index, error.path, anchors) ?? 1, problem);
       }
     }
   }
+}
+
+/** Templates of workloads and pools come first, so that no chart's many files hide them. */
+export function skippedFiles(templates: string[], others: string[] = []): Warning[] {
+  const subjects = [...templates, ...others];
+  if (subjects.length === 0) return [];
+  const names = listOf(subjects, Math.max(3, templates.length));
+  const advice = templates.length > 0 ? " Workloads and pools in templates count once you render them." : "";
+  const message = `Skipped ${plural(subjects.length, "file")} with no rendered Kubernetes object: ${names}.${advice}`;
+  return [{ code: "skipped-files", message, subjects }];
 }
 
 function holdsContent(text: string): boolean {

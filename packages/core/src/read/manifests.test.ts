@@ -232,6 +232,11 @@ describe("files and folders", () => {
     ["a Score file", "apiVersion: score.dev/v1b1\nmetadata: {name: a}\n"],
     ["a Jinja template", `{% if on %}\n${WEB}{% endif %}\n`],
     ["a template with quoted expressions", WEB.replace("500m", '"{{ .Values.cpu }}"')],
+    ["a manifest with a variable for a number", WEB.replace("2", "$REPLICAS")],
+    ["a manifest whose second object has a variable", `${WEB}---\n${WEB.replace("1Gi", `\${MEMORY}Mi`)}`],
+    ["a manifest with a variable between braces", WEB.replace(/requests:.*/s, `requests: { cpu: \${CPU} }`)],
+    ["a chart's pool", eksctl("- name: {{ .Values.name }}").text],
+    ["a pool with a variable for its size", eksctl("- name: a\n  desiredCapacity: $COUNT").text],
     ["a template whose first object is plain", `${WEB}---\n${WEB.replace("2", "{{ .Values.size }}")}`],
   ])("a folder's file is skipped whole if it is %s", async (_, text) => {
     const snapshot = await readManifests([tempFolder({ "a.json": json("a"), "other.yaml": text })]);
@@ -246,6 +251,26 @@ describe("files and folders", () => {
     const text = `apiVersion: v1\nkind: ConfigMap\n${data}---\n${WEB}`;
     expect(namesIn(await readManifests([tempFolder({ "a.yaml": text })]))).toEqual(["web"]);
     await expect(readManifests([tempFolder({ "a.yaml": `${text}  [` })])).rejects.toThrow(/a.yaml:21: /);
+  });
+
+  test("every skipped template of a workload is named, however many other files there are", async () => {
+    const files = [..."abcd"].flatMap((name) => [
+      [`${name}.yaml`, "size: 1"],
+      [`web-${name}.yaml`, WEB.replace("2", "$REPLICAS")],
+    ]);
+    const [{ message }] = (await readManifests([tempFolder(Object.fromEntries(files))])).warnings;
+    expect(message).toMatch(/^Skipped 8 files.*web-a.*web-b.*web-c.*web-d.yaml and 4 more.*render them/);
+  });
+
+  test("a variable in free text neither hides a folder's manifest nor excuses its mistake", async () => {
+    const text = `${WEB}          image: $IMAGE\n`;
+    expect(namesIn(await readManifests([tempFolder({ "a.yaml": text })]))).toEqual(["web"]);
+    const broken = tempFolder({ "a.yaml": text.replace("2", "two") });
+    await expect(readManifests([broken])).rejects.toThrow("expected a whole number");
+  });
+
+  test("a named manifest with a variable for a number is an error", () => {
+    expect(() => parse(WEB.replace("2", "$REPLICAS"))).toThrow(/app.yaml:6: .*render it first/);
   });
 
   test("a folder's snapshot is not skipped when it cannot be read", async () => {
@@ -265,6 +290,19 @@ describe("files and folders", () => {
       const folder = tempFolder({ "pool.yaml": POOL });
       symlinkSync("pool.yaml", join(folder, "link.yaml"));
       expect((await readManifests([folder])).pools).toMatchObject([{ labels: { version: "1.10" } }]);
+    });
+
+    test("a template beside it is skipped, but is read when it is named", async () => {
+      const template = eksctl("- name: a\n  desiredCapacity: $COUNT").text;
+      const folder = tempFolder({ "pool.yaml": POOL, "template.yaml": template });
+      expect((await readManifests([folder])).pools).toMatchObject([{ unknown: [] }]);
+      const { pools } = await readManifests([join(folder, "template.yaml")]);
+      expect(pools).toMatchObject([{ unknown: [{ field: "size" }] }]);
+    });
+
+    test("a variable that leaves its nodes known does not make it a template", async () => {
+      const folder = tempFolder({ "pool.yaml": POOL.replace("1.10", "$VERSION") });
+      expect((await readManifests([folder])).pools).toMatchObject([{ name: "a" }]);
     });
 
     test("a snapshot takes a pool file that also holds a Secret, but no workload", async () => {

@@ -5,6 +5,7 @@ import { contentsOf } from "./folders.ts";
 import type { Inventory } from "./inventory.ts";
 import { renderKustomization } from "./kustomize.ts";
 import { ManifestReader, type ManifestText, OF_KUSTOMIZATION, type OpenManifest } from "./manifest-reader.ts";
+import { mentionsPools } from "./pool-documents.ts";
 import { openFile, openPipe } from "./text-file.ts";
 
 export type { ManifestText, OpenManifest };
@@ -19,13 +20,18 @@ export interface ManifestOptions {
   onFile?: (file: ManifestText) => void;
 }
 
+interface ReadOptions extends ManifestOptions {
+  /** Asked about each pool file that is met in a folder. */
+  isPoolTemplate?: (file: ManifestText) => Promise<boolean>;
+}
+
 /** A path, `-` for stdin, or a text that is open already. */
 type Source = string | OpenManifest;
 
 /** Pool files are only set aside. `readManifests` in `pools/input.ts` reads those too. */
 export async function readObjects(
   sources: Source[],
-  options: ManifestOptions,
+  options: ReadOptions,
 ): Promise<{ snapshot: Snapshot; poolFiles: ManifestText[] }> {
   const reader = await readerOf(sources, options);
   return { snapshot: reader.finish(), poolFiles: reader.poolFiles };
@@ -43,11 +49,11 @@ export function parseManifests(texts: ManifestText[], options: ManifestOptions =
   return reader.finish();
 }
 
-async function readerOf(sources: Source[], options: ManifestOptions): Promise<ManifestReader> {
+async function readerOf(sources: Source[], options: ReadOptions): Promise<ManifestReader> {
   const reader = new ManifestReader(options.namespace);
   for (const source of new Set(sources)) {
     if (typeof source !== "string") await reader.read(source);
-    else if (source !== "-") await addPath(reader, source, options.onFile);
+    else if (source !== "-") await addPath(reader, source, options);
     else await reader.read({ name: "stdin", ...(await openPipe(options.stdin ?? process.stdin, "stdin")) });
   }
   return reader;
@@ -56,14 +62,16 @@ async function readerOf(sources: Source[], options: ManifestOptions): Promise<Ma
 async function addPath(
   reader: ManifestReader,
   path: string,
-  onFile: ManifestOptions["onFile"],
+  { onFile, isPoolTemplate }: ReadOptions,
 ): Promise<void> {
   const contents = await contentsOf(path);
   const { files, nonFiles, roots } = contents ?? { files: [path], nonFiles: [], roots: [] };
   for (const name of nonFiles) reader.add({ name, text: "", isIncidental: true });
   for (const name of files) {
     const file = { name, ...(await openFile(name)), isIncidental: contents && true };
-    await reader.read(file);
+    if (contents && !file.large && mentionsPools(file.text) && (await isPoolTemplate?.(file)))
+      reader.skip(file);
+    else await reader.read(file);
     if (!file.large) onFile?.(file);
   }
   for (const folder of roots) {
