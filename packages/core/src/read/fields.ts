@@ -97,6 +97,9 @@ const MODEL_NAMES = new Map([
 const RESOURCE_NAME =
   /^(cpu|memory|pods|ephemeral-storage|storage|(hugepages|attachable-volumes)-.+|.+\/.+)$/;
 
+/** YAML reads `{ cpu: 0,5 }` as no CPU, and a key 5. */
+const DECIMALS_AS_KEY = /^\d+[a-z]*$/i;
+
 export const resourceList: z.ZodType<Partial<Resources>> = withDefault(
   z.record(z.string(), z.unknown()),
   {},
@@ -104,7 +107,7 @@ export const resourceList: z.ZodType<Partial<Resources>> = withDefault(
   const resources: Partial<Resources> = {};
   for (const name of Object.keys(quantities).sort()) {
     const quantity = quantities[name];
-    if (quantity === null) continue;
+    if (quantity === null && !DECIMALS_AS_KEY.test(name)) continue;
     const isScalar = typeof quantity === "string" || typeof quantity === "number";
     const amount = isScalar ? parseQuantity(quantity, name === "cpu" ? 3 : 0) : undefined;
     const message = resourceProblem(name, quantity, amount);
@@ -115,6 +118,7 @@ export const resourceList: z.ZodType<Partial<Resources>> = withDefault(
 });
 
 function resourceProblem(name: string, quantity: unknown, amount: number | undefined): string | undefined {
+  if (DECIMALS_AS_KEY.test(name)) return "a comma ends a value here. Write decimals with a point";
   if (!RESOURCE_NAME.test(name)) {
     return `"${name}" is not a resource. Use cpu, memory, ephemeral-storage, or a name with a domain such as nvidia.com/gpu`;
   }

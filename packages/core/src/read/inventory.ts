@@ -6,6 +6,7 @@ import { workloadId } from "../model/workload.ts";
 import { AlikePods } from "./alike-pods.ts";
 import { isAutoscalerObject } from "./autoscaler-settings.ts";
 import { createsPods } from "./custom-resources.ts";
+import { mistypedFields } from "./mistyped-fields.ts";
 import { claimedExpiry } from "./node-times.ts";
 import {
   isAddOn,
@@ -55,6 +56,8 @@ export class Inventory {
   readonly podCreators = new Set<string>();
   /** Ids that were defined more than once, differently. */
   readonly redefined = new Set<string>();
+  /** Ids of workloads, each with a field that looks like a slip. */
+  readonly mistyped = new Set<string>();
   /** Cluster Autoscaler's own Deployment and ConfigMaps, as they came. */
   readonly autoscalerObjects: Record<string, unknown>[] = [];
   /** What `parseOrWarn` could not read, each with the cause. */
@@ -162,7 +165,8 @@ export class Inventory {
   }
 
   #addObject(object: Record<string, unknown>, kind: string, path: Path): void {
-    const name = String(valueAt(object, "metadata", "name") ?? "(unnamed)");
+    const stated = valueAt(object, "metadata", "name") ?? {};
+    const name = typeof stated === "object" ? "(unnamed)" : String(stated);
     const namespace = String(valueAt(object, "metadata", "namespace") || this.defaultNamespace);
     const apiVersion = String(object.apiVersion ?? "v1");
     if (!isBuiltIn(apiVersion) && !isAddOn(apiVersion, kind)) {
@@ -199,6 +203,10 @@ export class Inventory {
         ? this.#alikePods.parse(object, (pod) => parse(OBJECT_SCHEMAS.Pod, pod))
         : parse<ObjectOf<Kind>>(OBJECT_SCHEMAS[kind], object),
     );
+    // What has been through an API server has no unknown fields.
+    if (isLivePod || valueAt(object, "metadata", "uid")) return;
+    for (const slip of mistypedFields(object, kind))
+      this.mistyped.add(`${workloadId(namespace, kind, name)} (${slip})`);
   }
 
   #store(kind: Kind, object: ObjectOf<Kind>): void {

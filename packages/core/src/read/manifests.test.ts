@@ -30,6 +30,36 @@ const parse = (text) => parseManifests([{ name: "app.yaml", text }]);
 const namesIn = ({ workloads }) => workloads.map(({ name }) => name);
 const json = (name) => JSON.stringify(deployment(name), null, 2);
 
+describe("slips", () => {
+  test.each([
+    ["replicas:", "replica:", "replica for replicas"],
+    ["resources:", "resource:", "resource for resources"],
+    ["requests:", "Request:", "Request for requests"],
+    ["  requests:", "requests:", "misplaced requests"],
+  ])("%s written as %s is named in a warning", (right, wrong, slip) => {
+    expect(parse(WEB.replace(right, wrong)).warnings).toContainEqual(
+      expect.objectContaining({ code: "mistyped-fields", subjects: [`default/Deployment/web (${slip})`] }),
+    );
+  });
+
+  test("a decimal comma between braces is not read as a request of 0", () => {
+    expect(() => parse(WEB.replace(/requests:.*/s, "requests: { cpu: 0,5 }"))).toThrow(
+      "decimals with a point",
+    );
+  });
+
+  test("Helm's warning in its saved output is named as such", () => {
+    const text = `WARNING: the file is group-readable. Location: config\n---\n${WEB}`;
+    expect(() => parse(text)).toThrow(/app.yaml:1: .*a message of the program/);
+  });
+
+  test("a name that is a template's expression is not printed as an object", () => {
+    expect(() => parse(WEB.replace("web", "{{ .Release.Name }}"))).toThrow(
+      /Deployment \(unnamed\).*render it/,
+    );
+  });
+});
+
 describe("formats", () => {
   test.each([
     [

@@ -5,6 +5,7 @@ import { countLineEnds } from "../model/text.ts";
 /** Each pattern is for one line. */
 const FOREIGN_LINES: [RegExp, string][] = [
   [/^```/, "``` belongs to Markdown"],
+  [/^(WARNING|Error): /, "this line is a message of the program that wrote the file"],
   [/^\s*\/\//, "a comment starts with #, not //"],
   [/(^ *|:)\u00a0/, "a no-break space stands where a plain one is needed"],
 ];
@@ -19,7 +20,7 @@ const FOREIGN_FILES: [RegExp, string][] = [
   ],
 ];
 
-/** What came along from a web page, at a line on which a parser failed. It may notice only on the next one. */
+/** What came along from a web page or a terminal, at a line on which a parser failed. It may notice only on the next one. */
 export function foreignLine(text: string, line: number): { line: number; cause: string } | undefined {
   const lines = text.split("\n", line);
   for (const at of [line - 1, line]) {

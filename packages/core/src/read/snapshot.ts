@@ -52,6 +52,11 @@ export function snapshotOf(inventory: Inventory): Snapshot {
         "These containers request less than 1 MiB of memory. 512 is bytes and 512m half a byte, so check for a missing Mi",
         withTinyMemory([...workloads, ...daemons]),
       ),
+      ...listing(
+        "mistyped-fields",
+        "These fields are ignored. Check their spelling and indentation",
+        [...inventory.mistyped].sort(),
+      ),
       ...unreadableObjects(inventory),
       ...listing(
         "duplicate-objects",
