@@ -3,7 +3,7 @@ import type { z } from "zod";
 import { ExternalError } from "../../model/errors.ts";
 import { describePath } from "../inventory.ts";
 import { valueAt } from "../objects.ts";
-import { ApiClient, type ApiResponse, type ClientOptions, describeFailure } from "./client.ts";
+import { ApiClient, type ApiResponse, type ClientOptions, describeFailure, turnPage } from "./client.ts";
 import { type ClusterOptions, PAGE_SIZE, urlPath } from "./cluster.ts";
 import { findTarget, type Target } from "./kubeconfig.ts";
 
@@ -78,9 +78,7 @@ export async function listObjects<T>(
     const items = valueAt(body, "items");
     if (!Array.isArray(items)) throw new ExternalError(`${client.address} sent no list for ${path}.`);
     objects.push(...items.map((item) => parsed(client, path, schema, item)));
-    const token = valueAt(body, "metadata", "continue");
-    if (!token) return objects;
-    search.set("continue", String(token));
+    if (!turnPage(client, search, body)) return objects;
   }
 }
 

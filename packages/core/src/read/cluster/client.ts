@@ -5,7 +5,8 @@ import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { KubeConfig } from "@kubernetes/client-node/dist/config.js";
 import { codeOf, ExternalError, InputError, messageOf } from "../../model/errors.ts";
-import { valueAt } from "../objects.ts";
+import { withoutSecrets } from "../../model/text.ts";
+import { isRecord, valueAt } from "../objects.ts";
 import { readTextFile } from "../text-file.ts";
 import type { Target } from "./kubeconfig.ts";
 import { type Credential, logIn } from "./login.ts";
@@ -75,7 +76,7 @@ export class ApiClient {
       if (response.statusCode === 200) {
         for await (const line of createInterface({ input: response })) yield eventIn(line);
       } else {
-        const { status, body } = await readResponse(response);
+        const { status, body } = withoutCredential(await readResponse(response), request);
         yield { type: "ERROR", object: { code: status, message: valueAt(body, "message") } };
       }
     } catch (error) {
@@ -160,7 +161,7 @@ export class ApiClient {
     return request;
   }
 
-  #send(path: string, request: https.RequestOptions, write: Write | undefined): Promise<ApiResponse> {
+  async #send(path: string, request: https.RequestOptions, write: Write | undefined): Promise<ApiResponse> {
     const { requestTimeoutMillis } = this.options;
     const body = write?.body && JSON.stringify(write.body);
     const headers = {
@@ -172,7 +173,7 @@ export class ApiClient {
     };
     const timeout = requestTimeoutMillis ?? SILENCE_MILLIS;
     const outgoing = { ...request, method: write?.method, headers, timeout, body };
-    return send(this.target.server + path, outgoing, requestTimeoutMillis);
+    return withoutCredential(await send(this.target.server + path, outgoing, requestTimeoutMillis), request);
   }
 
   #unreachable(error: unknown): ExternalError {
@@ -181,6 +182,25 @@ export class ApiClient {
       `Cannot reach the cluster at ${this.address}: ${cause}. Check the context, network and proxy, or read manifests with -f.`,
     );
   }
+}
+
+/** A gateway's refusal may repeat the header that it refuses. */
+function withoutCredential(response: ApiResponse, { headers }: https.RequestOptions): ApiResponse {
+  const { body } = response;
+  if (!isRecord(body) || typeof body.message !== "string") return response;
+  const credential = String(valueAt(headers, "Authorization") ?? "").replace(/^\w+ /, "");
+  return { ...response, body: { ...body, message: withoutSecrets(body.message, [credential]) } };
+}
+
+/** Sets the query for a list's next page. False after the last. */
+export function turnPage(client: ApiClient, query: URLSearchParams, body: unknown): boolean {
+  const token = String(valueAt(body, "metadata", "continue") ?? "");
+  if (token === query.get("continue"))
+    throw new ExternalError(
+      `${client.address} sent the same page of a list again. Check any proxy or cache in front of the cluster.`,
+    );
+  if (token) query.set("continue", token);
+  return token !== "";
 }
 
 function eventIn(line: string): unknown {

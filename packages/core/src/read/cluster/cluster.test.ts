@@ -145,3 +145,12 @@ test("names a server that is down, without the password in its URL", async () =>
     `Cannot reach the cluster at ${url}: connect ECONNREFUSED`,
   );
 });
+
+test("a proxy that answers every request with the first page ends the read", async () => {
+  await expect(scripted([page("a", "next")])).rejects.toThrow("the same page");
+});
+
+test("a refusal that repeats the token is printed without it", async () => {
+  const echo = (response) => response.writeHead(400).end(JSON.stringify({ message: "bad Bearer hunter2" }));
+  await expect(scripted([echo], { user: { token: "hunter2" } })).rejects.toThrow("bad Bearer (hidden)");
+});

@@ -5,7 +5,7 @@ import { PRIORITY_CONFIG_MAP, STATUS_CONFIG_MAP } from "../autoscaler-settings.t
 import { InvalidObject, Inventory } from "../inventory.ts";
 import { type Kind, valueAt } from "../objects.ts";
 import { listing, snapshotOf } from "../snapshot.ts";
-import { ApiClient, type ApiResponse, type ClientOptions, describeFailure } from "./client.ts";
+import { ApiClient, type ApiResponse, type ClientOptions, describeFailure, turnPage } from "./client.ts";
 import { findTarget } from "./kubeconfig.ts";
 
 export interface ClusterOptions extends Omit<ClientOptions, "env"> {
@@ -143,11 +143,7 @@ export async function listInto(
     count += addItems(inventory, items, resource.kind, client);
     options.onProgress?.(plural, count);
 
-    const token = valueAt(body, "metadata", "continue");
-    if (token) {
-      query.set("continue", String(token));
-      continue;
-    }
+    if (turnPage(client, query, body)) continue;
     for (const name of ["limit", "continue"]) query.delete(name);
     const resourceVersion = String(valueAt(body, "metadata", "resourceVersion"));
     options.onListed?.({ resource, namespace: options.namespace, path: `${path}?${query}`, resourceVersion });
