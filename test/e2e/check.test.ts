@@ -1,5 +1,7 @@
+import { execFile } from "node:child_process";
+import { promisify } from "node:util";
 import { expect, test } from "vitest";
-import { nodemix, tempFolder } from "../support/cli.ts";
+import { BIN, nodemix, tempFolder } from "../support/cli.ts";
 import { deployment } from "../support/objects.ts";
 import { eksctl, group, manifests, WEB } from "../support/pool-files.ts";
 
@@ -79,4 +81,22 @@ clusters:
   expect((await run("check --cluster-name dev -o json")).json().clusters).toMatchObject([
     { name: "dev", pods: 1 },
   ]);
+});
+
+test("reads a catalog from a shell's pipe", async () => {
+  const cwd = tempFolder({
+    "pools.yaml": eksctl([group("own.large", 2)]),
+    "prices.csv": "name,vcpu,memory_gib,price_on_demand\nown.large,2,8,0.5\n",
+  });
+  const line = '"$0" "$1" check -f pools.yaml --catalog <(cat prices.csv) -o json';
+  const { stdout } = await promisify(execFile)("bash", ["-c", line, process.execPath, BIN], { cwd });
+  expect(JSON.parse(stdout).clusters).toMatchObject([{ monthlyCost: 730 }]);
+});
+
+test.each([
+  [{ "apps/web.yaml": manifests(deployment("web", { replicas: -1 })) }, /^error: apps\/web.yaml:/],
+  [{ ".nodemix.yaml": "workloads: [gone]" }, /^error: .nodemix.yaml: gone matches no/],
+])("an error spells paths from the current folder (%#)", async (files, message) => {
+  const run = inFolder({ "pools.yaml": eksctl([group("m6a.large", 2)]), ...files });
+  expect((await run("check -f .")).stderr).toMatch(message);
 });

@@ -3,11 +3,11 @@
 import { stat } from "node:fs/promises";
 import { basename } from "node:path";
 import type { Catalog, InstanceType } from "../model/catalog.ts";
-import { groupBy, isDefined, unique } from "../model/collections.ts";
+import { getOrCreate, groupBy, isDefined, unique } from "../model/collections.ts";
 import { InputError } from "../model/errors.ts";
 import { listOf } from "../model/text.ts";
 import { formatDate } from "../model/time.ts";
-import { readTextFile } from "../read/text-file.ts";
+import { fileError, readTextFile } from "../read/text-file.ts";
 import { type CatalogRow, parseCatalogCsv } from "./csv.ts";
 import { embeddedTypes } from "./embedded.ts";
 import type { Location } from "./places.ts";
@@ -92,13 +92,15 @@ async function completed(types: CatalogRow["type"][], provider: string | undefin
   });
 }
 
+/** A pipe, such as a shell's <(…), gives its text once, and a command may ask for a file's rows several times. */
+const pipedTexts = new Map<string, Promise<string>>();
+
 export async function readRows(file: string): Promise<FileRow[]> {
-  const text = await readTextFile(file);
-  const info = await stat(file);
-  if (text === "" && !info.isFile())
-    throw new InputError(
-      `${file}: the pipe is empty, or this command has to read it twice. Save the prices to a file.`,
-    );
+  const info = await stat(file).catch((error: unknown) => {
+    throw fileError(file, error);
+  });
+  const read = (): Promise<string> => readTextFile(file);
+  const text = await (info.isFile() || info.isDirectory() ? read() : getOrCreate(pipedTexts, file, read));
   const saved = formatDate(info.mtime);
   return parseCatalogCsv(text, file).map((row) => ({ ...row, saved }));
 }

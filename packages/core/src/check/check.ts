@@ -46,7 +46,7 @@ function fails({ code, severity }: Finding, { failOn = "warning" }: Settings): b
 async function factsOf(cluster: Cluster, warnings: Warning[]): Promise<Facts> {
   const { name, settings, files, pools, workloads: source } = cluster;
   const workloads =
-    "files" in source ? await readWorkloads(source, true) : { ...source, snapshot: undefined };
+    "files" in source ? await readWorkloads(source, true, shownPath) : { ...source, snapshot: undefined };
   const { snapshot } = workloads;
   const prices = await Prices.load(settings, pools, snapshot?.nodes);
   const { catalog } = prices;

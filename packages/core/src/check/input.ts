@@ -47,12 +47,13 @@ export async function filesOf({ paths, piped, config }: CheckRequest): Promise<P
   }
   const listed = await listFiles([...folders, ...pathsOf(config).map(baseOf)], pathFilter(config.ignore));
   for (const pattern of pathsOf(config))
-    if (!listed.some(pathFilter([pattern]))) throw matchesNoFile(config.file, pattern);
+    if (!listed.some(pathFilter([pattern])))
+      throw matchesNoFile(config.file && shownPath(config.file), shownPath(pattern));
   const isWanted = pathFilter([...folders, ...pathsOf(config)]);
   const found = await readFiles(
     listed.filter((path) => isWanted(path) && !named.some((file) => file.path === path)),
     (path, error) => {
-      throw fileError(path, error);
+      throw fileError(shownPath(path), error);
     },
   );
   return [...named, ...found];
@@ -113,7 +114,7 @@ export function clustersMeant(request: CheckRequest, files: ProjectFile[]): Clus
 
   // A mistyped kind would be the cause, and the reader of manifests names its line.
   const mistyped = files.filter(({ text }) => splitDocuments(text).some(isMistypedPoolDocument));
-  parseManifests(mistyped.map(({ path, text }) => ({ name: path, text })));
+  parseManifests(mistyped.map(({ path, text }) => ({ name: shownPath(path), text })));
   throw new InputError(
     `No node pools were found in ${paths.join(", ") || "the input"}. Pass the files that define them with -f, such as an eksctl ClusterConfig or a Karpenter NodePool.`,
   );

@@ -85,5 +85,5 @@ export function findingEntry(finding: Finding, textOf: (file: string) => string)
 
 /** From the current folder, with forward slashes. */
 export function shownPath(path: string): string {
-  return isAbsolute(path) ? relative("", path).replaceAll(sep, "/") : path;
+  return isAbsolute(path) ? relative("", path).replaceAll(sep, "/") || "." : path;
 }

@@ -5,6 +5,7 @@ import type { Snapshot } from "../../model/snapshot.ts";
 import { listOf } from "../../model/text.ts";
 import { parseDocuments } from "../../read/documents.ts";
 import { renderKustomization } from "../../read/kustomize.ts";
+import { OF_KUSTOMIZATION } from "../../read/manifest-reader.ts";
 import { type OpenManifest, readObjects } from "../../read/manifests.ts";
 import { isRecord } from "../../read/objects.ts";
 import { isMistypedPoolDocument, mentionsPools, splitDocuments } from "../../read/pool-documents.ts";
@@ -50,10 +51,16 @@ interface Kustomization {
   isPlain: boolean;
 }
 
-/** Runs `kubectl kustomize` only if `mayRender` says so. */
-export async function readWorkloads(source: WorkloadFiles, mayRender: boolean): Promise<Workloads> {
+/** Runs `kubectl kustomize` only if `mayRender` says so. `shown` spells a path for messages, and must still lead to it. */
+export async function readWorkloads(
+  source: WorkloadFiles,
+  mayRender: boolean,
+  shown: (path: string) => string = String,
+): Promise<Workloads> {
   const { files, isMapped, namespace } = source;
-  const kustomizations = files.filter(({ path }) => isKustomization(path)).map(kustomizationOf);
+  const kustomizations = files
+    .filter(({ path }) => isKustomization(path))
+    .map((file) => kustomizationOf(file, shown(file.path)));
   const includers = groupBy(
     kustomizations.flatMap(({ includes }) => includes),
     String,
@@ -63,7 +70,7 @@ export async function readWorkloads(source: WorkloadFiles, mayRender: boolean): 
   if (!isMapped && roots.length > 1 && isOverlaid)
     return {
       whyNot: `The overlays ${listOf(
-        roots.map(({ folder }) => folder),
+        roots.map(({ folder }) => shown(folder)),
         3,
       )} may be alternatives. ${MAP_THEM}`,
     };
@@ -88,9 +95,9 @@ export async function readWorkloads(source: WorkloadFiles, mayRender: boolean): 
   const isKustomized = pathFilter([...byFolder.keys(), ...includers.keys()]);
   const texts: OpenManifest[] = files
     .filter(({ path }) => listed.has(path) || !isKustomized(path))
-    .map(({ path, text, large, isNamed }) => ({ name: path, text, large, isIncidental: !isNamed }));
-  for (const folder of rendered)
-    texts.push({ name: `${folder} (as rendered by kustomize)`, text: await renderKustomization(folder) });
+    .map(({ path, text, large, isNamed }) => ({ name: shown(path), text, large, isIncidental: !isNamed }));
+  for (const folder of [...rendered].map(shown))
+    texts.push({ name: folder + OF_KUSTOMIZATION, text: await renderKustomization(folder) });
 
   const { snapshot } = await readObjects(texts, { namespace });
   const repeated = snapshot.warnings.find(({ code }) => code === "duplicate-objects")?.subjects;
@@ -103,8 +110,8 @@ export async function readWorkloads(source: WorkloadFiles, mayRender: boolean): 
   };
 }
 
-function kustomizationOf({ path, text }: ProjectFile): Kustomization {
-  const [document] = parseDocuments(text, path);
+function kustomizationOf({ path, text }: ProjectFile, name: string): Kustomization {
+  const [document] = parseDocuments(text, name);
   const fields = isRecord(document) ? document : {};
   const entries = [fields.resources, fields.bases, fields.components]
     .flat()
