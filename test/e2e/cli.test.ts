@@ -307,3 +307,10 @@ test("a Node that is too old is told so, without a stack", async () => {
     stderr: expect.stringMatching(/^error: nodemix needs Node.js >=20.*\n$/),
   });
 });
+
+test("completion prints nothing on a Node that is too old", () => {
+  const env = preloading('import util from "node:util"; delete util.styleText;');
+  const completer = BIN.replace(/kubectl-(?=nodemix.js$)/, "kubectl_complete-");
+  const run = spawnSync(process.execPath, [completer, "adv"], { env, encoding: "utf8" });
+  expect(run).toMatchObject({ status: 0, stdout: "", stderr: "" });
+});
