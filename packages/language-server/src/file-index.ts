@@ -1,10 +1,11 @@
 /** The files of a project that matter, from the disk or from the editor's buffers. */
-import { isKustomization, type ProjectFile } from "@nodemix/core/check/project/files";
+import type { ProjectFile } from "@nodemix/core/check/project/files";
 import { mayHoldWorkloads } from "@nodemix/core/check/project/workloads";
 import { sortBy } from "@nodemix/core/model/collections";
 import { type PoolReading, readSources } from "@nodemix/core/pools/read";
 import { type PoolFile, SourceFile } from "@nodemix/core/pools/text/source";
 import { mentionsPools } from "@nodemix/core/read/pool-documents";
+import { isKustomization } from "@nodemix/core/read/walk";
 
 export class FileIndex {
   /** Each as it last was when it was valid YAML, so that nothing disappears in the middle of a line. */

@@ -9,17 +9,11 @@ import {
   parseConfig,
   pathsOf,
 } from "@nodemix/core/check/project/config";
-import {
-  baseOf,
-  isHidden,
-  isProjectFileName,
-  listFiles,
-  pathFilter,
-  readFiles,
-} from "@nodemix/core/check/project/files";
+import { baseOf, listFiles, pathFilter, readFiles } from "@nodemix/core/check/project/files";
 import { getOrCreate } from "@nodemix/core/model/collections";
 import { LineError } from "@nodemix/core/model/errors";
 import type { Snapshot } from "@nodemix/core/model/snapshot";
+import { isHidden, isProjectFileName } from "@nodemix/core/read/walk";
 import { FileIndex } from "./file-index.ts";
 import { type Input, Session } from "./session.ts";
 

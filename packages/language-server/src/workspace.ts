@@ -3,8 +3,9 @@
 import { basename, dirname } from "node:path";
 import { type Cluster, hasFile } from "@nodemix/core/check/project/clusters";
 import { CONFIG_NAMES, findConfig } from "@nodemix/core/check/project/config";
-import { isHidden, isProjectFileName, pathFilter } from "@nodemix/core/check/project/files";
+import { pathFilter } from "@nodemix/core/check/project/files";
 import { getOrCreate, minBy } from "@nodemix/core/model/collections";
+import { isHidden, isProjectFileName } from "@nodemix/core/read/walk";
 import type { Documents } from "./documents.ts";
 import { Project } from "./project.ts";
 import type { Session } from "./session.ts";

@@ -1,7 +1,7 @@
 /** Other workloads than the project's. This is the only way to a cluster, a login helper or kustomize. */
 import { dirname, relative } from "node:path";
-import { isKustomization } from "@nodemix/core/check/project/files";
 import { InputError } from "@nodemix/core/model/errors";
+import { isKustomization } from "@nodemix/core/read/walk";
 import type { Choice } from "../project.ts";
 import type { WorkloadChoice, WorkloadSource } from "../protocol.ts";
 import type { View } from "../workspace.ts";

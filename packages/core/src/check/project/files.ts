@@ -1,14 +1,13 @@
 /** Finds a project's files, which may be thousands, and reads the few that matter. */
 
 import { readFileSync, statSync } from "node:fs";
-import { readdir, realpath, stat } from "node:fs/promises";
-import { basename, join, sep } from "node:path";
+import { sep } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { sortBy, unique } from "../../model/collections.ts";
 import { InputError } from "../../model/errors.ts";
 import { MAX_HELD_BYTES } from "../../model/limits.ts";
-import { KUSTOMIZATION_FILES } from "../../read/kustomize.ts";
 import { decodeText, type OpenText, openFile } from "../../read/text-file.ts";
+import { filesUnder } from "../../read/walk.ts";
 
 export interface ProjectFile extends OpenText {
   /** Absolute. */
@@ -37,18 +36,6 @@ export function baseOf(pattern: string): string {
   return pattern.replace(/[\\/][^\\/]*\*.*/, "");
 }
 
-export function isKustomization(path: string): boolean {
-  return KUSTOMIZATION_FILES.includes(basename(path));
-}
-
-export function isProjectFileName(path: string): boolean {
-  return /\.(ya?ml|json)$/i.test(path) || isKustomization(path);
-}
-
-export function isHidden(name: string): boolean {
-  return name.startsWith(".") || name === "node_modules";
-}
-
 /** YAML and JSON files at or under the paths, sorted. What cannot be listed is left out. */
 export async function listFiles(paths: string[], isIgnored: (path: string) => boolean): Promise<string[]> {
   const files = new Set<string>();
@@ -58,38 +45,9 @@ export async function listFiles(paths: string[], isIgnored: (path: string) => bo
     const isInside = pathFilter([start]);
     const visited = new Set([...walks].flatMap(([other, folders]) => (isInside(other) ? [...folders] : [])));
     walks.set(start, visited);
-    for (const file of await filesUnder(start, visited, isIgnored)) files.add(file);
+    for (const file of (await filesUnder(start, { visited, isIgnored })).files) files.add(file);
   }
   return [...files].sort();
-}
-
-/** `visited` has real paths, so that a link back up the tree ends the walk. */
-async function filesUnder(
-  start: string,
-  visited: Set<string>,
-  isIgnored: (path: string) => boolean,
-): Promise<string[]> {
-  const files: string[] = [];
-  // Links wait until the folders are done, so that a folder goes by its own name.
-  const waiting = [start];
-  const walk = async (folder: string): Promise<void> => {
-    const real = await realpath(folder).catch(() => folder);
-    if (visited.has(real)) return;
-    visited.add(real);
-    for (const entry of await readdir(folder, { withFileTypes: true }).catch(() => [])) {
-      const child = join(folder, entry.name);
-      if (isHidden(entry.name) || isIgnored(child)) continue;
-      if (entry.isDirectory()) await walk(child);
-      else if (!entry.isFile()) waiting.push(child);
-      else if (isProjectFileName(child)) files.push(child);
-    }
-  };
-  for (const path of waiting) {
-    const info = await stat(path).catch(() => undefined);
-    if (info?.isDirectory()) await walk(path);
-    else if (info?.isFile() && isProjectFileName(path)) files.push(path);
-  }
-  return files;
 }
 
 /** Blocking reads are several times faster for small files; the pauses keep a server answering. */
