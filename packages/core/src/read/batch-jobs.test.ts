@@ -111,3 +111,15 @@ describe("Kubernetes Jobs", () => {
     await expect(read(object("odd", specOf(), { minutes: "2h" }))).rejects.toThrow('"2h" must be a number');
   });
 });
+
+test("a folder's Job that is still a template is named, and so is a mistyped field", async () => {
+  const job = (line) =>
+    `apiVersion: batch/v1\nkind: Job\nmetadata: { name: a }\nspec:\n  ${line}\n  activeDeadlineSeconds: 60\n  template: { spec: { containers: [{ resources: { requests: { cpu: 1, memory: 1Gi } } }] } }`;
+  const template = { "b.yaml": job("parallelism: $COUNT") };
+  const { warnings } = await readBatchJobs([tempFolder({ "a.yaml": job("paralelism: 2"), ...template })]);
+  expect(warnings).toMatchObject([
+    { code: "skipped-files", message: expect.stringContaining("b.yaml") },
+    { code: "mistyped-fields" },
+  ]);
+  await expect(readBatchJobs([tempFolder(template)])).rejects.toThrow(/no job to plan.*Skipped 1 file/);
+});

@@ -38,10 +38,12 @@ export async function readBatchJobs(
   const jobs = [...jobsOfRows(rows), ...inManifests.jobs].filter(({ count }) => count > 0);
   const total = sumOf(jobs, ({ count }) => count);
   const input = paths.join(", ").replace(/^-$/, "stdin");
-  if (total === 0)
+  if (total === 0) {
+    const causes = inManifests.warnings?.map(({ message }) => ` ${message}`).join("") ?? "";
     throw new InputError(
-      `${input}: no job to plan. Pass a CSV with a row for each, or unfinished Kubernetes Jobs.`,
+      `${input}: no job to plan. Pass a CSV with a row for each, or unfinished Kubernetes Jobs.${causes}`,
     );
+  }
   if (total > MAX_BATCH_JOBS)
     throw new InputError(
       `${input}: ${plural(total, "job")}, and the limit is ${plural(MAX_BATCH_JOBS, "job")}. Split them.`,

@@ -9,7 +9,7 @@ import { hasEnded, podsAtOnce } from "./controllers.ts";
 import type { Entry } from "./inventory.ts";
 import { type OpenManifest, readInventory } from "./manifests.ts";
 import type { ObjectOf } from "./objects.ts";
-import { listing } from "./snapshot.ts";
+import { ignoredFields, listing } from "./snapshot.ts";
 
 const MINUTES_ANNOTATION = "nodemix/minutes";
 
@@ -62,6 +62,7 @@ export async function readKubernetesJobs(
     }),
     warnings: [
       ...inventory.warnings,
+      ...ignoredFields(inventory),
       ...listing(
         "finished-jobs",
         "These Jobs have ended, and are not planned",

@@ -99,8 +99,13 @@ export class ManifestReader {
         `${stored.name}: a snapshot is a whole cluster and cannot be combined with other input (${second?.name ?? listOf(others, 3)}). Pass it alone, or with pool files.`,
       );
     }
+    return stored?.snapshot ?? snapshotOf(this.finishInventory());
+  }
+
+  /** With the warning about what was skipped. */
+  finishInventory(): Inventory {
     this.inventory.warnings.push(...skippedFiles(this.#templates, this.#skipped));
-    return stored?.snapshot ?? snapshotOf(this.inventory);
+    return this.inventory;
   }
 
   get #found(): number {

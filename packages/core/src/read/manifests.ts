@@ -39,7 +39,7 @@ export async function readObjects(
 
 /** The objects themselves, for a job that needs what a snapshot leaves out. */
 export async function readInventory(sources: Source[], namespace?: string): Promise<Inventory> {
-  return (await readerOf(sources, { namespace })).inventory;
+  return (await readerOf(sources, { namespace })).finishInventory();
 }
 
 /** Reads no pool definitions: add those with `withPools`. */

@@ -52,11 +52,7 @@ export function snapshotOf(inventory: Inventory): Snapshot {
         "These containers request less than 1 MiB of memory. 512 is bytes and 512m half a byte, so check for a missing Mi",
         withTinyMemory([...workloads, ...daemons]),
       ),
-      ...listing(
-        "mistyped-fields",
-        "These fields are ignored. Check their spelling and indentation",
-        [...inventory.mistyped].sort(),
-      ),
+      ...ignoredFields(inventory),
       ...unreadableObjects(inventory),
       ...listing(
         "duplicate-objects",
@@ -65,6 +61,14 @@ export function snapshotOf(inventory: Inventory): Snapshot {
       ),
     ],
   };
+}
+
+export function ignoredFields({ mistyped }: Inventory): Warning[] {
+  return listing(
+    "mistyped-fields",
+    "These fields are ignored. Check their spelling and indentation",
+    [...mistyped].sort(),
+  );
 }
 
 export function unreadableObjects({ unreadable }: Inventory): Warning[] {
