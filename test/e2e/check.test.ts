@@ -95,6 +95,8 @@ test("reads a catalog from a shell's pipe", async () => {
 
 test.each([
   [{ "apps/web.yaml": manifests(deployment("web", { replicas: -1 })) }, /^error: apps\/web.yaml:/],
+  [{ ".nodemix.yaml": "colour: red" }, /^error: .nodemix.yaml:1: /],
+  [{ ".nodemix.yaml": "catalog: [gone.csv]" }, /^error: gone.csv: /],
   [{ ".nodemix.yaml": "workloads: [gone]" }, /^error: .nodemix.yaml: gone matches no/],
 ])("an error spells paths from the current folder (%#)", async (files, message) => {
   const run = inFolder({ "pools.yaml": eksctl([group("m6a.large", 2)]), ...files });

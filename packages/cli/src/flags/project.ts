@@ -1,5 +1,6 @@
 /** `.nodemix.yaml` as the source of defaults for flags. Its reader loads on demand, to keep `--help` quick. */
 
+import { relative } from "node:path";
 import type { Config } from "@nodemix/core/check/project/config";
 import type { Settings } from "@nodemix/core/check/project/schema";
 import { withoutUndefined } from "@nodemix/core/model/collections";
@@ -44,8 +45,9 @@ export async function configOf(flags: ProjectFlags): Promise<Config> {
   const { findConfig, NO_CONFIG, readConfig } = await import("@nodemix/core/check/project/config");
   if (flags["no-config"]) return NO_CONFIG;
   const input = flags.filename?.find((path) => path !== "-");
-  const file = flags.config ?? findConfig(input ?? ".") ?? findConfig(".");
-  return file ? readConfig(file) : NO_CONFIG;
+  if (flags.config) return readConfig(flags.config);
+  const file = findConfig(input ?? ".") ?? findConfig(".");
+  return file ? readConfig(relative("", file)) : NO_CONFIG;
 }
 
 /** The flags, with the project file's value for each that was not given. */

@@ -48,7 +48,11 @@ async function factsOf(cluster: Cluster, warnings: Warning[]): Promise<Facts> {
   const workloads =
     "files" in source ? await readWorkloads(source, true, shownPath) : { ...source, snapshot: undefined };
   const { snapshot } = workloads;
-  const prices = await Prices.load(settings, pools, snapshot?.nodes);
+  const prices = await Prices.load(
+    { ...settings, catalog: settings.catalog?.map(shownPath) },
+    pools,
+    snapshot?.nodes,
+  );
   const { catalog } = prices;
   const isPriced = pools.every((pool) => prices.covers(pool));
   const facts: Facts = {
