@@ -15,7 +15,7 @@ import { addNodesFor } from "./grow.ts";
 import { type Confirmation, Judge } from "./judge.ts";
 import { refillsOf } from "./refills.ts";
 import { searchFit, searchUnderTerms } from "./search.ts";
-import { roomyStarts } from "./starts.ts";
+import { roomyStarts, uniformStarts } from "./starts.ts";
 import type { Trial } from "./trial.ts";
 
 export interface Fitted {
@@ -82,6 +82,7 @@ export class Fitter {
     if (space.question)
       return searchUnderTerms(this.context, { space, judge, effort, floor: enough }, space.question);
     return searchFit(this.context, { space, judge, effort, floor: enough }, [
+      ...uniformStarts(space, start),
       ...roomyStarts(space, start),
       start,
     ]);

@@ -101,6 +101,14 @@ export class Gauge {
     return sortBy(chosen, ({ price }) => -price).map((bin) => this.optionOf(bin));
   }
 
+  /** How many nodes of one option meet every need, if half of the largest pod is wasted on each. May be infinite. */
+  countAlone({ supplies }: Option): number {
+    return maxOf(this.#lacks.entries(), ([l, lack]) => {
+      const usable = supplies[l] - (isLumpy(lack) ? lack.lump / 2 : 0);
+      return lack.lack > 0 ? Math.ceil(lack.lack / Math.max(0, usable)) : 0;
+    });
+  }
+
   optionOf(bin: Bin): Option {
     return {
       bin,

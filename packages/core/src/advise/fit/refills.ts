@@ -37,8 +37,7 @@ export function refillsOf(
   ceiling: number,
   wanted: number,
 ): Counts[][] {
-  const rest = new Map(counts);
-  for (const [bin, count] of release) increment(rest, bin, -count);
+  const rest = without(counts, release);
   const money = ceiling - priceOfCounts(rest);
   if (money <= 0) return [];
   const gauge = new Gauge(space, rest, release);
@@ -82,6 +81,12 @@ export function refillsOf(
     }
     return refills;
   });
+}
+
+export function without(counts: Counts, release: Counts): Counts {
+  const rest = new Map(counts);
+  for (const [bin, count] of release) increment(rest, bin, -count);
+  return rest;
 }
 
 function additionOf(
