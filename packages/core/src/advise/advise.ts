@@ -8,7 +8,7 @@ import type { PricedNode } from "../model/priced-node.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import type { SearchContext } from "../optimize/context.ts";
 import { loadSolver } from "../optimize/lp.ts";
-import type { Placed } from "../scheduling/cluster.ts";
+import type { Placed } from "../scheduling/placement.ts";
 import { studyWithAddOns } from "./add-ons.ts";
 import type { Advice } from "./advice.ts";
 import { type Comparison, compare, NO_COMPARISON } from "./baselines/compare.ts";

@@ -4,7 +4,7 @@ import type { PricedNode } from "../model/priced-node.ts";
 import { pick, shuffled } from "../model/random.ts";
 import { addResources, noResources } from "../model/resources.ts";
 import type { AutoscalerSettings } from "../model/snapshot.ts";
-import type { Pods } from "../scheduling/cluster.ts";
+import type { Pods } from "../scheduling/placement.ts";
 import { estimate } from "./estimate.ts";
 import { EXPANDERS, type ExpanderName, type ScaleUpOption } from "./expanders.ts";
 import { areSimilar, type NodeGroup } from "./node-groups.ts";

@@ -2,7 +2,8 @@
 
 import { increment, sortBy } from "../model/collections.ts";
 import type { NodeSpec } from "../model/node.ts";
-import type { Cluster, Pods } from "../scheduling/cluster.ts";
+import type { Cluster } from "../scheduling/cluster.ts";
+import type { Pods } from "../scheduling/placement.ts";
 import { CPU, MEMORY } from "../scheduling/roster.ts";
 
 export interface Estimate {

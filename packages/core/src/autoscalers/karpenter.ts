@@ -3,7 +3,7 @@
 import { sortBy, sumOf, totalOf } from "../model/collections.ts";
 import { type PricedNode, roundMoney } from "../model/priced-node.ts";
 import { shuffled } from "../model/random.ts";
-import { type Pods, podsOf } from "../scheduling/cluster.ts";
+import { type Pods, podsOf } from "../scheduling/placement.ts";
 import { POD_SLOTS } from "../scheduling/roster.ts";
 import { frozenByBudgets } from "./eviction.ts";
 import { type ClaimRequest, type Claims, holds, planClaims } from "./node-claims.ts";

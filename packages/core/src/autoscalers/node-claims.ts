@@ -3,7 +3,8 @@
 import { increment, minBy, sortBy } from "../model/collections.ts";
 import { zoneOf } from "../model/node.ts";
 import type { PricedNode } from "../model/priced-node.ts";
-import type { Cluster, Pods } from "../scheduling/cluster.ts";
+import type { Cluster } from "../scheduling/cluster.ts";
+import type { Pods } from "../scheduling/placement.ts";
 import { CPU, MEMORY } from "../scheduling/roster.ts";
 import type { Offering, Shelf } from "./node-pools.ts";
 

@@ -3,7 +3,8 @@ import { sumOf } from "../model/collections.ts";
 import { amountOf, NVIDIA_GPU } from "../model/resources.ts";
 import type { AutoscalerSettings, DisruptionBudget } from "../model/snapshot.ts";
 import type { Workload } from "../model/workload.ts";
-import { type Cluster, type Pods, podList } from "../scheduling/cluster.ts";
+import type { Cluster } from "../scheduling/cluster.ts";
+import { type Pods, podList } from "../scheduling/placement.ts";
 import { CPU, MEMORY, type Roster } from "../scheduling/roster.ts";
 import { coveredBy, frozenByBudgets } from "./eviction.ts";
 

@@ -4,7 +4,8 @@ import { zoneOf } from "../model/node.ts";
 import type { PricedNode } from "../model/priced-node.ts";
 import { type Random, seededRandom, shuffled } from "../model/random.ts";
 import type { DisruptionBudget } from "../model/snapshot.ts";
-import { type Cluster, type Placed, type Pods, podList } from "../scheduling/cluster.ts";
+import type { Cluster } from "../scheduling/cluster.ts";
+import { type Placed, type Pods, podList } from "../scheduling/placement.ts";
 import type { Roster } from "../scheduling/roster.ts";
 import { Scheduler } from "../scheduling/scheduler.ts";
 

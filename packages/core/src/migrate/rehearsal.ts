@@ -4,7 +4,8 @@ import { CORDON_TAINT, LEAVING_TAINT, type NodeSpec, type Taint } from "../model
 import { type Random, seededRandom } from "../model/random.ts";
 import { shuffledPods } from "../scheduling/arrivals.ts";
 import { refusal } from "../scheduling/checker.ts";
-import type { Cluster, Pods } from "../scheduling/cluster.ts";
+import type { Cluster } from "../scheduling/cluster.ts";
+import type { Pods } from "../scheduling/placement.ts";
 import { Scheduler } from "../scheduling/scheduler.ts";
 import type { Start } from "./start.ts";
 

@@ -9,7 +9,7 @@ import type { PricedNode } from "../model/priced-node.ts";
 import { seededRandom } from "../model/random.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { hardestFirst } from "../scheduling/arrivals.ts";
-import { type Placed, type Pods, podsOf } from "../scheduling/cluster.ts";
+import { type Placed, type Pods, podsOf } from "../scheduling/placement.ts";
 import { Roster } from "../scheduling/roster.ts";
 import { Scheduler } from "../scheduling/scheduler.ts";
 

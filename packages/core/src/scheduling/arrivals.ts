@@ -2,7 +2,7 @@
 
 import { groupBy, maxOf, minBy, sortBy } from "../model/collections.ts";
 import { type Random, shuffled } from "../model/random.ts";
-import { type Pods, podList } from "./cluster.ts";
+import { type Pods, podList } from "./placement.ts";
 import type { Roster } from "./roster.ts";
 import { CPU, MEMORY, POD_SLOTS } from "./roster.ts";
 

@@ -1,6 +1,7 @@
 /** Tests a finished placement against the pods' own rules. It shares nothing with the optimizer and trusts none of its work. */
 import { sortBy } from "../model/collections.ts";
-import { Cluster, type Placed, podsOf } from "./cluster.ts";
+import { Cluster } from "./cluster.ts";
+import { type Placed, podsOf } from "./placement.ts";
 import type { Roster } from "./roster.ts";
 import { NODE_RULES } from "./rules/index.ts";
 import { podAffinity } from "./rules/pod-affinity.ts";

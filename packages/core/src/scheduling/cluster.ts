@@ -1,16 +1,8 @@
 import { getOrCreate, increment } from "../model/collections.ts";
 import { HOSTNAME, labelOf } from "../model/labels.ts";
 import type { NodeSpec } from "../model/node.ts";
+import type { Placed, Pods } from "./placement.ts";
 import type { Roster, Tally } from "./roster.ts";
-
-/** How many pods of each workload, by its index in the roster. */
-export type Pods = Map<number, number>;
-
-/** A node with its pods, DaemonSet pods aside. */
-export interface Placed<N extends NodeSpec = NodeSpec> {
-  node: N;
-  pods: Pods;
-}
 
 /** A tally as it stands in one cluster. */
 export interface Reading {
@@ -210,33 +202,4 @@ export class Cluster<N extends NodeSpec = NodeSpec> {
     const value = key === HOSTNAME ? n : labelOf(this.nodes[n].labels, key);
     return value === undefined ? -1 : getOrCreate(ids, value, () => ids.size);
   }
-}
-
-/** One entry for each pod. */
-export function podList(pods: Pods): number[] {
-  const list: number[] = [];
-  for (const [workload, count] of pods) for (let i = 0; i < count; i++) list.push(workload);
-  return list;
-}
-
-export function podsOf(placement: Pick<Placed, "pods">[]): Pods {
-  const total: Pods = new Map();
-  for (const { pods } of placement) for (const [workload, count] of pods) increment(total, workload, count);
-  return total;
-}
-
-/** Never fewer than none. */
-export function podsLess(pods: Pods, others: Pods): Pods {
-  const rest = new Map(pods);
-  for (const [w, count] of others) increment(rest, w, -Math.min(count, rest.get(w) ?? 0));
-  return rest;
-}
-
-export function nodesIn<N>(placement: { node: N }[]): N[] {
-  return placement.map(({ node }) => node);
-}
-
-/** These nodes, with no pod on them. */
-export function vacant<N extends NodeSpec>(nodes: N[]): Placed<N>[] {
-  return nodes.map((node) => ({ node, pods: new Map() }));
 }

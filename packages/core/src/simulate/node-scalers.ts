@@ -4,7 +4,7 @@ import { DEFAULT_DISRUPTION_SHARE, Karpenter, type KarpenterSetup } from "../aut
 import type { Simulation } from "../autoscalers/simulation.ts";
 import { totalOf } from "../model/collections.ts";
 import type { PricedNode } from "../model/priced-node.ts";
-import type { Pods } from "../scheduling/cluster.ts";
+import type { Pods } from "../scheduling/placement.ts";
 
 /** How often they look for nodes to remove. */
 export const SCAN_SECONDS = 60;

@@ -1,7 +1,7 @@
 /** What a replay keeps of each step: samples over time, sums, and how long pods waited. */
 import { getOrCreate, maxOf, sumOf, totalOf } from "../model/collections.ts";
 import { roundMoney } from "../model/priced-node.ts";
-import type { Pods } from "../scheduling/cluster.ts";
+import type { Pods } from "../scheduling/placement.ts";
 import type { Run, Sample, WorkloadRun } from "./replay.ts";
 import type { ScaledWorkload } from "./scaled-workload.ts";
 

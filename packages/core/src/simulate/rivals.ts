@@ -15,7 +15,7 @@ import { groupBy } from "../model/collections.ts";
 import { isKarpenterNode, poolOf, zoneOf } from "../model/node.ts";
 import type { Workload } from "../model/workload.ts";
 import { prioritiesOf } from "../read/autoscaler-settings.ts";
-import { nodesIn } from "../scheduling/cluster.ts";
+import { nodesIn } from "../scheduling/placement.ts";
 import { Roster } from "../scheduling/roster.ts";
 import { clusterAutoscaler, karpenter, type NodeScaler } from "./node-scalers.ts";
 import type { Run } from "./replay.ts";

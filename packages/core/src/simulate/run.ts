@@ -2,7 +2,7 @@
 import { HPA_SYNC_SECONDS } from "../autoscalers/hpa.ts";
 import { groupBy } from "../model/collections.ts";
 import type { PricedNode } from "../model/priced-node.ts";
-import { podsOf } from "../scheduling/cluster.ts";
+import { podsOf } from "../scheduling/placement.ts";
 import type { Load } from "./loads.ts";
 import type { NodeScaler } from "./node-scalers.ts";
 import { Recorder } from "./record.ts";

@@ -4,7 +4,7 @@ import type { PodCounts } from "../autoscalers/hpa-metrics.ts";
 import type { Simulation } from "../autoscalers/simulation.ts";
 import type { WorkloadAutoscaling } from "../model/autoscaling.ts";
 import { increment, sortBy, sumOf } from "../model/collections.ts";
-import type { Pods } from "../scheduling/cluster.ts";
+import type { Pods } from "../scheduling/placement.ts";
 import type { Load } from "./loads.ts";
 import { type Meter, metersOf } from "./metrics.ts";
 

@@ -1,7 +1,7 @@
 /** A cluster in which nodes take time to start, and are paid for from the moment that they are ordered. */
 import { increment } from "../model/collections.ts";
 import type { PricedNode } from "../model/priced-node.ts";
-import { nodesIn, type Pods } from "../scheduling/cluster.ts";
+import { nodesIn, type Pods } from "../scheduling/placement.ts";
 import { type Cloud, type NodeScaler, SCAN_SECONDS } from "./node-scalers.ts";
 
 export class TimedCluster implements Cloud {

@@ -8,7 +8,7 @@ import type { PricedNode } from "../model/priced-node.ts";
 import { GIB } from "../model/quantity.ts";
 import { NVIDIA_GPU, type Resources } from "../model/resources.ts";
 import { plainPod, type Workload } from "../model/workload.ts";
-import { vacant } from "../scheduling/cluster.ts";
+import { vacant } from "../scheduling/placement.ts";
 import { Roster } from "../scheduling/roster.ts";
 import type { Candidate } from "./candidates.ts";
 import { type Counts, type Problem, termsOf } from "./problem.ts";

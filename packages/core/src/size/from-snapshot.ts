@@ -9,7 +9,7 @@ import { GIB } from "../model/quantity.ts";
 import { addResources, noResources } from "../model/resources.ts";
 import type { Snapshot, Warning } from "../model/snapshot.ts";
 import { plural } from "../model/text.ts";
-import { nodesIn } from "../scheduling/cluster.ts";
+import { nodesIn } from "../scheduling/placement.ts";
 import type { SizeOptions } from "./options.ts";
 
 /** The pods' requests are the demand, and the worker nodes exist, as far as the catalog prices them on demand. */

@@ -19,7 +19,7 @@ import type { Snapshot } from "../model/snapshot.ts";
 import type { SearchContext } from "../optimize/context.ts";
 import { loadSolver } from "../optimize/lp.ts";
 import { isCheaper } from "../optimize/problem.ts";
-import type { Placed } from "../scheduling/cluster.ts";
+import type { Placed } from "../scheduling/placement.ts";
 import { taintsKey } from "../scheduling/rules/taints.ts";
 import type { HeldPlan } from "./held-plan.ts";
 

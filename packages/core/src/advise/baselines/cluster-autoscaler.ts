@@ -11,7 +11,7 @@ import { InputError } from "../../model/errors.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
 import type { AutoscalerSettings } from "../../model/snapshot.ts";
 import { listOf } from "../../model/text.ts";
-import type { Placed } from "../../scheduling/cluster.ts";
+import type { Placed } from "../../scheduling/placement.ts";
 import type { Baseline } from "../advice.ts";
 import type { Market } from "../market/market.ts";
 import type { Offer } from "../market/offers.ts";

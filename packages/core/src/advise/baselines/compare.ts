@@ -3,8 +3,7 @@
 import { isDefined, unique } from "../../model/collections.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
 import type { Warning } from "../../model/snapshot.ts";
-import type { Placed } from "../../scheduling/cluster.ts";
-import { nodesIn } from "../../scheduling/cluster.ts";
+import { nodesIn, type Placed } from "../../scheduling/placement.ts";
 import type { Autoscaling, Baseline } from "../advice.ts";
 import type { Market } from "../market/market.ts";
 import { isOffer } from "../market/offers.ts";

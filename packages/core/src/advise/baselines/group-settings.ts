@@ -7,7 +7,7 @@ import type { Outcome } from "../../autoscalers/simulation.ts";
 import { groupBy, sortBy, sumOf } from "../../model/collections.ts";
 import { zoneOf } from "../../model/node.ts";
 import type { AutoscalerSettings } from "../../model/snapshot.ts";
-import { nodesIn } from "../../scheduling/cluster.ts";
+import { nodesIn } from "../../scheduling/placement.ts";
 import type { GroupSettings } from "../advice.ts";
 import type { Market } from "../market/market.ts";
 import type { Offer } from "../market/offers.ts";

@@ -6,7 +6,7 @@ import { withoutSize } from "../../model/catalog.ts";
 import { groupBy, isDefined, maxOf, unique } from "../../model/collections.ts";
 import { INSTANCE_TYPE, type Requirement, ZONE } from "../../model/labels.ts";
 import { isKarpenterNode, poolOf, zoneOf } from "../../model/node.ts";
-import { vacant } from "../../scheduling/cluster.ts";
+import { vacant } from "../../scheduling/placement.ts";
 import type { NodePoolSettings } from "../advice.ts";
 import type { Offer } from "../market/offers.ts";
 import { isKarpenters, nodePoolsOf } from "./karpenter.ts";

@@ -3,7 +3,7 @@
 import type { Outcome } from "../../autoscalers/simulation.ts";
 import { minBy, sortBy, unique } from "../../model/collections.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
-import { nodesIn } from "../../scheduling/cluster.ts";
+import { nodesIn } from "../../scheduling/placement.ts";
 import type { Offer } from "../market/offers.ts";
 import { isKarpenters } from "./karpenter.ts";
 import { settleKarpenter } from "./node-pool-settings.ts";

@@ -4,7 +4,7 @@ import type { Minimum, Outcome, Scenario } from "../../autoscalers/simulation.ts
 import { groupBy, isDefined, range, sortBy, totalOf, unique } from "../../model/collections.ts";
 import { zoneOf } from "../../model/node.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
-import { type Placed, type Pods, podsLess, podsOf } from "../../scheduling/cluster.ts";
+import { type Placed, type Pods, podsLess, podsOf } from "../../scheduling/placement.ts";
 import type { Roster } from "../../scheduling/roster.ts";
 import type { Baseline, Settling } from "../advice.ts";
 import { DEFAULT_MIN_NODES } from "../options.ts";

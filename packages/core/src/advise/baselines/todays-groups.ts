@@ -5,8 +5,7 @@ import { groupBy, minBy, sumOf } from "../../model/collections.ts";
 import { filterLabels, NODE_NAME } from "../../model/labels.ts";
 import { isKarpenterNode, lastingTaints, zoneOf } from "../../model/node.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
-import type { Placed } from "../../scheduling/cluster.ts";
-import { nodesIn } from "../../scheduling/cluster.ts";
+import { nodesIn, type Placed } from "../../scheduling/placement.ts";
 import type { Market } from "../market/market.ts";
 import { placementToday } from "../plan/today.ts";
 

@@ -2,8 +2,7 @@
 
 import { groupBy, maxOf, sumOf } from "../../model/collections.ts";
 import { type PricedNode, roundMoney } from "../../model/priced-node.ts";
-import type { Placed } from "../../scheduling/cluster.ts";
-import { nodesIn } from "../../scheduling/cluster.ts";
+import { nodesIn, type Placed } from "../../scheduling/placement.ts";
 import { CPU, MEMORY } from "../../scheduling/roster.ts";
 import type { CommitmentAdvice } from "../advice.ts";
 import type { Market } from "../market/market.ts";

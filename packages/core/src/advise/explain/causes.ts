@@ -6,8 +6,7 @@ import { minBy, sumOf } from "../../model/collections.ts";
 import { type PricedNode, roundMoney } from "../../model/priced-node.ts";
 import { GIB } from "../../model/quantity.ts";
 import { amountOf, NVIDIA_GPU, type Resources } from "../../model/resources.ts";
-import type { Placed } from "../../scheduling/cluster.ts";
-import { podsOf } from "../../scheduling/cluster.ts";
+import { type Placed, podsOf } from "../../scheduling/placement.ts";
 import type { Causes, Fleet, Pool } from "../advice.ts";
 import type { Market } from "../market/market.ts";
 

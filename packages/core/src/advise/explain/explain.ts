@@ -8,7 +8,7 @@ import { instanceTypeOf } from "../../model/node.ts";
 import { roundMoney } from "../../model/priced-node.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { SearchContext } from "../../optimize/context.ts";
-import { podsOf } from "../../scheduling/cluster.ts";
+import { podsOf } from "../../scheduling/placement.ts";
 import type { Explanation } from "../advice.ts";
 import { Market } from "../market/market.ts";
 import type { Offer } from "../market/offers.ts";

@@ -8,7 +8,7 @@ import { labelOf, type Requirement } from "../../model/labels.ts";
 import { CAPACITY_LABELS } from "../../model/node.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
 import type { PodTemplate, Workload } from "../../model/workload.ts";
-import type { Pods } from "../../scheduling/cluster.ts";
+import type { Pods } from "../../scheduling/placement.ts";
 import { CPU } from "../../scheduling/roster.ts";
 import type { Market } from "../market/market.ts";
 import { isOffer } from "../market/offers.ts";

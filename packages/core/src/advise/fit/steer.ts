@@ -2,7 +2,7 @@
 
 import { sumOf } from "../../model/collections.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
-import { nodesIn } from "../../scheduling/cluster.ts";
+import { nodesIn } from "../../scheduling/placement.ts";
 import type { Roster } from "../../scheduling/roster.ts";
 import { isOffer } from "../market/offers.ts";
 import type { Task } from "../plan/task.ts";

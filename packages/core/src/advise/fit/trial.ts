@@ -11,7 +11,8 @@ import {
   shuffledBursts,
   shuffledPods,
 } from "../../scheduling/arrivals.ts";
-import { type Cluster, nodesIn, type Pods, podsLess, podsOf, vacant } from "../../scheduling/cluster.ts";
+import type { Cluster } from "../../scheduling/cluster.ts";
+import { nodesIn, type Pods, podsLess, podsOf, vacant } from "../../scheduling/placement.ts";
 import type { Roster } from "../../scheduling/roster.ts";
 import { Scheduler } from "../../scheduling/scheduler.ts";
 import { isOffer } from "../market/offers.ts";

@@ -5,7 +5,7 @@ import type { PricedNode } from "../../model/priced-node.ts";
 import { mostPaidBy } from "../../model/terms.ts";
 import type { SearchContext } from "../../optimize/context.ts";
 import { isCheaper } from "../../optimize/problem.ts";
-import { nodesIn, type Placed, podsLess, podsOf } from "../../scheduling/cluster.ts";
+import { nodesIn, type Placed, podsLess, podsOf } from "../../scheduling/placement.ts";
 import { spotGuardOf } from "../fit/spot-guard.ts";
 import { DEFAULT_FIT } from "../options.ts";
 import { FIT_NOT_REACHED, type Found, findPlan } from "./find.ts";

@@ -4,8 +4,9 @@ import { groupBy, increment, isDefined, minBy, sortBy, sumOf, unique } from "../
 import { HOSTNAME, labelOf } from "../../model/labels.ts";
 import type { NodeSpec } from "../../model/node.ts";
 import { listOf } from "../../model/text.ts";
-import { Cluster, type Placed, type Pods } from "../../scheduling/cluster.ts";
+import { Cluster } from "../../scheduling/cluster.ts";
 import { constraintsOf } from "../../scheduling/constraints.ts";
+import type { Placed, Pods } from "../../scheduling/placement.ts";
 import { CPU } from "../../scheduling/roster.ts";
 import type { Market } from "../market/market.ts";
 

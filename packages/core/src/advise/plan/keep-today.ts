@@ -9,7 +9,7 @@ import { Budget, type SearchContext } from "../../optimize/context.ts";
 import { deal } from "../../optimize/deal.ts";
 import { hardestFirst } from "../../scheduling/arrivals.ts";
 import { checkPlacement } from "../../scheduling/checker.ts";
-import { nodesIn, type Placed, type Pods, podsLess, podsOf } from "../../scheduling/cluster.ts";
+import { nodesIn, type Placed, type Pods, podsLess, podsOf } from "../../scheduling/placement.ts";
 import { Scheduler } from "../../scheduling/scheduler.ts";
 import { effortFor } from "../fit/effort.ts";
 import { type Confirmation, Judge } from "../fit/judge.ts";

@@ -3,7 +3,7 @@ import { InputError } from "../../model/errors.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
 import type { SearchContext } from "../../optimize/context.ts";
 import { isCheaper } from "../../optimize/problem.ts";
-import type { Placed } from "../../scheduling/cluster.ts";
+import type { Placed } from "../../scheduling/placement.ts";
 import { Market } from "../market/market.ts";
 import { type Choice, choose, leftOut } from "./choose.ts";
 import { type Task, taskOf } from "./task.ts";

@@ -6,7 +6,7 @@ import { increment } from "../../model/collections.ts";
 import { HOSTNAME, NODE_NAME } from "../../model/labels.ts";
 import { CORDON_TAINT, capacityTypeOf, instanceTypeOf, type Node, osOf, poolOf } from "../../model/node.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
-import type { Placed } from "../../scheduling/cluster.ts";
+import type { Placed } from "../../scheduling/placement.ts";
 import type { Scope } from "../scope/scope.ts";
 
 const UNKNOWN_TYPE = "unknown";

@@ -1,8 +1,8 @@
 /** A unit is what the optimizer packs as one item: a pod, or pods that must share a node. */
 
 import { increment, sumOf } from "../../model/collections.ts";
-import type { Pods } from "../../scheduling/cluster.ts";
 import { constraintsOf } from "../../scheduling/constraints.ts";
+import type { Pods } from "../../scheduling/placement.ts";
 import type { Roster } from "../../scheduling/roster.ts";
 import type { Share } from "./domains.ts";
 

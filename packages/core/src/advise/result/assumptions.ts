@@ -11,7 +11,7 @@ import { formatBytes } from "../../model/quantity.ts";
 import { EPHEMERAL_STORAGE } from "../../model/resources.ts";
 import { listOf, plural } from "../../model/text.ts";
 import { NO_ZONE } from "../../pools/nodes.ts";
-import { nodesIn, type Placed, podsOf } from "../../scheduling/cluster.ts";
+import { nodesIn, type Placed, podsOf } from "../../scheduling/placement.ts";
 import { describeTaint } from "../../scheduling/rules/taints.ts";
 import { fullMonthPrice } from "../billing/prices.ts";
 import { DEFAULT_INTERRUPTION_HOURS } from "../billing/tariff.ts";

@@ -3,8 +3,7 @@
 import { groupBy, increment, sortBy, sumOf, totalOf } from "../../model/collections.ts";
 import { type PricedNode, roundMoney } from "../../model/priced-node.ts";
 import { addResources, amountOf, noResources, type Resources, sumResources } from "../../model/resources.ts";
-import type { Placed } from "../../scheduling/cluster.ts";
-import { nodesIn } from "../../scheduling/cluster.ts";
+import { nodesIn, type Placed } from "../../scheduling/placement.ts";
 import type { Bill, Charge } from "../advice.ts";
 import { worthsOf } from "../explain/causes.ts";
 import type { Market } from "../market/market.ts";

@@ -4,7 +4,7 @@ import { addResources, noResources } from "../../model/resources.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { changeCount } from "../../model/terms.ts";
 import { checkPlacement } from "../../scheduling/checker.ts";
-import { nodesIn, type Placed, podsOf } from "../../scheduling/cluster.ts";
+import { nodesIn, type Placed, podsOf } from "../../scheduling/placement.ts";
 import { NODE_RULES } from "../../scheduling/rules/index.ts";
 import type { Advice, Explanation, Plan, Unschedulable } from "../advice.ts";
 import type { Comparison } from "../baselines/compare.ts";

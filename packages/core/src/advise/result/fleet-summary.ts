@@ -5,8 +5,7 @@ import { filterLabels, HOSTNAME, labelOf, NODE_NAME, type Requirement } from "..
 import { lastingTaints, POOL_KEYS, poolOf as todaysPoolOf, zoneOf } from "../../model/node.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
 import { addResources, minResources, noResources, type Resources, shortage } from "../../model/resources.ts";
-import type { Placed } from "../../scheduling/cluster.ts";
-import { nodesIn, type Pods, vacant } from "../../scheduling/cluster.ts";
+import { nodesIn, type Placed, type Pods, vacant } from "../../scheduling/placement.ts";
 import { CPU, MEMORY, POD_SLOTS } from "../../scheduling/roster.ts";
 import { requiredTerms } from "../../scheduling/rules/node-affinity.ts";
 import type { Fleet, PlanNode, Pool } from "../advice.ts";

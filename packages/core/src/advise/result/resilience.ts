@@ -6,7 +6,7 @@ import { type PricedNode, roundMoney } from "../../model/priced-node.ts";
 import { seededRandom } from "../../model/random.ts";
 import { isPatchable } from "../../model/template-patch.ts";
 import { hardestFirst } from "../../scheduling/arrivals.ts";
-import { nodesIn, type Placed, podsOf } from "../../scheduling/cluster.ts";
+import { nodesIn, type Placed, podsOf } from "../../scheduling/placement.ts";
 import { Scheduler } from "../../scheduling/scheduler.ts";
 import type { SpotUse } from "../advice.ts";
 import { exposedToSpot, largestSpotPool, runningShare } from "../fit/spot-guard.ts";

@@ -2,7 +2,7 @@ import { unique } from "../../model/collections.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
 import type { Snapshot, Warning } from "../../model/snapshot.ts";
 import { listOf } from "../../model/text.ts";
-import type { Placed } from "../../scheduling/cluster.ts";
+import type { Placed } from "../../scheduling/placement.ts";
 import type { Task } from "../plan/task.ts";
 
 export interface Result {

@@ -6,7 +6,7 @@ import { isDefined, unique } from "../../model/collections.ts";
 import { regionOf } from "../../model/node.ts";
 import type { Warning } from "../../model/snapshot.ts";
 import { plural } from "../../model/text.ts";
-import { nodesIn, type Placed, podsOf } from "../../scheduling/cluster.ts";
+import { nodesIn, type Placed, podsOf } from "../../scheduling/placement.ts";
 import { isOffer } from "../market/offers.ts";
 import { unknownZones } from "../market/zones.ts";
 import { survivesLoss } from "../options.ts";
