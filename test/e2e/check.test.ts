@@ -42,7 +42,11 @@ test("--fail-on, --max-waste and --budget decide the exit code", async () => {
 });
 
 test("broken input is an error that names its place", async () => {
-  const run = inFolder({ "apps.yaml": WEB });
+  const run = inFolder({ "apps.yaml": WEB, "cut.yaml": "apiVersion: v1\nkind: [" });
+  expect(await run("check -f cut.yaml")).toMatchObject({
+    status: 2,
+    stderr: expect.stringMatching(/cut\.yaml:\d+: not valid YAML/),
+  });
   expect(await run("check -f -", `${eksctl([group("m5.large", 2)])}  - name: [`)).toMatchObject({
     status: 2,
     stderr: expect.stringMatching(/stdin:\d+: not valid YAML/),

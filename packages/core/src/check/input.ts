@@ -112,9 +112,11 @@ export function clustersMeant(request: CheckRequest, files: ProjectFile[]): Clus
   const touched = named.filter((each) => hasFile(each, isGiven));
   if (touched.length > 0) return touched;
 
-  // A mistyped kind would be the cause, and the reader of manifests names its line.
-  const mistyped = files.filter(({ text }) => splitDocuments(text).some(isMistypedPoolDocument));
-  parseManifests(mistyped.map(({ path, text }) => ({ name: shownPath(path), text })));
+  // A broken file or a mistyped kind would be the cause, and the reader of manifests names its line.
+  const suspects = files.filter(
+    ({ text, large, isNamed }) => !large && (isNamed || splitDocuments(text).some(isMistypedPoolDocument)),
+  );
+  for (const { path, text } of suspects) parseManifests([{ name: shownPath(path), text }]);
   throw new InputError(
     `No node pools were found in ${paths.join(", ") || "the input"}. Pass the files that define them with -f, such as an eksctl ClusterConfig or a Karpenter NodePool.`,
   );

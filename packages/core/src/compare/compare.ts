@@ -72,7 +72,7 @@ export async function compare(
   const { snapshot, stripped } = portable(input, options);
   if (snapshot.workloads.length === 0)
     throw new InputError(
-      "The input has no workload with replicas. Pass the pods or their manifests with -f.",
+      "The input has no workload with replicas. Check the context, or pass the pods or their manifests with -f.",
     );
 
   const homeCatalog = ownPrices(home, candidates);
