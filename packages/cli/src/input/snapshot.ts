@@ -1,4 +1,5 @@
 import type { Snapshot } from "@nodemix/core";
+import { countText } from "@nodemix/core/model/figures";
 import type { ManifestOptions } from "@nodemix/core/read/manifests";
 import type { Interfaces } from "@oclif/core";
 import type { inputFlags } from "../flags/common.ts";
@@ -27,6 +28,6 @@ export async function readInput(
     as: flags.as,
     asGroups: flags["as-group"],
     requestTimeoutMillis: flags["request-timeout"],
-    onProgress: (resource, count) => progress.show(`Reading ${resource}: ${count.toLocaleString("en-US")}`),
+    onProgress: (resource, count) => progress.show(`Reading ${resource}: ${countText(count)}`),
   }).finally(() => progress.clear());
 }

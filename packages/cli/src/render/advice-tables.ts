@@ -1,6 +1,6 @@
 import type { Advice, Plan, Pool } from "@nodemix/core";
 import { sumOf } from "@nodemix/core/model/collections";
-import { typeText } from "@nodemix/core/model/figures";
+import { countText, cpuText, typeText } from "@nodemix/core/model/figures";
 import { formatBytes } from "@nodemix/core/model/quantity";
 import { listOf } from "@nodemix/core/model/text";
 import { describeTaint } from "@nodemix/core/scheduling/rules/taints";
@@ -34,8 +34,8 @@ export function poolTable(title: string, pools: Pool[], isWide: boolean): string
   const rows = pools.map(({ name, count, hourlyPrice, capacity, allocatable, zones, taints, ...type }) => [
     name,
     typeText(type),
-    String(count),
-    String(capacity.cpuMillis / 1000),
+    countText(count),
+    cpuText(capacity.cpuMillis),
     formatBytes(capacity.memoryBytes),
     monthly(hourlyPrice && hourlyPrice * count),
     hourlyPrice?.toFixed(4) ?? "unknown",

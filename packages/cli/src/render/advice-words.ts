@@ -1,6 +1,7 @@
 /** The sentences of the advice table. */
 
 import type { Advice, Plan } from "@nodemix/core";
+import { cpuText } from "@nodemix/core/model/figures";
 import { formatBytes } from "@nodemix/core/model/quantity";
 import { plural } from "@nodemix/core/model/text";
 import { autoscalerFacts, BASELINE_TITLES } from "./autoscalers.ts";
@@ -37,7 +38,7 @@ export function unschedulableLines({ unschedulable }: Pick<Advice, "unschedulabl
 
 export function factsOf(advice: Advice): Fact[] {
   const { demand, plan, baselines, prices, explanation, warnings } = advice;
-  const requests = `${Number((demand.cpuMillis / 1000).toFixed(2))} CPU and ${formatBytes(demand.memoryBytes)}`;
+  const requests = `${cpuText(demand.cpuMillis)} CPU and ${formatBytes(demand.memoryBytes)}`;
   const planned: Fact[] = [
     ["Demand", `${plural(demand.pods, "pod")} with requests of ${requests}, DaemonSets aside.`],
     ...causeFacts(explanation, plan),

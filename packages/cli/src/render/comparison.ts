@@ -2,7 +2,7 @@ import type { Warning } from "@nodemix/core";
 import { refreshCommand } from "@nodemix/core/catalog/places";
 import { type Comparison, podsLeftOut, type Side } from "@nodemix/core/compare/compare";
 import { sumOf, unique } from "@nodemix/core/model/collections";
-import { typeText } from "@nodemix/core/model/figures";
+import { cpuText, typeText } from "@nodemix/core/model/figures";
 import { formatBytes } from "@nodemix/core/model/quantity";
 import { listOf, plural } from "@nodemix/core/model/text";
 import { hanging, joinSections, monthly, percent, table } from "./text.ts";
@@ -12,7 +12,7 @@ export function renderComparison(comparison: Comparison, isWide: boolean): strin
   const sections = [
     hanging(
       "",
-      `${plural(demand.pods, "pod")} that request ${demand.cpuMillis / 1000} CPU and ${formatBytes(demand.memoryBytes)}, planned anew on each side (--fit ${comparison.fit}).`,
+      `${plural(demand.pods, "pod")} that request ${cpuText(demand.cpuMillis)} CPU and ${formatBytes(demand.memoryBytes)}, planned anew on each side (--fit ${comparison.fit}).`,
     ),
     sidesTable(comparison),
     isWide ? poolsTable(comparison.sides) : [],
@@ -70,7 +70,7 @@ function poolsTable(sides: Side[]): string[] {
       typeText({ instanceType, capacityType }),
       String(count),
       monthly(hourlyPrice),
-      `${capacity.cpuMillis / 1000}, ${formatBytes(capacity.memoryBytes)}`,
+      `${cpuText(capacity.cpuMillis)}, ${formatBytes(capacity.memoryBytes)}`,
       `${allocatable.cpuMillis}m, ${formatBytes(allocatable.memoryBytes)}`,
       String(allocatable.pods),
     ]),

@@ -1,6 +1,7 @@
 import type { Advice, Rightsizing } from "@nodemix/core";
 import { sortBy } from "@nodemix/core/model/collections";
 import { COMPUTE, COMPUTE_NAMES, type ComputeResource } from "@nodemix/core/model/container";
+import { cpuText } from "@nodemix/core/model/figures";
 import { bytesQuantity, cpuQuantity, formatBytes, GIB, MIB } from "@nodemix/core/model/quantity";
 import { plural } from "@nodemix/core/model/text";
 import { describeSource, describeSpan } from "@nodemix/core/model/usage";
@@ -71,8 +72,7 @@ export function changeOf({ containers, totals: { current, recommended } }: Right
   const changed = containers.filter(isChanged).length;
   if (changed === 0)
     return `The requests of ${plural(containers.length, "measured container")} can stay as they are.`;
-  const cpus = (millis: number): number => Number((millis / 1000).toFixed(2));
-  return `Resize ${changed} of ${plural(containers.length, "measured container")}: requests go from ${cpus(current.cpuMillis)} to ${cpus(recommended.cpuMillis)} CPU, and from ${formatBytes(current.memoryBytes)} to ${formatBytes(recommended.memoryBytes)}.`;
+  return `Resize ${changed} of ${plural(containers.length, "measured container")}: requests go from ${cpuText(current.cpuMillis)} to ${cpuText(recommended.cpuMillis)} CPU, and from ${formatBytes(current.memoryBytes)} to ${formatBytes(recommended.memoryBytes)}.`;
 }
 
 export function sourcesOf({ sources, policy }: Rightsizing): string {

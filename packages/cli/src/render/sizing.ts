@@ -1,5 +1,5 @@
 import type { Sizing } from "@nodemix/core";
-import { typeText } from "@nodemix/core/model/figures";
+import { cpuText, typeText } from "@nodemix/core/model/figures";
 import { formatBytes } from "@nodemix/core/model/quantity";
 import { plural } from "@nodemix/core/model/text";
 import { weightFlags } from "@nodemix/core/size/options";
@@ -44,7 +44,7 @@ function poolTable({ plan, current, prices }: Sizing): string[] {
     ({ name, provider, instanceType, capacityType, hourlyPrice, capacity }) => [
       `${prices.length > 1 ? `${provider} ` : ""}${typeText({ instanceType, capacityType })}`,
       (current ? [current, plan] : [plan]).map(({ pools }) => amount(countIn(pools, name))).join(" → "),
-      String(capacity.cpuMillis / 1000),
+      cpuText(capacity.cpuMillis),
       formatBytes(capacity.memoryBytes),
       monthly(hourlyPrice * countIn(plan.pools, name)),
     ],

@@ -3,6 +3,7 @@
 import type { Advice } from "@nodemix/core";
 import { sumOf } from "@nodemix/core/model/collections";
 import type { ComputeResource } from "@nodemix/core/model/container";
+import { cpuText } from "@nodemix/core/model/figures";
 import { formatBytes } from "@nodemix/core/model/quantity";
 import { plural } from "@nodemix/core/model/text";
 import { type Contender, contendersOf, costText } from "../render/fleets.ts";
@@ -12,7 +13,6 @@ import {
   BILL_LEAD,
   chargeTable,
   comparisonTable,
-  cpuText,
   PRICES_LEAD,
   type Price,
   priceGroupsOf,

@@ -2,7 +2,7 @@
 
 import type { Advice, Charge, Explanation, Fleet, Pool, Rightsizing } from "@nodemix/core";
 import { sumOf } from "@nodemix/core/model/collections";
-import { countText, typeText } from "@nodemix/core/model/figures";
+import { countText, cpuText, typeText } from "@nodemix/core/model/figures";
 import { formatBytes } from "@nodemix/core/model/quantity";
 import { amountOf } from "@nodemix/core/model/resources";
 import { plural } from "@nodemix/core/model/text";
@@ -45,10 +45,6 @@ export function poolTable(pools: Pool[]): Table {
     rows: [["Pool", "Type", "Zones", "Nodes", "vCPU", "Memory", "A month"], ...rows],
     align: "lllrrrr",
   };
-}
-
-export function cpuText(cpuMillis: number): string {
-  return (cpuMillis / 1000).toLocaleString("en-US", { maximumFractionDigits: cpuMillis < 10_000 ? 2 : 1 });
 }
 
 export interface Supply {

@@ -29,6 +29,10 @@ export function countText(count: number): string {
   return count.toLocaleString("en-US", { maximumFractionDigits: 1 });
 }
 
+export function cpuText(cpuMillis: number): string {
+  return (cpuMillis / 1000).toLocaleString("en-US", { maximumFractionDigits: cpuMillis < 100_000 ? 2 : 1 });
+}
+
 export function typeText({
   instanceType,
   capacityType,

@@ -3,6 +3,7 @@
 import { typeFilter, typeNamed } from "../../catalog/candidates.ts";
 import { HOURS_PER_MONTH, type InstanceType } from "../../model/catalog.ts";
 import { sortBy, totalOf, unique } from "../../model/collections.ts";
+import { dollars } from "../../model/figures.ts";
 import type { Half } from "../../model/half.ts";
 import { instanceTypeOf } from "../../model/node.ts";
 import { roundMoney } from "../../model/priced-node.ts";
@@ -131,7 +132,7 @@ export class Explainer {
     const limit = alone.binding
       ? `it runs out of ${RESOURCE_WORDS[alone.binding] ?? alone.binding} first`
       : "its nodes would stand mostly idle";
-    return `A fleet of it alone costs $${extra.toLocaleString("en-US")} a month more; ${limit}.`;
+    return `A fleet of it alone costs ${dollars(extra, 0)} a month more; ${limit}.`;
   }
 
   /** It gets more work than the plans that are set against it, so that a weak search never passes for a rule's price. */
