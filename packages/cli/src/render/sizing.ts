@@ -3,8 +3,7 @@ import { cpuText, typeText } from "@nodemix/core/model/figures";
 import { formatBytes } from "@nodemix/core/model/quantity";
 import { plural } from "@nodemix/core/model/text";
 import { weightFlags } from "@nodemix/core/size/options";
-import type { Fact } from "./facts.ts";
-import { factLines, labelled } from "./facts.ts";
+import { type Fact, factLines, labelled } from "./facts.ts";
 import { hanging, joinSections, monthly, percent, priceSource, styled, table } from "./text.ts";
 
 export const amount = (value: number): string =>

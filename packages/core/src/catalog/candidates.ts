@@ -1,5 +1,4 @@
-import type { Catalog, InstanceType } from "../model/catalog.ts";
-import { typeIn } from "../model/catalog.ts";
+import { type Catalog, type InstanceType, typeIn } from "../model/catalog.ts";
 import { InputError } from "../model/errors.ts";
 import { didYouMean, globPattern } from "../model/text.ts";
 import { providerNamed } from "./providers.ts";

@@ -1,5 +1,4 @@
-import type { Catalog, InstanceType } from "../model/catalog.ts";
-import { withoutSize } from "../model/catalog.ts";
+import { type Catalog, type InstanceType, withoutSize } from "../model/catalog.ts";
 import { sortBy } from "../model/collections.ts";
 import type { Resources } from "../model/resources.ts";
 import { allocatableOf } from "./allocatable.ts";

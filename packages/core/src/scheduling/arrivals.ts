@@ -3,8 +3,7 @@
 import { groupBy, maxOf, minBy, sortBy } from "../model/collections.ts";
 import { type Random, shuffled } from "../model/random.ts";
 import { type Pods, podList } from "./placement.ts";
-import type { Roster } from "./roster.ts";
-import { CPU, MEMORY, POD_SLOTS } from "./roster.ts";
+import { CPU, MEMORY, POD_SLOTS, type Roster } from "./roster.ts";
 
 /** One by one, as when a drained node's pods come back. */
 export function shuffledPods(pods: Pods, random: Random): number[] {

@@ -8,8 +8,7 @@ import { type Placed, type Pods, podsLess, podsOf } from "../../scheduling/place
 import type { Roster } from "../../scheduling/roster.ts";
 import type { Baseline, Settling } from "../advice.ts";
 import { DEFAULT_MIN_NODES } from "../options.ts";
-import type { Task } from "../plan/task.ts";
-import { allPodsOf } from "../plan/task.ts";
+import { allPodsOf, type Task } from "../plan/task.ts";
 import { fleetOf } from "../result/fleet-summary.ts";
 
 export interface Bench {

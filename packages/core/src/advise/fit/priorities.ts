@@ -5,8 +5,7 @@
 
 import { groupBy, maxOf, minBy, sortBy, sumOf, unique } from "../../model/collections.ts";
 import { isPatchable } from "../../model/template-patch.ts";
-import type { Roster } from "../../scheduling/roster.ts";
-import { POD_SLOTS } from "../../scheduling/roster.ts";
+import { POD_SLOTS, type Roster } from "../../scheduling/roster.ts";
 import type { Task } from "../plan/task.ts";
 import type { Patches } from "./patches.ts";
 

@@ -16,8 +16,7 @@ import { nodesIn, type Pods, podsLess, podsOf, vacant } from "../../scheduling/p
 import type { Roster } from "../../scheduling/roster.ts";
 import { Scheduler } from "../../scheduling/scheduler.ts";
 import { isOffer } from "../market/offers.ts";
-import type { Task } from "../plan/task.ts";
-import { allPodsOf } from "../plan/task.ts";
+import { allPodsOf, type Task } from "../plan/task.ts";
 import { type Patches, withPatches } from "./patches.ts";
 import { isNewSpot, largestSpotPool, promisedSurvival, runningShare, spotGuardOf } from "./spot-guard.ts";
 

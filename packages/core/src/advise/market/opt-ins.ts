@@ -2,8 +2,7 @@
 
 import { isProvidersList } from "../../catalog/candidates.ts";
 import { providerNamed } from "../../catalog/providers.ts";
-import type { Catalog, InstanceType } from "../../model/catalog.ts";
-import { typeFinder } from "../../model/catalog.ts";
+import { type Catalog, type InstanceType, typeFinder } from "../../model/catalog.ts";
 import { getOrCreate, isDefined, unique } from "../../model/collections.ts";
 import {
   ARCH,

@@ -15,13 +15,11 @@ import { effortFor } from "../fit/effort.ts";
 import { type Confirmation, Judge } from "../fit/judge.ts";
 import { Trial } from "../fit/trial.ts";
 import type { Market } from "../market/market.ts";
-import type { Fit } from "../options.ts";
-import { survivesLoss } from "../options.ts";
+import { type Fit, survivesLoss } from "../options.ts";
 import { Compilation } from "./compile.ts";
 import { unboundShares } from "./domains.ts";
 import { meetsMinNodes } from "./node-rules.ts";
-import type { Task } from "./task.ts";
-import { allPodsOf } from "./task.ts";
+import { allPodsOf, type Task } from "./task.ts";
 import { unitsOf } from "./units.ts";
 
 const DEAL_STEPS = 20_000_000;

@@ -13,11 +13,9 @@ import { constraintsOf } from "../../scheduling/constraints.ts";
 import { nodesIn, type Placed } from "../../scheduling/placement.ts";
 import type { Offer } from "../market/offers.ts";
 import { Compilation } from "./compile.ts";
-import type { Share } from "./domains.ts";
-import { unboundShares } from "./domains.ts";
+import { type Share, unboundShares } from "./domains.ts";
 import { type NodeRules, nodeRulesOf, placeholders } from "./node-rules.ts";
-import type { Task } from "./task.ts";
-import { allPodsOf } from "./task.ts";
+import { allPodsOf, type Task } from "./task.ts";
 import { type Units, unitsOf } from "./units.ts";
 import { spreadOverZones, type ZoneNeed, zoneNeedsOf } from "./zoning.ts";
 

@@ -1,7 +1,6 @@
 /** Today's worker nodes, with their prices and their pods. */
 
-import type { Catalog } from "../../model/catalog.ts";
-import { priceOf, typeFinder } from "../../model/catalog.ts";
+import { type Catalog, priceOf, typeFinder } from "../../model/catalog.ts";
 import { increment } from "../../model/collections.ts";
 import { HOSTNAME, NODE_NAME } from "../../model/labels.ts";
 import { CORDON_TAINT, capacityTypeOf, instanceTypeOf, type Node, osOf, poolOf } from "../../model/node.ts";

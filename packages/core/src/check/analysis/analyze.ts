@@ -3,8 +3,7 @@
 import { basename } from "node:path";
 import type { Advice } from "../../advise/advice.ts";
 import { advise } from "../../advise/advise.ts";
-import type { Catalog } from "../../model/catalog.ts";
-import { typeIn } from "../../model/catalog.ts";
+import { type Catalog, typeIn } from "../../model/catalog.ts";
 import { isWorker, poolOf } from "../../model/node.ts";
 import type { NodePool } from "../../model/pool.ts";
 import type { Snapshot } from "../../model/snapshot.ts";

@@ -4,8 +4,7 @@ import { groupBy, maxOf, sortBy, totalOf, unique } from "../../model/collections
 import { type Cap, type ChangeBudget, mostPaidBy } from "../../model/terms.ts";
 import { type Entries, type Highs, Lp } from "../lp.ts";
 import type { Need } from "../needs.ts";
-import type { Bin, Counts, FleetRules } from "../problem.ts";
-import { priceOfCounts } from "../problem.ts";
+import { type Bin, type Counts, type FleetRules, priceOfCounts } from "../problem.ts";
 import type { BinTerms } from "./bin-terms.ts";
 
 export interface FleetQuestion extends FleetRules {

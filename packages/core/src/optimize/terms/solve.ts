@@ -2,8 +2,7 @@
 
 import { getOrCreate, maxOf, sumOf, tally } from "../../model/collections.ts";
 import { Budget, meetsGoal, type SearchContext } from "../context.ts";
-import type { Cut } from "../cuts.ts";
-import { cutForAll } from "../cuts.ts";
+import { type Cut, cutForAll } from "../cuts.ts";
 import { type Deal, deal } from "../deal.ts";
 import { isSmall, packExactly } from "../exact.ts";
 import { nodesOf } from "../fleets.ts";

@@ -1,8 +1,7 @@
 /** Makes each pool, or a new sibling of it, run its share of the plan. */
 
 import { isDeepStrictEqual } from "node:util";
-import type { Catalog, InstanceType } from "../../model/catalog.ts";
-import { typeIn } from "../../model/catalog.ts";
+import { type Catalog, type InstanceType, typeIn } from "../../model/catalog.ts";
 import { isDefined, sumOf, unique } from "../../model/collections.ts";
 import { labelOf } from "../../model/labels.ts";
 import type { NodePool } from "../../model/pool.ts";

@@ -1,8 +1,7 @@
 /** One change to one pool, in any format. */
 
 import { isDeepStrictEqual } from "node:util";
-import type { Catalog } from "../../model/catalog.ts";
-import { typeIn } from "../../model/catalog.ts";
+import { type Catalog, typeIn } from "../../model/catalog.ts";
 import { isDefined, unique } from "../../model/collections.ts";
 import { ZONE } from "../../model/labels.ts";
 import type { CapacityType } from "../../model/node.ts";

@@ -2,8 +2,7 @@
 
 import { isDeepStrictEqual } from "node:util";
 import { AZURE_SPOT_TAINT } from "../../catalog/azure.ts";
-import type { Catalog, InstanceType } from "../../model/catalog.ts";
-import { typeIn } from "../../model/catalog.ts";
+import { type Catalog, type InstanceType, typeIn } from "../../model/catalog.ts";
 import { increment } from "../../model/collections.ts";
 import { labelOf } from "../../model/labels.ts";
 import type { CapacityType, Taint } from "../../model/node.ts";

@@ -1,7 +1,6 @@
 /** Makes a pool without a count admit the plan's nodes, and prefer them. */
 
-import type { Catalog } from "../../model/catalog.ts";
-import { typeIn } from "../../model/catalog.ts";
+import { type Catalog, typeIn } from "../../model/catalog.ts";
 import { isDefined, minBy, sumOf, unique } from "../../model/collections.ts";
 import { INSTANCE_TYPE, type Labels, labelOf, satisfies, ZONE } from "../../model/labels.ts";
 import type { NodePool } from "../../model/pool.ts";
