@@ -1,13 +1,7 @@
 import { expect, test } from "vitest";
 import { horizontal, vertical } from "../../../../test/support/add-ons.ts";
-import {
-  catalogOf,
-  daemonSet,
-  deployment,
-  node,
-  runningPod,
-  snapshotOf,
-} from "../../../../test/support/objects.ts";
+import { oldNodes, running } from "../../../../test/support/migration.ts";
+import { catalogOf, daemonSet, deployment, node, snapshotOf } from "../../../../test/support/objects.ts";
 import { planMigration } from "../migrate/migrate.ts";
 import { advise } from "./advise.ts";
 
@@ -36,37 +30,25 @@ test("an add-on's growth adds nodes, which add to the add-on, until both agree",
   );
 });
 
+/** Six nodes, each with a replica of an add-on that has one for each node. */
+const oversized = [
+  ...running(oldNodes(6, { type: "four" }), web(2), dns(6)),
+  horizontal("dns", { linear: { nodesPerReplica: 1 } }),
+];
+
 test("an add-on shrinks with the cluster, the control plane counts, and the way there can be laid out", async () => {
-  const [app, addOn] = [web(2), dns(6)];
-  const workers = Array.from({ length: 6 }, (_, index) =>
-    node(`n${index}`, { type: "four", cpu: "4", memory: "16Gi" }),
-  );
-  const objects = [
-    ...[app, addOn, ...workers, horizontal("dns", { linear: { nodesPerReplica: 1 } })],
-    node("master", { labels: { "node-role.kubernetes.io/control-plane": "" } }),
-    ...workers.map((_, index) => runningPod(addOn, index, `n${index}`)),
-    ...[0, 1].map((index) => runningPod(app, index, `n${index}`)),
-  ];
+  const objects = [...oversized, node("master", { labels: { "node-role.kubernetes.io/control-plane": "" } })];
   const advice = await plan(objects, { fit: "scheduler", baselines: ["cluster-autoscaler"] });
   expect(advice.addOns.outcome).toBe("agreed");
   expect(podsOf(advice, "dns")).toBe(advice.plan.nodes.length + 1);
   expect(advice.plan.nodes.length).toBeLessThan(3);
   expect(advice.baselines).toHaveLength(1);
-  expect((await planMigration(snapshotOf(objects), catalog, advice, {})).stages.length).toBeGreaterThan(0);
+  expect(planMigration(snapshotOf(objects), catalog, advice).stages.length).toBeGreaterThan(0);
 });
 
 test("the stages count on the size that an add-on has on the planned nodes", async () => {
-  const [app, addOn] = [web(2), dns(6)];
-  const workers = Array.from({ length: 6 }, (_, index) =>
-    node(`n${index}`, { type: "four", cpu: "4", memory: "16Gi" }),
-  );
-  const objects = [
-    ...[app, addOn, ...workers, horizontal("dns", { linear: { nodesPerReplica: 1 } })],
-    ...workers.map((_, index) => runningPod(addOn, index, `n${index}`)),
-    ...[0, 1].map((index) => runningPod(app, index, `n${index}`)),
-  ];
-  const advice = await plan(objects, { fit: "scheduler" });
-  const { blockers, stages } = planMigration(snapshotOf(objects), catalog, advice);
+  const advice = await plan(oversized, { fit: "scheduler" });
+  const { blockers, stages } = planMigration(snapshotOf(oversized), catalog, advice);
   expect(blockers).toEqual([]);
   expect(stages.at(-1).hourlyCost).toBe(advice.plan.hourlyCost);
 });

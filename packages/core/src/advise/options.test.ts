@@ -9,6 +9,7 @@ import {
   node,
   snapshotOf,
 } from "../../../../test/support/objects.ts";
+import { hpa } from "../../../../test/support/usage.ts";
 
 const CATALOG = catalogOf(["small", 2, 8, 0.1], ["large", 8, 32, 0.35]);
 const AWS = await loadCatalog({ provider: "aws" });
@@ -104,16 +105,7 @@ test.each([
   ["min", 2],
   ["max", 6],
 ])("--replicas %s plans %i pods of an autoscaled workload", async (replicas, pods) => {
-  const autoscaler = {
-    apiVersion: "autoscaling/v2",
-    kind: "HorizontalPodAutoscaler",
-    metadata: { name: "web", namespace: "default" },
-    spec: {
-      scaleTargetRef: { apiVersion: "apps/v1", kind: "Deployment", name: "web" },
-      minReplicas: 2,
-      maxReplicas: 6,
-    },
-  };
+  const autoscaler = hpa("web", { minReplicas: 2, maxReplicas: 6 });
   const advice = await advise(snapshotOf(web(3), autoscaler), CATALOG, {
     fit: "packed",
     baselines: [],

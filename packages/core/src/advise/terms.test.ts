@@ -2,7 +2,8 @@ import { advise } from "@nodemix/core";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { checkedAdvice } from "../../../../test/support/checked-advice.ts";
-import { catalogOf, deployment, node, runningPod, snapshotOf } from "../../../../test/support/objects.ts";
+import { running } from "../../../../test/support/migration.ts";
+import { catalogOf, deployment, node, snapshotOf } from "../../../../test/support/objects.ts";
 import { range, sumOf } from "../model/collections.ts";
 
 const ROWS = [
@@ -16,12 +17,10 @@ const nodesOf = ([type, vcpu, gib], count, extra = {}) =>
     node(`${type}-${n}`, { type, cpu: `${vcpu}`, memory: `${gib}Gi`, pods: 110, ...extra }),
   );
 const web = (replicas) => deployment("web", { cpu: "1", replicas });
-const running = (owner, nodes) =>
-  range(owner.spec.replicas).map((n) => runningPod(owner, n, nodes[n % nodes.length].metadata.name));
 
 describe.each(["packed", "scheduler", "steered"])("--fit %s", (fit) => {
   const today = nodesOf(ROWS[0], 10);
-  const cluster = [web(8), running(web(8), today), today];
+  const cluster = [running(today, web(8))];
 
   test.each([
     [0, 1.0],
@@ -99,7 +98,7 @@ describe("limits that leave too little room", () => {
 
   test("leave out of --explain what they rule out", async () => {
     const today = nodesOf(ROWS[0], 4);
-    const { explanation } = await checkedAdvice([web(8), running(web(8), today), today], CATALOG, {
+    const { explanation } = await checkedAdvice([running(today, web(8))], CATALOG, {
       maxChanges: 2,
       explain: true,
       whyNot: ["large"],
@@ -120,7 +119,7 @@ describe("limits that leave too little room", () => {
 describe("the change budget", () => {
   test("keeps nodes of unknown price that it cannot replace", async () => {
     const today = [...nodesOf(["mystery", 2, 8], 3), ...nodesOf(ROWS[0], 3)];
-    const { types, plan } = await checkedAdvice([web(4), running(web(4), today), today], CATALOG, {
+    const { types, plan } = await checkedAdvice([running(today, web(4))], CATALOG, {
       maxChanges: 2,
     });
     expect(types).toEqual(["mystery", "mystery", "mystery", "small"]);
@@ -131,7 +130,7 @@ describe("the change budget", () => {
     const catalog = catalogOf(...ROWS, ["arm", 2, 8, 0.08, { arch: "arm64" }]);
     const arm = nodesOf(["arm", 2, 8], 2, { labels: { "kubernetes.io/arch": "arm64" } });
     const today = ROWS.flatMap((row) => nodesOf(row, 2));
-    const { types } = await checkedAdvice([web(4), running(web(4), today), today, arm], catalog, {
+    const { types } = await checkedAdvice([running(today, web(4)), arm], catalog, {
       maxChanges: 1,
     });
     expect(types).toEqual(["arm", "arm", "large", "medium", "medium", "small", "small"]);
@@ -155,7 +154,7 @@ describe("the change budget", () => {
       nodesOf(ROWS[0], 2),
       nodesOf(ROWS[2], 1, { taints, labels: { db: "true" } }),
     ];
-    const cluster = [web(2), running(web(2), general), db, running(db, dedicated), general, dedicated];
+    const cluster = [running(general, web(2)), running(dedicated, db)];
     expect((await checkedAdvice(cluster, CATALOG, { maxChanges: 1 })).types).toEqual(["large", "small"]);
   });
 });

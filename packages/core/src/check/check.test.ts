@@ -4,7 +4,9 @@ import { describe, expect, test } from "vitest";
 import { tempFolder } from "../../../../test/support/cli.ts";
 import { daemonSet, deployment } from "../../../../test/support/objects.ts";
 import { eksctl, group, manifests, WEB } from "../../../../test/support/pool-files.ts";
+import { karpenter } from "../../../../test/support/pools.ts";
 import { privateCache } from "../../../../test/support/price-mirror.ts";
+import { hpa } from "../../../../test/support/usage.ts";
 import { check } from "./check.ts";
 import { GATE_CODES, RULE_CODES } from "./codes.ts";
 import { findConfig, NO_CONFIG, readConfig } from "./project/config.ts";
@@ -26,13 +28,7 @@ const found = async (code, pools, workloads = "", overrides = {}) =>
     (each) => each.code === code,
   );
 
-const karpenter = (requirements, name = "default") =>
-  manifests({
-    apiVersion: "karpenter.sh/v1",
-    kind: "NodePool",
-    metadata: { name },
-    spec: { template: { spec: { nodeClassRef: { kind: "EC2NodeClass", name: "default" }, requirements } } },
-  });
+const nodePool = (requirements, name = undefined) => manifests(karpenter(requirements, {}, name));
 const gke = (machineType, location) =>
   manifests({
     apiVersion: "container.cnrm.cloud.google.com/v1beta1",
@@ -40,12 +36,6 @@ const gke = (machineType, location) =>
     metadata: { name: "main" },
     spec: { location, nodeCount: 2, nodeConfig: { machineType } },
   });
-const hpa = (name, maxReplicas) => ({
-  apiVersion: "autoscaling/v2",
-  kind: "HorizontalPodAutoscaler",
-  metadata: { name, namespace: "default" },
-  spec: { minReplicas: 1, maxReplicas, scaleTargetRef: { apiVersion: "apps/v1", kind: "Deployment", name } },
-});
 const inZone = (name, zone) => group("m6a.large", 2, { name, availabilityZones: [zone] });
 
 describe("on a lone file", () => {
@@ -94,7 +84,9 @@ describe("on a lone file", () => {
       eksctl([group("$TYPE", 2)]),
       { severity: "info", message: expect.stringContaining("($TYPE)") },
     ],
-  ])("%s: %#", async (code, pools, expected) => expect(await found(code, pools)).toMatchObject([expected]));
+  ])("finds %s (%#)", async (code, pools, expected) =>
+    expect(await found(code, pools)).toMatchObject([expected]),
+  );
 
   test.each([
     ["single-zone", "a pool in each zone", eksctl([inZone("a", "us-east-1a"), inZone("b", "us-east-1b")])],
@@ -106,7 +98,7 @@ describe("on a lone file", () => {
     [
       "spot-few-types",
       "open requirements",
-      karpenter([{ key: "karpenter.sh/capacity-type", operator: "In", values: ["spot"] }]),
+      nodePool([{ key: "karpenter.sh/capacity-type", operator: "In", values: ["spot"] }]),
     ],
     ["better-type", "a type whose local disk the cheaper ones lack", eksctl([group("m5d.large", 2)])],
     ["unknown-type", "a variable", eksctl([group("$TYPE", 2)])],
@@ -144,10 +136,12 @@ describe("with workloads", () => {
 
   test("the maximum must hold the peak", async () => {
     const pools = eksctl([group("m6a.large", 4, { minSize: 4, maxSize: 6 })]);
-    expect(await found("max-below-peak", pools, `${WEB}---\n${manifests(hpa("web", 30))}`)).toMatchObject([
-      { fix: "Raise the maximum to 10" },
-    ]);
-    expect(await found("max-below-peak", pools, `${WEB}---\n${manifests(hpa("web", 18))}`)).toEqual([]);
+    expect(
+      await found("max-below-peak", pools, `${WEB}---\n${manifests(hpa("web", { maxReplicas: 30 }))}`),
+    ).toMatchObject([{ fix: "Raise the maximum to 10" }]);
+    expect(
+      await found("max-below-peak", pools, `${WEB}---\n${manifests(hpa("web", { maxReplicas: 18 }))}`),
+    ).toEqual([]);
   });
 
   test("a workload that fits no pool is shown on the pool and on the workload", async () => {
@@ -161,7 +155,7 @@ describe("with workloads", () => {
   });
 
   test("Karpenter's requirements decide what fits", async () => {
-    const pools = karpenter([
+    const pools = nodePool([
       { key: "karpenter.sh/capacity-type", operator: "In", values: ["spot", "on-demand"] },
       { key: "kubernetes.io/arch", operator: "In", values: ["amd64"] },
     ]);
@@ -173,7 +167,7 @@ describe("with workloads", () => {
     expect(new Set(findings.map(({ workload }) => workload))).toEqual(new Set(["default/Deployment/arm"]));
   });
 
-  test("pod slots and DaemonSets that waste a node", async () => {
+  test("pod slots and DaemonSets that waste a node are found", async () => {
     const tiny = manifests(deployment("tiny", { replicas: 100, cpu: "10m", memory: "16Mi" }));
     expect(await found("pod-slots-waste", eksctl([group("m6a.large", 4)]), tiny)).toHaveLength(1);
     const agent = `${WEB}---\n${manifests(daemonSet("agent", { cpu: "600m" }))}`;
@@ -312,8 +306,8 @@ describe("several clusters", () => {
 
   test("pools that name no cluster go by their folder", async () => {
     const report = await run({
-      "a/pool.yaml": karpenter([], "one"),
-      "b/pool.yaml": karpenter([], "two"),
+      "a/pool.yaml": nodePool([], "one"),
+      "b/pool.yaml": nodePool([], "two"),
       "apps.yaml": WEB,
     });
     expect(podsBy(report)).toEqual({ a: null, b: null });

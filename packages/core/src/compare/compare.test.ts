@@ -10,6 +10,7 @@ import {
   snapshotOf,
   spread,
 } from "../../../../test/support/objects.ts";
+import { onNodes } from "../../../../test/support/placement-objects.ts";
 import { advise } from "../advise/advise.ts";
 import { loadCatalog } from "../catalog/load.ts";
 import { INSTANCE_TYPE, ZONE } from "../model/labels.ts";
@@ -26,13 +27,6 @@ const side = (name, price, extra = {}) => ({
 const compared = (objects, candidates, options = {}, home = undefined) =>
   compare(snapshotOf(objects), { candidates, home, options: { fit: "packed", ...options } });
 const costsOf = ({ sides }) => Object.fromEntries(sides.map(({ name, hourlyCost }) => [name, hourlyCost]));
-const requiring = (...terms) => ({
-  nodeAffinity: {
-    requiredDuringSchedulingIgnoredDuringExecution: {
-      nodeSelectorTerms: terms.map((matchExpressions) => ({ matchExpressions })),
-    },
-  },
-});
 
 test("each cloud plans under its own rules, at the cost that advise gives there", async () => {
   const catalogs = await Promise.all(["aws", "azure", "gcp"].map((provider) => loadCatalog({ provider })));
@@ -93,7 +87,7 @@ describe("what ties workloads to today's cloud", () => {
       node("a", { labels: { [POOL]: "main" } }),
       deployment("pool", { nodeSelector: { [POOL]: "main", "kubernetes.io/os": "linux" } }),
       deployment("type", { nodeSelector: { [INSTANCE_TYPE]: "m5.large" } }),
-      deployment("zone", { affinity: requiring([{ key: ZONE, operator: "In", values: ["us-east-1a"] }]) }),
+      deployment("zone", { affinity: onNodes([[ZONE, "In", "us-east-1a"]]) }),
       deployment("eni", {
         requests: { "vpc.amazonaws.com/pod-eni": 1 },
         limits: { "vpc.amazonaws.com/pod-eni": 1 },
@@ -118,9 +112,7 @@ describe("what ties workloads to today's cloud", () => {
   });
 
   test("includes its DaemonSets and those of one pool, but not the user's own", () => {
-    const notFargate = requiring([
-      { key: "eks.amazonaws.com/compute-type", operator: "NotIn", values: ["fargate"] },
-    ]);
+    const notFargate = onNodes([["eks.amazonaws.com/compute-type", "NotIn", "fargate"]]);
     const { snapshot, stripped } = portable(
       snapshotOf(
         WEB,

@@ -1,4 +1,5 @@
 import { expect, it } from "vitest";
+import { configMap } from "../../../../test/support/add-ons.ts";
 import { deployment, snapshotOf } from "../../../../test/support/objects.ts";
 import { parseManifests } from "./manifests.ts";
 import { snapshotDocument } from "./snapshot-file.ts";
@@ -8,12 +9,7 @@ function autoscaler(command, image = "registry.k8s.io/autoscaling/cluster-autosc
   Object.assign(object.spec.template.spec.containers[0], { image, command });
   return object;
 }
-const configMap = (name, data) => ({
-  apiVersion: "v1",
-  kind: "ConfigMap",
-  metadata: { name: `cluster-autoscaler-${name}`, namespace: "kube-system" },
-  data,
-});
+const stored = (name, data) => configMap(`cluster-autoscaler-${name}`, data, "kube-system");
 const settingsOf = (...objects) => snapshotOf(deployment("web"), objects).clusterAutoscaler;
 
 const FLAGS = [
@@ -54,6 +50,7 @@ it.each([
 it("keeps them through a snapshot file", () => {
   const snapshot = snapshotOf(autoscaler(FLAGS));
   const read = parseManifests([{ name: "saved.json", text: JSON.stringify(snapshotDocument(snapshot)) }]);
+  expect(read.clusterAutoscaler.maxNodesTotal).toBe(40);
   expect(read.clusterAutoscaler).toEqual(snapshot.clusterAutoscaler);
 });
 
@@ -71,13 +68,13 @@ it.each([
     "NodeGroups:\n  Name:   eks-web-1\n  Health: Healthy (ready=3 cloudProviderTarget=3 (minSize=2, maxSize=9))\n",
   ],
 ])("prefers the groups of a status in %s to those of the flags", (_, status) => {
-  expect(settingsOf(autoscaler(FLAGS), configMap("status", { status })).nodeGroups).toEqual([
+  expect(settingsOf(autoscaler(FLAGS), stored("status", { status })).nodeGroups).toEqual([
     { name: "eks-web-1", minSize: 2, maxSize: 9 },
   ]);
 });
 
 it("reads the priority ConfigMap, and ignores one that does not parse", () => {
-  const read = (priorities) => settingsOf(configMap("priority-expander", { priorities })).priorities;
+  const read = (priorities) => settingsOf(stored("priority-expander", { priorities })).priorities;
   expect(read("10:\n  - .*\n50:\n  - .*spot.*\n")).toEqual([
     { priority: 10, patterns: [".*"] },
     { priority: 50, patterns: [".*spot.*"] },

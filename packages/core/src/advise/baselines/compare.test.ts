@@ -1,6 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { catalogOf, deployment, node, runningPod, snapshotOf } from "../../../../../test/support/objects.ts";
 import { benchOf } from "../../../../../test/support/recorded-runs.ts";
+import { hpa } from "../../../../../test/support/usage.ts";
 import { repeat } from "../../model/collections.ts";
 import { withPoolFiles } from "../../pools/read.ts";
 import { autoscalerSettings } from "../../read/autoscaler-settings.ts";
@@ -147,12 +148,7 @@ describe("autoscaling", () => {
   });
 
   it("lowers the minimums where the load varies, unless spare room was asked for", () => {
-    const scaler = {
-      apiVersion: "autoscaling/v2",
-      kind: "HorizontalPodAutoscaler",
-      metadata: { name: "web", namespace: "default" },
-      spec: { scaleTargetRef: { kind: "Deployment", name: "web" }, minReplicas: 2, maxReplicas: 50 },
-    };
+    const scaler = hpa("web", { minReplicas: 2, maxReplicas: 50 });
     const minSizes = (options) => {
       const bench = benchOf(snapshotOf(pods, scaler), tempting, options);
       return autoscalingOf(bench, fleetOf(bench, { roomy: 5 })).settings.minSizes.map(

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { checkedAdvice } from "../../../../../test/support/checked-advice.ts";
 import { catalogOf, deployment, node, runningPod } from "../../../../../test/support/objects.ts";
+import { hpa } from "../../../../../test/support/usage.ts";
 import { range } from "../../model/collections.ts";
 import { familyOf, withOwnPrices } from "./prices.ts";
 import { Tariff } from "./tariff.ts";
@@ -217,12 +218,7 @@ describe("a paid commitment", () => {
 
 test("commitment advice covers the steady base that is not yet paid for, with its break-even", async () => {
   const catalog = catalogOf(["small", 2, 8, 0.1, { oneYearHourlyPrice: 0.06, threeYearHourlyPrice: 0.04 }]);
-  const autoscaler = {
-    apiVersion: "autoscaling/v2",
-    kind: "HorizontalPodAutoscaler",
-    metadata: { name: "web", namespace: "default" },
-    spec: { scaleTargetRef: { kind: "Deployment", name: "web" }, minReplicas: 10, maxReplicas: 40 },
-  };
+  const autoscaler = hpa("web", { minReplicas: 10, maxReplicas: 40 });
   const { commitments } = await checkedAdvice([web(20), autoscaler], catalog, {
     reserved: [{ type: "small", count: 2, hourly: 0.06 }],
   });
