@@ -14,7 +14,6 @@ import {
   someWorkloads,
 } from "../../../../test/support/reports.ts";
 import { history, withHistory } from "../../../../test/support/usage.ts";
-import { printable } from "../render/text.ts";
 import { renderReport } from "./render.ts";
 
 const withNodes = snapshotOf(someWorkloads(), largeNodes(2));
@@ -50,7 +49,7 @@ describe.each(["html", "markdown"])("a report in %s", (format) => {
 
   test("has the stages of a migration in place of one move", async () => {
     const advice = await adviceOn(withNodes);
-    const migration = await planMigration(withNodes, reportCatalog(), advice, {});
+    const migration = planMigration(withNodes, reportCatalog(), advice);
     const text = await read({ ...advice, migration });
     expect(text).toMatch(/Move to the new nodes in 1 stage.*2 small\s*2 large.*kubectl drain/s);
     expect(text).not.toContain("Drain and remove");
@@ -110,8 +109,8 @@ describe.each(["html", "markdown"])("a report in %s", (format) => {
   test("shows users' text as it is", async () => {
     const text = await read(hostile, { title: HOSTILE_NAMES[0] });
     for (const name of HOSTILE_NAMES.slice(0, 5)) expect(text).toContain(`${name}/Deployment/${name}`);
-    expect(text).toContain(printable("{a|b} &amp; \u001b[31m\u202e"));
-    expect(text.replaceAll("\n", "")).toBe(printable(text.replaceAll("\n", "")));
+    expect(text).toContain("{a|b} &amp; \\u001b[31m\\u202e");
+    expect(text.replaceAll("\n", "")).not.toMatch(/[\p{Cc}\u202a-\u202e\u2066-\u2069]/u);
   });
 });
 

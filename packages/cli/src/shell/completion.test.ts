@@ -1,4 +1,4 @@
-import { expect, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { kubeconfigOf } from "../../../../test/support/servers.ts";
 import { COMMANDS } from "../commands/index.ts";
 import { complete } from "./completion.ts";
@@ -49,8 +49,8 @@ test("completes every command, and each flag that its help shows", async () => {
 
 test("completes the contexts of the kubeconfig", async () => {
   vi.stubEnv("KUBECONFIG", kubeconfigOf({ server: "https://127.0.0.1:1" }));
+  onTestFinished(() => vi.unstubAllEnvs());
   expect(await wordsAfter("--context ")).toEqual(["test"]);
-  vi.unstubAllEnvs();
 });
 
 test("completes the contexts of the kubeconfig that the line names", async () => {

@@ -78,7 +78,7 @@ describe("scale-up", () => {
 describe("limits", () => {
   it("turns to another group at a maximum", () => {
     const { nodes } = run([web(12)], [group(small, { maxSize: 2 }), group(large)]);
-    expect(countsOf(nodes)).toMatchObject({ large: 1 });
+    expect(countsOf(nodes)).toEqual({ small: 2, large: 1 });
     expect(run([web(12)], [group(small, { maxSize: 2 })]).pending.get(0)).toBe(4);
   });
 

@@ -6,7 +6,10 @@ import { EMBEDDED_PROVIDERS, embeddedCatalogs } from "./embedded.ts";
 
 describe.each(EMBEDDED_PROVIDERS)("the embedded catalog of %s", (provider) => {
   test("names its source and date, and has a plausible price for every type", async () => {
-    for (const { source, date, types } of await embeddedCatalogs(provider)) {
+    const catalogs = await embeddedCatalogs(provider);
+    expect(catalogs).not.toEqual([]);
+    for (const { source, date, types } of catalogs) {
+      expect(types).not.toEqual([]);
       expect(`${source} ${date}`).toMatch(/ via .+ \d{4}-\d\d-\d\d$/);
       const floorOf = ({ burstable, vcpu, memoryGib }) => (burstable ? 0 : 0.012 * (vcpu + memoryGib / 7.5));
       expect(types.filter((type) => !(type.hourlyPrice > floorOf(type)))).toEqual([]);

@@ -87,6 +87,7 @@ describe("stages", () => {
 
   test("the first steers pods away from the nodes of the later ones", async () => {
     const { stages } = await migrationOf(running(oldNodes(6), web()), { maxChanges: 3 });
+    expect(stages[0].avoid).toHaveLength(4);
     expect(stages[0].avoid).toEqual(drainedIn(stages.slice(1)));
   });
 
@@ -109,7 +110,7 @@ describe("stages", () => {
     const { blockers, stages, orders } = await migrationOf(objects, { maxChanges: 2 });
     expect(blockers).toEqual([]);
     expect(drainedIn(stages)).toHaveLength(8);
-    expect(orders.held).toBe(orders.tried);
+    expect(orders).toEqual({ tried: 100, held: 100 });
   });
 
   test("with no nodes today, one stage adds the plan", async () => {
@@ -123,7 +124,7 @@ describe("stages", () => {
   test("there are none where today's nodes are the plan, or on a partial view", async () => {
     const objects = running(oldNodes(3), web());
     expect((await migrationOf(objects, { types: ["old"] })).stages).toEqual([]);
-    const snapshot = { ...(await snapshotOf(objects)), partial: ["only one namespace was read"] };
+    const snapshot = { ...snapshotOf(objects), partial: ["only one namespace was read"] };
     const migration = planMigration(snapshot, CATALOG, await advise(snapshot, CATALOG));
     expect(migration).toMatchObject({ stages: [], notes: [expect.stringContaining("partial view")] });
   });
@@ -179,7 +180,7 @@ describe("blockers", () => {
   };
   const scratch = { volumes: [{ name: "data", emptyDir: {} }] };
 
-  test("trap: one replica under minAvailable 1 names the budget, and reports its saving as blocked", async () => {
+  test("one replica under minAvailable 1 names the budget, and reports its saving as blocked", async () => {
     const migration = await migrationOf(beside(...annotated({}), budget("db", { minAvailable: 1 })));
     expect(migration.blockers).toMatchObject([
       { code: "disruption-budget", subject: "default/db", nodes: ["old-5"], hourlyCost: 0.4 },
@@ -244,6 +245,7 @@ describe("blockers", () => {
     const objects = beside(...annotated({}), budget("db", { minAvailable: 1 }));
     const { blockers, stages, blockedHourlySaving } = await migrationOf(objects, { types: ["old"] });
     expect([blockers, blockedHourlySaving, drainedIn(stages).length]).toEqual([[], 0, 3]);
+    expect(drainedIn(stages)).not.toContain("old-5");
   });
 
   test("a volume in a zone without new nodes holds its node", async () => {

@@ -52,5 +52,6 @@ test("reads back every quantity that it writes", () => {
     fc.property(fc.nat(), fc.constantFrom(1, 1024, MIB), (count, unit) => {
       expect(parseQuantity(bytesQuantity(count * unit))).toBe(count * unit);
     }),
+    { seed: 1 },
   );
 });

@@ -164,7 +164,9 @@ describe("readPools", () => {
   });
 
   it("reports an alias that contains itself", () => {
-    expect(readPools([eksctl("- &a\n  name: a\n  self: *a\n")]).errors).toHaveLength(1);
+    expect(readPools([eksctl("- &a\n  name: a\n  self: *a\n")]).errors).toMatchObject([
+      { message: expect.stringContaining("alias") },
+    ]);
   });
 
   it("keeps every range inside half-typed text", () => {
@@ -174,6 +176,7 @@ describe("readPools", () => {
       karpenter([{ key: "node.kubernetes.io/instance-type", operator: "In", values: ["m5.large"] }]),
     );
     const whole = `${text}---\n${eksctl("- name: a\n  taints: [{key: a}]\n  labels: {a: b}\n").text}`;
+    let rangesSeen = 0;
     fc.assert(
       fc.property(
         fc.nat(whole.length),
@@ -181,11 +184,21 @@ describe("readPools", () => {
         fc.constantFrom("", "[", ": ", "- ", "*x", "\n", "{{"),
         (at, cut, typed) => {
           const broken = whole.slice(0, at) + typed + whole.slice(at + cut);
-          for (const { source } of poolsOf(file(broken)))
-            expect(source.pool.end).toBeLessThanOrEqual(broken.length);
+          const { pools, errors } = readPools([file(broken)]);
+          const ranges = pools.flatMap(({ source: { instanceTypes, zones, unknown, ...single } }) => [
+            ...[...instanceTypes, ...zones].map(({ range }) => range),
+            ...unknown,
+            ...Object.values(single).filter(Boolean),
+          ]);
+          rangesSeen += ranges.length;
+          const isInside = ({ start, end }) => start >= 0 && start <= end && end <= broken.length;
+          expect(
+            [...ranges, ...errors.map(({ range }) => range)].filter((range) => !isInside(range)),
+          ).toEqual([]);
         },
       ),
       { seed: 1, numRuns: 400 },
     );
+    expect(rangesSeen).toBeGreaterThan(400);
   });
 });

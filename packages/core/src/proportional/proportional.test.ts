@@ -79,6 +79,6 @@ test.each([
   [{ ladder }, 7, 511, 2],
   [{ ladder }, 8, 511, 4],
   [{ ladder }, 8, 512, 5],
-])("replicas (%#)", (params, nodes, cores, expected) => {
+])("%j gives %i nodes with %i cores %i replicas", (params, nodes, cores, expected) => {
   expect(replicasFor(parseReplicaRule(params, "params"), { nodes, cores })).toBe(expected);
 });

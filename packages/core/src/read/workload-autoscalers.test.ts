@@ -65,7 +65,8 @@ test("an HPA whose metrics cannot be read keeps its limits, with a warning that 
 test("a ScaledObject has KEDA's defaults, and outranks the HPA that KEDA made of it", () => {
   const cpu = { type: "cpu", metricType: "Utilization", metadata: { value: "60" } };
   const objects = [scaledObject("web", { triggers: [cpu, queue] }), hpa("web")];
-  expect(read(...objects)).toMatchObject({ minReplicas: 0, maxReplicas: 100, keda: {} });
+  expect(read(...objects)).toMatchObject({ minReplicas: 0, maxReplicas: 100 });
+  expect(read(...objects).keda).toEqual({});
   expect(targets(...objects)).toEqual([
     ["cpu", "Utilization", 60],
     ["rabbitmq", "AverageValue", 20],

@@ -8,6 +8,7 @@ import {
   snapshotOf,
   statefulSet,
 } from "../../../../test/support/objects.ts";
+import { hpa } from "../../../../test/support/usage.ts";
 import { matches } from "../model/labels.ts";
 
 const counts = (...objects) =>
@@ -96,14 +97,11 @@ describe("owners", () => {
       const volumes = [{ name: `token-${name}`, projected: {} }];
       return ownedBy(pod(name, { metadata, volumes, nodeName: name }), "Runner", "ci");
     });
-    expect(snapshotOf(alike).workloads).toMatchObject([
-      {
-        id: "default/Runner/ci",
-        replicas: 2,
-        runsOn: { x: 1, y: 1 },
-        pod: { doNotDisrupt: true, nodeSelector: {} },
-      },
+    const { workloads } = snapshotOf(alike);
+    expect(workloads).toMatchObject([
+      { id: "default/Runner/ci", replicas: 2, runsOn: { x: 1, y: 1 }, pod: { doNotDisrupt: true } },
     ]);
+    expect(workloads[0].pod.nodeSelector).toEqual({});
   });
 
   test("finished pods are dropped and Pending ones kept", () => {
@@ -114,7 +112,8 @@ describe("owners", () => {
   test("a terminating pod and its replacement count once", () => {
     const leaving = runningPod(web, 9, "c");
     leaving.metadata.deletionTimestamp = "2026-01-01T00:00:00Z";
-    expect(snapshotOf(web, pods, leaving).workloads).toMatchObject([{ replicas: 3, runsOn: { a: 2, b: 1 } }]);
+    const { workloads } = snapshotOf(web, pods, leaving);
+    expect(workloads.map(({ replicas, runsOn }) => [replicas, runsOn])).toEqual([[3, { a: 2, b: 1 }]]);
   });
 
   test("owners that own each other do not hang the reader", () => {
@@ -155,18 +154,13 @@ describe("Jobs", () => {
 
 describe("a HorizontalPodAutoscaler", () => {
   const scaled = (replicas, maxReplicas = 10) =>
-    snapshotOf(deployment("web", { replicas }), {
-      apiVersion: "autoscaling/v2",
-      kind: "HorizontalPodAutoscaler",
-      metadata: { name: "web" },
-      spec: { scaleTargetRef: { kind: "Deployment", name: "web" }, minReplicas: 4, maxReplicas },
-    }).workloads[0];
+    snapshotOf(deployment("web", { replicas }), hpa("web", { minReplicas: 4, maxReplicas })).workloads[0];
 
   test("raises its target to its minimum, unless that is scaled to 0", () => {
     expect([null, 1, 6, 0].map((replicas) => scaled(replicas)?.replicas)).toEqual([4, 4, 6, undefined]);
   });
 
-  test("passes on its limits, however large", () => {
+  test("passes on its limits, up to a million replicas", () => {
     expect(scaled(6).autoscaling).toEqual({ minReplicas: 4, maxReplicas: 10 });
     expect(scaled(6, 2 ** 31 - 1).autoscaling.maxReplicas).toBe(1_000_000);
   });

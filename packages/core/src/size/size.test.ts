@@ -98,7 +98,7 @@ async function expectContradiction(sizing) {
 }
 
 const countsOf = ({ types }, sizing) => types.map((_, i) => fleetOf(sizing)[`t${i}`] ?? 0);
-const RUNS = Number(process.env.RUNS ?? 60);
+const RUNS = Number(process.env.NODEMIX_RUNS ?? 60);
 
 describe("the exact method", () => {
   test("equals brute force with every term and bound on", async () => {
@@ -114,7 +114,7 @@ describe("the exact method", () => {
       }),
       { numRuns: RUNS, seed: 1 },
     );
-  }, 600_000);
+  });
 
   test("gives the cheapest cover of a long list by default", async () => {
     const type = fc.tuple(whole(1, 32), whole(1, 64), whole(90, 110));
@@ -137,9 +137,9 @@ describe("the exact method", () => {
           expect(plan.lowerBound).toBe(plan.hourlyCost);
         },
       ),
-      { numRuns: RUNS / 5, seed: 1 },
+      { numRuns: Math.ceil(RUNS / 5), seed: 1 },
     );
-  }, 600_000);
+  });
 
   test("buys nodes beyond the demand while the discount pays for them", async () => {
     // 0.1 n − 5 log(1 + n) is least at n = 49.
@@ -201,9 +201,9 @@ describe("the relax method", () => {
         expect(sizing.plan.violations.length > 0).toBe(value === Infinity);
         if (value < Infinity) expect(exact.objectiveGap).toBeCloseTo(value - best, 7);
       }),
-      { numRuns: RUNS / 2, seed: 2 },
+      { numRuns: Math.ceil(RUNS / 2), seed: 2 },
     );
-  }, 600_000);
+  });
 
   test("rounds down, then adds the type that does most against the deficit for its price", async () => {
     // 1.25 large nodes leave 4 CPU. Per dollar, large scores 16 × 4 / 0.7 and small 2 × 4 / 0.1.

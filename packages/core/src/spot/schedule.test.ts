@@ -232,7 +232,7 @@ describe("any schedule", () => {
         seen.missed += missed.length;
       },
     );
-    fc.assert(property, { numRuns: 200 });
+    fc.assert(property, { seed: 1, numRuns: 200 });
     expect(Math.min(seen.beforePeak, seen.missed)).toBeGreaterThan(0);
   });
 });

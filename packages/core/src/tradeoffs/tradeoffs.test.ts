@@ -31,6 +31,7 @@ test("a front has the points that nothing beats, and never gets dearer as its li
           kept.some((other) => other.hourlyCost <= each.hourlyCost && looseness(other) <= looseness(each)),
         ).toBe(true);
     }),
+    { seed: 1 },
   );
 });
 
@@ -154,7 +155,7 @@ describe("for a cluster", async () => {
     expect(front(tight, "headroom")).toEqual([[10, 0.24]]);
   });
 
-  test("shadow prices and the cost at twice the demand", () => {
+  test("shadow prices are those of the totals, and twice the demand costs twice as much", () => {
     const { shadowPrices, demand } = result.sensitivity;
     expect(shadowPrices.map(({ resource, hourlyPrice }) => [resource, hourlyPrice])).toEqual([
       ["cpu", 0.026],
@@ -186,7 +187,7 @@ describe("for a cluster", async () => {
   });
 });
 
-test("scaling keeps the total where every workload alone would round up", () => {
+test("scaling follows the factor in total, where each workload alone would round up, and leaves each a pod", () => {
   const snapshot = snapshotOf(Array.from({ length: 10 }, (_, n) => deployment(`w${n}`)));
   const total = (factor) =>
     scaledSnapshot(snapshot, factor).workloads.reduce((sum, { replicas }) => sum + replicas, 0);

@@ -22,7 +22,7 @@ function watcher({ catalog = CATALOG, threshold = 0.05, steps = undefined } = {}
     now: () => clock.millis,
   });
   const sees = async (objects, afterMillis = 0) => {
-    const snapshot = await snapshotOf(objects);
+    const snapshot = snapshotOf(objects);
     clock.millis += afterMillis;
     await advisor.update(() => snapshot);
     const { plan, watch } = lines.at(-1);

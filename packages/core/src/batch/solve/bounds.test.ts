@@ -2,7 +2,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { cheapestByBruteForce, job, type } from "../../../../../test/support/batch.ts";
-import { sortBy } from "../../model/collections.ts";
+import { maxOf, sortBy, sumOf } from "../../model/collections.ts";
 import { seededRandom } from "../../model/random.ts";
 import { Budget } from "../../optimize/context.ts";
 import { loadSolver } from "../../optimize/lp.ts";
@@ -66,8 +66,20 @@ const cases = (kinds, copies, longest) =>
       ),
     }));
 
+const median = (numbers) => sortBy(numbers, Number)[numbers.length >> 1];
 const eachAlone = ({ kinds, machines }) =>
   kinds.flatMap((kind) => Array(kind.count).fill(rentTogether([kind], machines)));
+
+/** Every job is there, and those that run side by side stay within their machine and its rental. */
+function expectRunnable(rentals, { kinds }) {
+  expect(demandOf(rentals)).toEqual(wholeDemand(kinds));
+  for (const { machine, jobs, minutes } of rentals) {
+    for (const [r, room] of machine.capacity.entries())
+      expect(sumOf(jobs, ({ size }) => size[r])).toBeLessThanOrEqual(room);
+    expect(minutes).toBe(maxOf(jobs, (each) => each.minutes));
+    expect(minutes).toBeLessThanOrEqual(machine.maxMinutes);
+  }
+}
 
 test("the bounds before and after any minute add up to no more than the optimum, and to most of it", () => {
   const shares = [];
@@ -83,10 +95,10 @@ test("the bounds before and after any minute add up to no more than the optimum,
     }),
     RUNS,
   );
-  expect(shares.sort()[shares.length >> 1]).toBeGreaterThan(0.85);
+  expect(median(shares)).toBeGreaterThan(0.85);
 });
 
-test("branch and price keeps a valid bound, however soon its steps run out", () =>
+test("branch and price keeps a valid bound, however soon its steps run out, and proves the optimum with enough", () =>
   fc.assert(
     fc.property(
       cases(5, 2, 9),
@@ -101,6 +113,8 @@ test("branch and price keeps a valid bound, however soon its steps run out", () 
         const cheapest = cheapestByBruteForce(jobs, types, {});
         expect(lowerBound).toBeLessThanOrEqual(cheapest * (1 + 1e-9));
         expect(costOf(rentals)).toBeGreaterThanOrEqual(cheapest * (1 - 1e-9));
+        expectRunnable(rentals, problem);
+        if (steps === 1e7) expect(lowerBound).toBeGreaterThan(0.99 * cheapest);
       },
     ),
     RUNS,
@@ -114,7 +128,7 @@ test("annealing keeps every job on a machine that holds it, and mostly reaches t
       const cheapest = cheapestByBruteForce(jobs, types, {});
       const search = { context, problem, random: seededRandom(1), enough: cheapest * (1 + 1e-9) };
       const rentals = anneal(search, eachAlone(problem), new Budget(1e6));
-      expect(demandOf(rentals)).toEqual(wholeDemand(problem.kinds));
+      expectRunnable(rentals, problem);
       expect(costOf(rentals)).toBeGreaterThanOrEqual(cheapest * (1 - 1e-9));
       optimal += Number(costOf(rentals) <= search.enough);
     }),
@@ -137,13 +151,18 @@ test("the bound from whole machines is no more than the optimum, and often all o
   expect(tight).toBeGreaterThan(RUNS.numRuns / 3);
 });
 
-test("the bound for queues holds under any limit on instances", () =>
+test("the bound for queues is no more than the optimum under any limit on instances, and is most of it", () => {
+  const shares = [];
   fc.assert(
     fc.property(cases(5, 1, 3), between(1, 3), ({ kinds, machines, jobs, types }, maxInstances) => {
+      const cheapest = cheapestByBruteForce(jobs, types, { maxInstances });
+      fc.pre(cheapest < Infinity);
       const problem = problemOf(kinds, machines, 100);
-      expect(boundOfQueues(problem, problem.kinds, maxInstances)).toBeLessThanOrEqual(
-        cheapestByBruteForce(jobs, types, { maxInstances }) * (1 + 1e-9),
-      );
+      const share = boundOfQueues(problem, problem.kinds, maxInstances) / cheapest;
+      expect(share).toBeLessThanOrEqual(1 + 1e-9);
+      shares.push(share);
     }),
     RUNS,
-  ));
+  );
+  expect(median(shares)).toBeGreaterThan(0.9);
+});

@@ -51,7 +51,8 @@ test("events add, change and remove objects, and a change is no second definitio
   send("MODIFIED", { ...pod(0), spec: { ...pod(0).spec, nodeName: undefined } });
   send("ADDED", pod(1));
   await sees(2);
-  expect(cluster.snapshot()).toMatchObject({ workloads: [{ runsOn: { a: 1 } }], warnings: [] });
+  const { workloads, warnings } = cluster.snapshot();
+  expect([workloads.map(({ runsOn }) => runsOn), warnings]).toEqual([[{ a: 1 }], []]);
   send("DELETED", pod(0));
   await sees(1);
 });

@@ -89,6 +89,7 @@ describe("a dump that is too large to hold", () => {
   const fileOf = (content) => join(tempFolder({ "dump.json": content }), "dump.json");
 
   test("is read from a file, and from a pipe in UTF-16", async () => {
+    expect(expected).toMatchObject({ nodes: [{ name: "a" }], workloads: [{ runsOn: { a: 20 } }] });
     expect(await readManifests([fileOf(json)])).toEqual(expected);
     const bytes = Buffer.from(`\ufeff${json}`, "utf16le");
     const stdin = Readable.from([bytes.subarray(0, 1), bytes.subarray(1, 1001), bytes.subarray(1001)]);

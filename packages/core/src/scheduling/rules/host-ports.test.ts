@@ -12,7 +12,7 @@ test.each([
   ["one address against all", hostPort(80), hostPort(80, { hostIP: "10.0.0.1" }), ["b"]],
   ["two addresses", hostPort(80, { hostIP: "10.0.0.2" }), hostPort(80, { hostIP: "10.0.0.1" }), ["a", "b"]],
   ["a port of the container alone", hostPort(80), [{ containerPort: 80 }], ["a", "b"]],
-])("%s", (_, taken, ports, expected) => {
+])("beside a taken port, a pod with %s has the nodes that stay free", (_, taken, ports, expected) => {
   const objects = [NODES, deployment("first", { ports: taken }), deployment("second", { ports })];
   expect(stage(objects, { a: ["first"] }).nodesFor("second")).toEqual(expected);
 });

@@ -26,7 +26,9 @@ test("a lone node is down for as long as the assumptions say", () => {
 test("preemptions come at the stated rate, and the same seed gives the same figures", () => {
   const options = { dailyPreemptionShare: 0.5, runs: 6 };
   const result = simulate(options);
-  for (const { perDay } of result.scenarios) expect(perDay.preemptions / 10).toBeCloseTo(Math.LN2, 0.7);
+  // Where half of the nodes survive a day, each is preempted ln 2 times a day.
+  const errors = result.scenarios.map(({ perDay }) => Math.abs(perDay.preemptions / 10 - Math.LN2));
+  expect(errors.map((error) => error < 0.1)).toEqual([true, true, true, true]);
   expect(simulate(options)).toEqual(result);
   expect(simulate({ ...options, seed: 2 }).scenarios).not.toEqual(result.scenarios);
 });
