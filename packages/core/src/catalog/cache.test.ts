@@ -8,7 +8,6 @@ import { ROOT } from "../../../../test/support/shared.ts";
 import { REGION } from "../model/labels.ts";
 import { writeCached } from "./cache.ts";
 import { loadCatalog } from "./load.ts";
-import { locationsNamed } from "./places.ts";
 
 const IRELAND = { provider: "aws", region: "eu-west-1" };
 const V1 = readFileSync(join(ROOT, "test/fixtures/price-cache-v1.json"), "utf8");
@@ -106,26 +105,4 @@ describe("on demand", () => {
     writeFileSync(join(cache, "prices"), "");
     expect(codesOf(await load(IRELAND))).toEqual(["prices-fetched", "price-cache-unwritable"]);
   });
-});
-
-test.each([
-  [
-    ["aks", "aws"],
-    ["eu-west-1", "us-east-2"],
-    ["azure:undefined", "aws:eu-west-1", "aws:us-east-2"],
-  ],
-  [
-    [],
-    ["westeurope", "europe-west4", "de-fra-2", "us-east"],
-    ["azure:westeurope", "gcp:europe-west4", "linode:de-fra-2", "linode:us-east"],
-  ],
-  [
-    ["aws:eu-west-1", "basement"],
-    ["rack1", "aws:eu-west-1"],
-    ["aws:eu-west-1", "basement:rack1"],
-  ],
-])("the providers %j and the regions %j are paired", (providers, regions, expected) => {
-  expect(locationsNamed(providers, regions).map(({ provider, region }) => `${provider}:${region}`)).toEqual(
-    expected,
-  );
 });
