@@ -1,6 +1,7 @@
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { open } from "node:fs/promises";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { tempFolder } from "../../../../test/support/cli.ts";
 import { node, snapshotOf } from "../../../../test/support/objects.ts";
 import { awsRoutes, linodeRoutes, mirrorOf, privateCache } from "../../../../test/support/price-mirror.ts";
@@ -17,7 +18,9 @@ const codesOf = ({ warnings = [] }) => warnings.map(({ code }) => code);
 function cacheWith(text) {
   const folder = join(privateCache(), "prices");
   mkdirSync(folder);
-  writeFileSync(join(folder, "aws.eu-west-1.json"), text);
+  const file = join(folder, "aws.eu-west-1.json");
+  writeFileSync(file, text);
+  return file;
 }
 
 describe("the cache", () => {
@@ -40,6 +43,14 @@ describe("the cache", () => {
       region: "us-east-1",
       warnings: [{ code: "price-cache-ignored", message: expect.stringContaining(problem) }],
     });
+  });
+
+  test("is replaced in one step, so a reader that has it open gets the whole of the old one", async () => {
+    const reader = await open(cacheWith(V1));
+    onTestFinished(() => reader.close());
+    await writeCached(IRELAND, { ...JSON.parse(V1).catalog, date: "2099-01-01" });
+    expect(await reader.readFile("utf8")).toBe(V1);
+    expect((await loadCatalog(IRELAND)).date).toBe("2099-01-01");
   });
 
   test("outranks the embedded prices only while it is newer", async () => {
