@@ -1,6 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { join } from "node:path";
-import { EMBEDDED_PRICES, ROOT } from "../support/shared.ts";
+import { BIN, EMBEDDED_PRICES } from "../support/shared.ts";
 
 /** Makes the measured process report its own use of CPU and memory, workers included. */
 const REPORT_USAGE = `data:text/javascript,
@@ -9,11 +8,10 @@ const REPORT_USAGE = `data:text/javascript,
 
 /** Runs the built command with `-o json`. `usage` is its seconds, CPU seconds and MiB, as table cells. */
 export function measured(args, stdin = "ignore") {
-  const bin = join(ROOT, "packages/cli/dist/kubectl-nodemix.js");
   const start = performance.now();
   const { status, output } = spawnSync(
     process.execPath,
-    ["--import", REPORT_USAGE, bin, ...args, "-o", "json"],
+    ["--import", REPORT_USAGE, BIN, ...args, "-o", "json"],
     {
       stdio: [stdin, "pipe", "pipe", "pipe"],
       env: { ...process.env, ...EMBEDDED_PRICES },

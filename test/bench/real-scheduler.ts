@@ -4,12 +4,11 @@
  */
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { nodeObjects } from "@nodemix/core";
 import { groupBy, maxOf, range, sumOf } from "@nodemix/core/model/collections";
 import { runOnRealScheduler } from "../support/real-run.ts";
-import { EMBEDDED_PRICES, hasShared, ROOT, shared } from "../support/shared.ts";
+import { BIN, EMBEDDED_PRICES, hasShared, shared } from "../support/shared.ts";
 
 const { values: options } = parseArgs({
   options: {
@@ -28,7 +27,7 @@ if (!hasShared) throw new Error(`The benchmark cases are not in ${shared("bench"
 
 function planFor(file, fit) {
   const flags = ["--catalog", shared("bench/catalog.csv"), "--min-nodes", "1", "--baselines", "none"];
-  const command = [join(ROOT, "packages/cli/dist/kubectl-nodemix.js"), "advise", "-f", file, "--fit", fit];
+  const command = [BIN, "advise", "-f", file, "--fit", fit];
   const output = execFileSync(process.execPath, [...command, ...flags, "-o", "json"], {
     maxBuffer: 2 ** 28,
     env: { ...process.env, ...EMBEDDED_PRICES },

@@ -7,10 +7,10 @@ import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { range } from "@nodemix/core/model/collections";
 import { pick, seededRandom } from "@nodemix/core/model/random";
-import { BIN } from "../support/cli.ts";
 import { startControlPlane, until } from "../support/control-plane.ts";
 import { deployment, runningPod } from "../support/objects.ts";
 import { machineNode, PRICES } from "../support/pool-controllers.ts";
+import { BIN } from "../support/shared.ts";
 
 const [minutes = "60", command = BIN] = process.argv.slice(2);
 const [NODES, APPS, REPLICAS] = [10, 20, 3];

@@ -1,9 +1,10 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
-import { BIN, nodemix, tempFolder } from "../support/cli.ts";
+import { nodemix, tempFolder } from "../support/cli.ts";
 import { deployment } from "../support/objects.ts";
 import { eksctl, group, manifests, WEB } from "../support/pool-files.ts";
+import { BIN, ISOLATED } from "../support/shared.ts";
 
 const inFolder = (files) => {
   const cwd = tempFolder(files);
@@ -93,7 +94,10 @@ test("reads a catalog from a shell's pipe", async () => {
     "prices.csv": "name,vcpu,memory_gib,price_on_demand\nown.large,2,8,0.5\n",
   });
   const line = '"$0" "$1" check -f pools.yaml --catalog <(cat prices.csv) -o json';
-  const { stdout } = await promisify(execFile)("bash", ["-c", line, process.execPath, BIN], { cwd });
+  const { stdout } = await promisify(execFile)("bash", ["-c", line, process.execPath, BIN], {
+    cwd,
+    env: ISOLATED,
+  });
   expect(JSON.parse(stdout).clusters).toMatchObject([{ monthlyCost: 730 }]);
 });
 

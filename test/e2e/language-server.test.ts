@@ -1,12 +1,11 @@
-import { once } from "node:events";
 import { chmodSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { createServer } from "node:http";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { tempFolder } from "../support/cli.ts";
 import { startServer } from "../support/lsp.ts";
 import { deployment } from "../support/objects.ts";
 import { eksctl, group, manifests, WEB } from "../support/pool-files.ts";
+import { kubeconfigOf, serve } from "../support/servers.ts";
 import { ROOT } from "../support/shared.ts";
 
 const FILE = "pools.yaml";
@@ -164,37 +163,24 @@ test.each([true, false])(
   "runs kustomize and reads a cluster only when asked, and trusted (%s)",
   async (isTrusted) => {
     let requests = 0;
-    const server = createServer((_, response) => {
+    const { url } = await serve((_, response) => {
       requests++;
       response.setHeader("content-type", "application/json").end('{"items":[],"metadata":{}}');
-    }).listen(0, "127.0.0.1");
-    await once(server, "listening");
-    onTestFinished(() => void server.close());
-    const kubeconfig = {
-      contexts: [{ name: "live", context: { cluster: "c" } }],
-      clusters: [
-        {
-          name: "c",
-          cluster: { server: `http://127.0.0.1:${server.address().port}`, "insecure-skip-tls-verify": true },
-        },
-      ],
-      "current-context": "live",
-    };
+    });
     const files = {
       ...SHOP,
       "apps/kustomization.yaml": "resources: [web.yaml]\nnamePrefix: x-",
       ".bin/kubectl": '#!/bin/sh\ntouch "$2/rendered"\ncat "$2/web.yaml"',
-      ".bin/kubeconfig": JSON.stringify(kubeconfig),
     };
     const editor = await opened(files, (folder) => {
       chmodSync(join(folder, ".bin/kubectl"), 0o755);
       return {
         options: { isTrusted },
-        env: { PATH: `${folder}/.bin:${process.env.PATH}`, KUBECONFIG: `${folder}/.bin/kubeconfig` },
+        env: { PATH: `${folder}/.bin:${process.env.PATH}`, KUBECONFIG: kubeconfigOf({ server: url }) },
       };
     });
     const choices = await editor.request("nodemix/workloadChoices", {});
-    expect(choices.some(({ label }) => label === "live")).toBe(isTrusted);
+    expect(choices.some(({ label }) => label === "test")).toBe(isTrusted);
     const happened = () => [existsSync(join(editor.folder, "apps/rendered")), requests > 0];
     expect(happened()).toEqual([false, false]);
     expect(editor.status()[0].detail).toContain("need kustomize");
@@ -205,7 +191,7 @@ test.each([true, false])(
     await editor.settle(FILE);
     expect(editor.codes(FILE).includes("cheaper-mix")).toBe(isTrusted);
     expect(String(refusal).includes("not trusted")).toBe(!isTrusted);
-    await use({ kind: "context", name: "live" });
+    await use({ kind: "context", name: "test" });
     expect(happened()).toEqual([isTrusted, isTrusted]);
   },
 );

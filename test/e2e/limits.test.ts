@@ -8,10 +8,10 @@ import { formatBytes } from "@nodemix/core/model/quantity";
 import { describe, expect, test } from "vitest";
 import { tempFolder } from "../support/cli.ts";
 import { catalogOf, deployment, snapshotOf } from "../support/objects.ts";
-import { READERS, readWith } from "../support/readers.ts";
+import { READERS, readerOf, readWith } from "../support/readers.ts";
 import { ROOT } from "../support/shared.ts";
+import { hpa } from "../support/usage.ts";
 
-const named = (name) => READERS.find((reader) => reader.name === name);
 const nested = (depth) => "[".repeat(depth) + "]".repeat(depth);
 const chain = (length, link) =>
   `a0: &a0 {k: x}\n${Array.from({ length }, (_, n) => `a${n + 1}: &a${n + 1} ${link(`*a${n}`)}\n`).join("")}`;
@@ -40,14 +40,16 @@ describe.each(READERS.filter(({ syntax }) => /objects|yaml|settings/.test(syntax
 });
 
 test("JSON has the same limit on nesting", async () => {
-  const text = named("dumps").sample.replace('"Running"', nested(20_000));
-  await expect(readWith(named("dumps"), text)).rejects.toThrow(/input:\d+: values are nested more than 100/);
+  const text = readerOf("dumps").sample.replace('"Running"', nested(20_000));
+  await expect(readWith(readerOf("dumps"), text)).rejects.toThrow(
+    /input:\d+: values are nested more than 100/,
+  );
 });
 
 test("thousands of merged keys are within the limit", async () => {
   const keys = Array.from({ length: 20 }, (_, n) => `k${n}: x`);
-  const text = `base: &base {${keys}}\nuses: [${Array(1000).fill("{<<: *base}")}]\n${named("manifests").sample}`;
-  expect((await readWith(named("manifests"), text)).workloads).toHaveLength(1);
+  const text = `base: &base {${keys}}\nuses: [${Array(1000).fill("{<<: *base}")}]\n${readerOf("manifests").sample}`;
+  expect((await readWith(readerOf("manifests"), text)).workloads).toHaveLength(1);
 });
 
 describe("size", () => {
@@ -63,7 +65,7 @@ describe("size", () => {
 
   test("files other than manifests have a lower one", async () => {
     const path = sparseFile(limits.MAX_FILE_BYTES + 1);
-    await expect(named("catalogs").read(path)).rejects.toThrow("input: larger than 64 MiB");
+    await expect(readerOf("catalogs").read(path)).rejects.toThrow("input: larger than 64 MiB");
   });
 
   test("a pipe that never ends is given up", async () => {
@@ -73,8 +75,8 @@ describe("size", () => {
   });
 
   test("a CSV has a limit on lines", async () => {
-    const text = named("jobs").sample + "\n".repeat(limits.MAX_CSV_LINES);
-    await expect(readWith(named("jobs"), text)).rejects.toThrow("longer than 2,000,000 lines");
+    const text = readerOf("jobs").sample + "\n".repeat(limits.MAX_CSV_LINES);
+    await expect(readWith(readerOf("jobs"), text)).rejects.toThrow("longer than 2,000,000 lines");
   });
 });
 
@@ -91,7 +93,9 @@ describe("counts", () => {
     ["jobs", "12.5,3", "12.5,3e9", /input: 3,000,000,001 jobs, and the limit is 200,000/],
     ["load curves", "60,2", "6000000,2", /input: .*at most 35/],
   ])("%s with %j as %j", async (name, right, wrong, message) => {
-    await expect(readWith(named(name), named(name).sample.replace(right, wrong))).rejects.toThrow(message);
+    await expect(readWith(readerOf(name), readerOf(name).sample.replace(right, wrong))).rejects.toThrow(
+      message,
+    );
   });
 
   test("replicas have the same limit in sum", () => {
@@ -103,15 +107,7 @@ describe("counts", () => {
     [2 ** 31 - 1, "default/Deployment/a may scale without limit"],
     [600_000, "there are 1,200,000 pods"],
   ])("a maxReplicas of %i is refused only where it is planned for", async (maxReplicas, message) => {
-    const objects = ["a", "b"].flatMap((name) => [
-      deployment(name),
-      {
-        apiVersion: "autoscaling/v2",
-        kind: "HorizontalPodAutoscaler",
-        metadata: { name },
-        spec: { scaleTargetRef: { kind: "Deployment", name }, maxReplicas },
-      },
-    ]);
+    const objects = ["a", "b"].flatMap((name) => [deployment(name), hpa(name, { maxReplicas })]);
     const adviceFor = (replicas) =>
       advise(snapshotOf(objects), catalogOf(["small", 2, 8, 0.1]), { replicas });
     expect((await adviceFor("current")).demand.pods).toBe(2);

@@ -1,5 +1,5 @@
 /** The commands of `advise --steps`, run by a shell against the real API server, scheduler and controllers. */
-import { execFile, spawnSync } from "node:child_process";
+import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { range } from "@nodemix/core/model/collections";
 import { describe, expect, test } from "vitest";
@@ -9,13 +9,10 @@ import { budget } from "../support/migration.ts";
 import { awayFrom, deployment, spread } from "../support/objects.ts";
 import { usePoolCluster } from "../support/pool-cluster.ts";
 import { karpenterNodes, machineDeployment, machineNode, nodePool } from "../support/pool-controllers.ts";
+import { skipsWithout } from "../support/skips.ts";
 
 const ZONE = "topology.kubernetes.io/zone";
-const lacksJq = spawnSync("jq", ["--version"]).status !== 0 && process.env.CI !== "true";
-if (lacksJq)
-  process.stderr.write(
-    "Skipped the tests of the commands for Karpenter and Cluster API: jq is not installed.\n",
-  );
+const lacksJq = skipsWithout("jq", "--version");
 
 test("the table shows each stage with its commands, and what is blocked", async () => {
   const { stdout, status } = await nodemix([

@@ -12,6 +12,7 @@ import { ApiClient } from "@nodemix/core/read/cluster/client";
 import { findTarget } from "@nodemix/core/read/cluster/kubeconfig";
 import { pause } from "@nodemix/core/read/cluster/pause";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { disruptionBudget } from "../support/autoscalers.ts";
 import { tempFolder } from "../support/cli.ts";
 import { DRAIN_CONTROLLERS, skipsControlPlane, startControlPlane, until } from "../support/control-plane.ts";
 import { daemonSet, deployment, node, podSpec } from "../support/objects.ts";
@@ -59,12 +60,7 @@ describe.skipIf(skipsControlPlane())("operating a cluster", () => {
 
   test("a drain stops at a disruption budget, and leaves DaemonSet and mirror pods alone", async () => {
     const nodeSelector = { pool: "web" };
-    const budget = {
-      apiVersion: "policy/v1",
-      kind: "PodDisruptionBudget",
-      metadata: { name: "web" },
-      spec: { maxUnavailable: 1, selector: { matchLabels: { app: "web" } } },
-    };
+    const budget = disruptionBudget("web", { maxUnavailable: 1 });
     await rig.api.create(node("old", { labels: nodeSelector }));
     await rig.api.createAll([
       deployment("web", { replicas: 2, nodeSelector }),

@@ -12,6 +12,7 @@ import { parse } from "yaml";
 import { tempFolder } from "../support/cli.ts";
 import { deployment, listOf } from "../support/objects.ts";
 import { ROOT } from "../support/shared.ts";
+import { skipsWithout } from "../support/skips.ts";
 
 const WEB = listOf([deployment("web", { replicas: 6, cpu: "700m" })]);
 const NPM_FLAGS = ["--prefer-offline", "--no-audit", "--no-fund"];
@@ -28,16 +29,13 @@ env.PATH = env.PATH.split(delimiter)
 
 const run = async (cwd, program, args, more = {}) =>
   (await promisify(execFile)(program, args, { cwd, env: { ...env, ...more } })).stdout;
-const succeeds = (program, ...args) =>
-  run(ROOT, program, args).then(
-    () => true,
-    () => false,
-  );
 
-const hasKubectl = process.env.CI === "true" || (await succeeds("kubectl", "kustomize", "--help"));
-const hasZip =
-  process.env.CI === "true" || ((await succeeds("zip", "-v")) && (await succeeds("unzip", "-v")));
-const isCheckout = await succeeds("git", "ls-files", "--error-unmatch", "package.json");
+const hasKubectl = !skipsWithout("kubectl", "kustomize", "--help");
+const hasZip = !skipsWithout("zip", "-v") && !skipsWithout("unzip", "-v");
+const isCheckout = await run(ROOT, "git", ["ls-files", "--error-unmatch", "package.json"]).then(
+  Boolean,
+  () => false,
+);
 
 async function expectAdviceFrom(binFolder) {
   const cwd = tempFolder({ "web.json": WEB });
@@ -71,7 +69,7 @@ describe.runIf(isCheckout)("outside the checkout, `kubectl nodemix advise` works
   });
   afterAll(() => rmSync(source, { recursive: true, force: true }));
 
-  describe.runIf(hasZip)("from the files of `npm run release` (needs zip and unzip)", () => {
+  describe.runIf(hasZip)("from the files of `npm run release`", () => {
     const released = (ending) => {
       const folder = join(source, "release");
       return join(

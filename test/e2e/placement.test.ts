@@ -3,6 +3,7 @@ import { loadCatalog } from "@nodemix/core";
 import { ARCH, HOSTNAME, OS, ZONE } from "@nodemix/core/model/labels";
 import { describe, expect, test } from "vitest";
 import { checkedAdvice } from "../support/checked-advice.ts";
+import { budget } from "../support/migration.ts";
 import {
   awayFrom,
   catalogOf,
@@ -105,13 +106,8 @@ describe.each(["packed", "scheduler"])("--fit %s", (fit) => {
 
     test("a budget that keeps a node from draining is named", async () => {
       const web = deployment("web");
-      const budget = {
-        apiVersion: "policy/v1",
-        kind: "PodDisruptionBudget",
-        metadata: { name: "keep-web", namespace: "default" },
-        spec: { minAvailable: 1, selector: web.spec.selector },
-      };
-      const { warning } = await planOf([largeNode("a"), web, runningPod(web, 0, "a"), budget]);
+      const guard = budget("web", { minAvailable: 1 }, "keep-web");
+      const { warning } = await planOf([largeNode("a"), web, runningPod(web, 0, "a"), guard]);
       expect(warning("drain-blocked").message).toContain("keep-web");
     });
   });

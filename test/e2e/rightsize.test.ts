@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { dump, loadAll } from "js-yaml";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { nodemix, tempFolder } from "../support/cli.ts";
-import { freePorts, skipsControlPlane, startControlPlane, until } from "../support/control-plane.ts";
+import { freePorts, skipsControlPlane, startControlPlane } from "../support/control-plane.ts";
 import { deployment, listOf, statefulSet } from "../support/objects.ts";
 import {
   containerSeries,
@@ -120,7 +120,7 @@ describe.skipIf(skipsPrometheus())("on a real Prometheus with two weeks of histo
   let prometheus = null;
   beforeAll(async () => {
     prometheus = await startPrometheus(HISTORY);
-  }, 120_000);
+  });
   afterAll(() => prometheus?.stop());
 
   /** Stands before Prometheus, and answers in its place where `intercept` does. */
@@ -252,7 +252,7 @@ describe.skipIf(skipsPrometheus())("on a real Prometheus with two weeks of histo
       expect(status).toBe(2);
       expect(stderr).toMatch(/like Prometheus.*no VerticalPodAutoscalers.*no metrics-server/);
 
-      await defineVpa(rig);
+      await rig.api.define("autoscaling.k8s.io/v1", "VerticalPodAutoscaler", "Namespaced");
       await rig.api.create(vpa("web", { cpu: "40m", memory: "250Mi" }));
       expect(sizesIn((await live("-o", "json")).json())).toEqual({ "Deployment/web": [40, 250] });
 
@@ -268,7 +268,7 @@ describe.skipIf(skipsPrometheus())("on a real Prometheus with two weeks of histo
       for (const patch of loadAll(stdout)) await rig.api.patch(patch);
       expect((await live("-o", "json")).json().patches).toEqual([]);
       expect((await rig.api.get(OBJECTS[2])).spec.metrics).toEqual([utilization("cpu", 80)]);
-    }, 180_000);
+    });
   });
 
   // Last, since the limit stays.
@@ -283,28 +283,6 @@ describe.skipIf(skipsPrometheus())("on a real Prometheus with two weeks of histo
     );
   });
 });
-
-async function defineVpa({ api }) {
-  const schema = { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } };
-  await api.create({
-    apiVersion: "apiextensions.k8s.io/v1",
-    kind: "CustomResourceDefinition",
-    // A group under k8s.io needs this annotation.
-    metadata: {
-      name: "verticalpodautoscalers.autoscaling.k8s.io",
-      annotations: { "api-approved.kubernetes.io": "unapproved" },
-    },
-    spec: {
-      group: "autoscaling.k8s.io",
-      scope: "Namespaced",
-      names: { kind: "VerticalPodAutoscaler", plural: "verticalpodautoscalers" },
-      versions: [{ name: "v1", served: true, storage: true, schema }],
-    },
-  });
-  await until("the VPA API", () =>
-    api.list("autoscaling.k8s.io/v1", "VerticalPodAutoscaler").catch(() => false),
-  );
-}
 
 /** A service with one ready pod, at an address that is reserved for examples. */
 async function publish({ api }, name) {

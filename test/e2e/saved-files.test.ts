@@ -7,7 +7,7 @@ import fc from "fast-check";
 import { loadAll } from "js-yaml";
 import { describe, expect, test } from "vitest";
 import { deployment } from "../support/objects.ts";
-import { READERS, readWith } from "../support/readers.ts";
+import { READERS, readerOf, readWith } from "../support/readers.ts";
 
 const RUNS = { seed: 1, numRuns: Number(process.env.NODEMIX_RUNS ?? 150) };
 const [ANY, YAML] = [/./, /objects|yaml|settings/];
@@ -111,7 +111,6 @@ test("the parsers of single values give a finite value or nothing", () => {
 });
 
 describe("a message names the cause of", () => {
-  const named = (name) => READERS.find((reader) => reader.name === name);
   test.each([
     ["catalogs", "32,", '"1,536",', /input:3: memory_gib "1,536" is ambiguous/],
     ["jobs", /^/, "PK\x03\x04", /input: this is a workbook/],
@@ -124,7 +123,9 @@ describe("a message names the cause of", () => {
     ["pool files", "eksctl.io", "ekctl.io", /input:2: .*"ClusterConfig" of eksctl.io/],
     ["pool files", /.*\n.*/, "apiVersion: karpenter.sh/v1\nkind: NdePool", /input:2: .*"NodePool"/],
   ])("%s with %j as %j", async (name, right, wrong, message) => {
-    await expect(readWith(named(name), named(name).sample.replace(right, wrong))).rejects.toThrow(message);
+    await expect(readWith(readerOf(name), readerOf(name).sample.replace(right, wrong))).rejects.toThrow(
+      message,
+    );
   });
 
   test("a mistake in a later one of several JSON values, at its line", () => {

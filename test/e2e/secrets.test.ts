@@ -1,5 +1,4 @@
 /** No token, environment value or Secret reaches any output, whether the run succeeds or fails. */
-import { spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { inspect } from "node:util";
 import { readCluster, readManifests } from "@nodemix/core";
@@ -8,8 +7,10 @@ import { describe, expect, test } from "vitest";
 import { nodemix, tempFolder } from "../support/cli.ts";
 import { deployment, listOf, node, runningPod } from "../support/objects.ts";
 import { eksctl } from "../support/pools.ts";
-import { READERS, readWith } from "../support/readers.ts";
+import { READERS, readerOf, readWith } from "../support/readers.ts";
 import { kubeconfigOf, serve } from "../support/servers.ts";
+import { skipsWithout } from "../support/skips.ts";
+import { vpa } from "../support/usage.ts";
 
 const SECRET = "hunter2";
 const annotations = { "kubectl.kubernetes.io/last-applied-configuration": `{"env":"${SECRET}"}` };
@@ -52,16 +53,10 @@ test.each([
 test("a report with new requests shows no line of the manifests that they change", async () => {
   const env = [{ name: "PASSWORD", value: SECRET }];
   const containers = [{ name: "app", resources: { requests: { cpu: "1" } }, env }];
-  const recommendation = { containerRecommendations: [{ containerName: "app", target: { cpu: "200m" } }] };
   const cwd = tempFolder({
     "web.yaml": dump(deployment("web", { replicas: 4, containers })),
     "pools.yaml": eksctl("- { name: main, instanceType: m5.4xlarge, desiredCapacity: 3 }").text,
-    "vpa.yaml": dump(
-      object("autoscaling.k8s.io/v1", "VerticalPodAutoscaler", {
-        spec: { targetRef: { kind: "Deployment", name: "web" } },
-        status: { recommendation },
-      }),
-    ),
+    "vpa.json": listOf([vpa("web", { cpu: "200m" })]),
   });
   const { stdout } = await nodemix("report -f . --rightsize --types m5.large -o markdown".split(" "), {
     cwd,
@@ -97,12 +92,12 @@ describe.each(READERS.filter(({ syntax }) => syntax !== "csv"))("an error in $na
 
 test("an error does not quote what slipped under another field", async () => {
   const text = dump({ ...web, spec: { replicas: { template: web.spec.template } } }, { skipInvalid: true });
-  const failure = await failureOf(readWith(READERS[0], text));
+  const failure = await failureOf(readWith(readerOf("manifests"), text));
   expect(failure).toContain("expected a whole number, found a mapping");
   expect(failure).not.toContain(SECRET);
 });
 
-test.runIf(process.env.CI === "true" || spawnSync("kubectl", ["kustomize", "--help"]).status === 0).each([
+test.skipIf(skipsWithout("kubectl", "kustomize", "--help")).each([
   ["a literal", `secretGenerator: [{name: keys, literals: [a=${SECRET}, ${SECRET}]}]`],
   ["a patch", `patches: [{patch: "stringData: {key: ${SECRET}}"}]`],
   ["an alias", "resources: [secret.yaml]"],

@@ -5,6 +5,7 @@ import { hasWaitingPod } from "@nodemix/core/operate/drain";
 import { connectToWrite } from "@nodemix/core/operate/writer";
 import { Journal } from "@nodemix/core/spot/run/journal";
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
+import { disruptionBudget } from "../support/autoscalers.ts";
 import { nodemix, startNodemix } from "../support/cli.ts";
 import { DRAIN_CONTROLLERS, skipsControlPlane, startControlPlane, until } from "../support/control-plane.ts";
 import { daemonSet, deployment, listOf } from "../support/objects.ts";
@@ -79,12 +80,7 @@ describe.skipIf(skipsControlPlane())("spot run", () => {
       .map(({ spec }) => spec.nodeName)
       .sort();
   const orders = () => cloud.calls().filter((call) => call.includes("recreate-instances"));
-  const budget = (maxUnavailable) => ({
-    apiVersion: "policy/v1",
-    kind: "PodDisruptionBudget",
-    metadata: { name: `web-${pool}` },
-    spec: { maxUnavailable, selector: { matchLabels: { app: `web-${pool}` } } },
-  });
+  const budget = (maxUnavailable) => disruptionBudget(`web-${pool}`, { maxUnavailable });
   const nodeClaim = (name, nodeName, spec = {}) => ({
     apiVersion: "karpenter.sh/v1",
     kind: "NodeClaim",

@@ -5,7 +5,8 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { nodemix, tempFolder } from "../support/cli.ts";
 import { deployment, listOf, runningPod } from "../support/objects.ts";
 import { kubeconfigOf, loginHelper, serve } from "../support/servers.ts";
-import { hasTmux, openTerminal } from "../support/terminal.ts";
+import { skipsWithout } from "../support/skips.ts";
+import { openTerminal } from "../support/terminal.ts";
 import { vpa } from "../support/usage.ts";
 
 const WEB = deployment("web", { replicas: 6, cpu: "900m" });
@@ -36,7 +37,7 @@ async function shell(files = {}) {
   return { ...terminal, cwd, start, expectRestored };
 }
 
-describe.runIf(hasTmux)("on a terminal (needs tmux)", () => {
+describe.skipIf(skipsWithout("tmux", "-V"))("on a terminal", () => {
   test("a what-if, a resize and Ctrl-C leave the summary, and a command that gives the same plan", async () => {
     const terminal = await shell({ ".nodemix.yaml": "headroom: 10\nminNodes: 1" });
     await terminal.start(COMMAND);

@@ -41,21 +41,21 @@ describe.skipIf(skipsControlPlane())("on a real API server", () => {
     const family = { key: "karpenter.k8s.aws/instance-family", operator: "In", values: ["m5"] };
     const pool = await plane.api.create(nodePool("apps", { requirements: [family, team] }));
     const catalog = { ...catalogOf(["m5.xlarge", 4, 16, 0.2], ["c6a.xlarge", 4, 8, 0.1]), provider: "aws" };
-    const poolsWith = async (type) => {
-      const { nodes } = await snapshotOf(machineNode("a", type, { "karpenter.sh/nodepool": "apps" }));
+    const poolsWith = (type) => {
+      const { nodes } = snapshotOf(machineNode("a", type, { "karpenter.sh/nodepool": "apps" }));
       return new KarpenterPools(writer, catalog, nodes);
     };
     const requirements = async () => (await plane.api.get(pool)).spec.template.spec.requirements;
     const types = (...values) => ({ key: TYPE, operator: "In", values });
 
-    const change = await (await poolsWith("m5.xlarge")).prepareAddition(addition("apps", "c6a.xlarge"), step);
+    const change = await poolsWith("m5.xlarge").prepareAddition(addition("apps", "c6a.xlarge"), step);
     expect(await requirements()).toEqual([family, team]);
     await change.apply();
     expect(await requirements()).toEqual([team, types("m5.xlarge", "c6a.xlarge")]);
     const [claim] = await plane.api.list(KARPENTER, "NodeClaim");
     expect(claim.spec.requirements.slice(0, 2)).toEqual([team, types("c6a.xlarge")]);
 
-    await (await poolsWith("c6a.xlarge")).finish([{ group: "apps", instanceType: "m5.xlarge" }]);
+    await poolsWith("c6a.xlarge").finish([{ group: "apps", instanceType: "m5.xlarge" }]);
     expect(await requirements()).toEqual([team, types("c6a.xlarge")]);
   });
 

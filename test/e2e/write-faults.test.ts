@@ -6,17 +6,9 @@ import { describe, expect, test } from "vitest";
 import { nodemix, preloading, tempFolder } from "../support/cli.ts";
 import { deployment, listOf } from "../support/objects.ts";
 import { fileOf, machineDeployment, machineTemplate } from "../support/pools.ts";
+import { vpa } from "../support/usage.ts";
 
 const apps = ["a", "b"].map((name) => deployment(name, { replicas: 3, cpu: "1", memory: "1Gi" }));
-const recommendationFor = ({ metadata: { name } }) => ({
-  apiVersion: "autoscaling.k8s.io/v1",
-  kind: "VerticalPodAutoscaler",
-  metadata: { name },
-  spec: { targetRef: { kind: "Deployment", name } },
-  status: {
-    recommendation: { containerRecommendations: [{ containerName: "app", target: { cpu: "200m" } }] },
-  },
-});
 
 const CASES = [
   {
@@ -32,7 +24,7 @@ const CASES = [
     edited: Object.fromEntries(
       apps.map((app) => [`${app.metadata.name}.yaml`, dump(app, { skipInvalid: true })]),
     ),
-    others: listOf(apps.map(recommendationFor)),
+    others: listOf(apps.map(({ metadata }) => vpa(metadata.name, { cpu: "200m" }))),
   },
 ];
 

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
+import { skipsUnless } from "./skips.ts";
 
 export const CHROMIUM =
   process.env.CHROMIUM ??
@@ -7,12 +8,8 @@ export const CHROMIUM =
     .map((folder) => join(folder, "chromium"))
     .find((path) => existsSync(path));
 
-/** For `describe.skipIf(skipsChromium())`. It says why it skips. In CI nothing is skipped, so the tests fail. */
-export function skipsChromium() {
-  const skips = !CHROMIUM && process.env.CI !== "true";
-  if (skips) process.stderr.write("Skipped the tests in a browser: chromium is not on the PATH.\n");
-  return skips;
-}
+export const skipsChromium = () =>
+  skipsUnless(CHROMIUM, "the tests in a browser: chromium is not on the PATH");
 
 export async function launchChromium() {
   const { chromium } = await import("playwright-core");

@@ -5,12 +5,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
-import { EMBEDDED_PRICES, ROOT } from "./shared.ts";
-
-export const BIN = join(ROOT, "packages/cli/dist/kubectl-nodemix.js");
-
-/** No run may find the developer's own cluster or proxy. */
-const ISOLATED = { PATH: process.env.PATH, KUBECONFIG: "/nonexistent/kubeconfig", ...EMBEDDED_PRICES };
+import { BIN, ISOLATED, ROOT } from "./shared.ts";
 
 /** Runs the built command. */
 export async function nodemix(args, { input = "", env = {}, cwd = ROOT, isPipeClosed = false } = {}) {

@@ -58,7 +58,8 @@ export function apiClient(server, certificate, token) {
       await create({
         apiVersion: "apiextensions.k8s.io/v1",
         kind: "CustomResourceDefinition",
-        metadata: { name: `${plural}.${group}` },
+        // A group under k8s.io needs this annotation.
+        metadata: { name: `${plural}.${group}`, annotations: { "api-approved.kubernetes.io": "unapproved" } },
         spec: { group, scope, names: { kind, plural }, versions },
       });
       while (!(await collectionPath(apiVersion, kind).catch(() => false))) await sleep(50);

@@ -13,6 +13,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { apiClient } from "./control-plane-client.ts";
 import { startKubelet } from "./control-plane-kubelet.ts";
+import { skipsUnless } from "./skips.ts";
 
 const PROGRAMS = ["etcd", "kube-apiserver", "kube-scheduler", "kube-controller-manager"];
 const ABSENT = `K8S_BIN names no folder with ${PROGRAMS.join(", ")}`;
@@ -26,12 +27,8 @@ export const DRAIN_CONTROLLERS = [...WORKLOAD_CONTROLLERS, "disruption", "podgc"
 export const programPath = (name) => join(process.env.K8S_BIN ?? "", name);
 const isInstalled = () => Boolean(process.env.K8S_BIN) && PROGRAMS.map(programPath).every(existsSync);
 
-/** For `describe.skipIf(skipsControlPlane())`. It says why it skips. In CI nothing is skipped, so the tests fail. */
-export function skipsControlPlane() {
-  const skips = !isInstalled() && process.env.CI !== "true";
-  if (skips) process.stderr.write(`Skipped the tests on a real control plane: ${ABSENT}.\n`);
-  return skips;
-}
+export const skipsControlPlane = () =>
+  skipsUnless(isInstalled(), `the tests on a real control plane: ${ABSENT}`);
 
 /**
  * Starts etcd and kube-apiserver. Call `stop` when done.

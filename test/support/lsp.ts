@@ -10,17 +10,13 @@ import {
   StreamMessageWriter,
 } from "vscode-languageserver/node";
 import { TextDocument } from "vscode-languageserver-textdocument";
-import { EMBEDDED_PRICES, ROOT } from "./shared.ts";
+import { BIN, ISOLATED } from "./shared.ts";
 
 export async function startServer(folder, { env = {}, options = {}, isWorkspace = true } = {}) {
-  const child = spawn(
-    process.execPath,
-    [join(ROOT, "packages/cli/dist/kubectl-nodemix.js"), "lsp", "--stdio"],
-    {
-      env: { PATH: process.env.PATH, KUBECONFIG: "/nonexistent/kubeconfig", ...EMBEDDED_PRICES, ...env },
-      stdio: ["pipe", "pipe", "inherit"],
-    },
-  );
+  const child = spawn(process.execPath, [BIN, "lsp", "--stdio"], {
+    env: { ...ISOLATED, ...env },
+    stdio: ["pipe", "pipe", "inherit"],
+  });
   const connection = createMessageConnection(
     new StreamMessageReader(child.stdout),
     new StreamMessageWriter(child.stdin),

@@ -1,6 +1,7 @@
 /** Small clusters with their pods in place, and their migrations. */
 import { advise, planMigration } from "@nodemix/core";
 import { range } from "@nodemix/core/model/collections";
+import { disruptionBudget } from "./autoscalers.ts";
 import { catalogOf, node, runningPod, snapshotOf } from "./objects.ts";
 
 /** `old` costs twice what `new` does for the same room. */
@@ -23,17 +24,15 @@ export function running(nodes, ...workloads) {
 }
 
 export const budget = (app, rule, name = app) => ({
-  apiVersion: "policy/v1",
-  kind: "PodDisruptionBudget",
+  ...disruptionBudget(app, rule),
   metadata: { name, namespace: "default" },
-  spec: { selector: { matchLabels: { app } }, ...rule },
 });
 
 export async function migrationOf(
   objects,
   { catalog = CATALOG, maxChanges = undefined, context = undefined, ...options } = {},
 ) {
-  const snapshot = await snapshotOf(objects);
+  const snapshot = snapshotOf(objects);
   const advice = await advise(snapshot, catalog, { baselines: [], rollouts: 0, ...options });
   return {
     advice,

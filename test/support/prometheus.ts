@@ -6,20 +6,17 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { freePorts, until } from "./control-plane.ts";
+import { skipsUnless } from "./skips.ts";
 
 export const [HOUR, DAY] = [3600, 86_400];
 
 const programPath = (name) => join(process.env.PROMETHEUS_BIN ?? "", name);
 
-/** For `describe.skipIf(skipsPrometheus())`. In CI nothing is skipped, so the tests fail. */
-export function skipsPrometheus() {
-  const skips = !["prometheus", "promtool"].map(programPath).every(existsSync) && process.env.CI !== "true";
-  if (skips)
-    process.stderr.write(
-      "Skipped the tests on a real Prometheus: PROMETHEUS_BIN names no folder with prometheus and promtool.\n",
-    );
-  return skips;
-}
+export const skipsPrometheus = () =>
+  skipsUnless(
+    ["prometheus", "promtool"].map(programPath).every(existsSync),
+    "the tests on a real Prometheus: PROMETHEUS_BIN names no folder with prometheus and promtool",
+  );
 
 /** Times are seconds before now. `value` takes the seconds since the series began. */
 export function series(name, labels, value, { from = 14 * DAY, to = 0, every = 300 } = {}) {

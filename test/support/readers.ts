@@ -79,6 +79,8 @@ export const READERS = [
   },
 ];
 
+export const readerOf = (name) => READERS.find((reader) => reader.name === name);
+
 export async function readWith({ read }, content) {
   const result = await read(join(tempFolder({ input: content }), "input"));
   return JSON.parse(

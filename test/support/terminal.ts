@@ -1,20 +1,18 @@
 /** A shell in a real pseudo-terminal: tmux, on a socket of its own. */
-import { execFile, spawnSync } from "node:child_process";
+import { execFile } from "node:child_process";
 import { mkdtempSync, rmSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
-import { EMBEDDED_PRICES, ROOT } from "./shared.ts";
-
-export const hasTmux = process.env.CI === "true" || spawnSync("tmux", ["-V"]).status === 0;
+import { BIN, EMBEDDED_PRICES, ROOT } from "./shared.ts";
 
 const PATIENCE_MILLIS = 240_000;
 
 /** The built command is on its PATH as `kubectl-nodemix`, and no cluster can be found. */
 export async function openTerminal({ columns = 80, rows = 24, cwd = ROOT } = {}) {
   const folder = mkdtempSync(join(tmpdir(), "nodemix-tmux-"));
-  symlinkSync(join(ROOT, "packages/cli/dist/kubectl-nodemix.js"), join(folder, "kubectl-nodemix"));
+  symlinkSync(BIN, join(folder, "kubectl-nodemix"));
   const env = {
     PATH: [folder, dirname(process.execPath), process.env.PATH].join(delimiter),
     HOME: folder,
