@@ -33,6 +33,23 @@ test("prints findings in each format, and exits with 1", async () => {
   expect(github.stdout).toMatch(/^::error file=a%2Cb\.yaml,line=8,col=19,.*::Unknown instance type .*%25/);
 });
 
+test("a project that PowerShell saved gets the findings of the clean one", async () => {
+  const files = {
+    "pools.yaml": eksctl([group("m5.2xlarge", 6)]),
+    "apps.yaml": WEB,
+    ".nodemix.yaml": "types: m5.*\n",
+  };
+  const resultOf = async (save) => {
+    const saved = Object.entries(files).map(([name, text]) => [name, save(text)]);
+    return (await inFolder(Object.fromEntries(saved))("check -o json")).json();
+  };
+  const clean = await resultOf((text) => text);
+  expect(clean.clusters).toMatchObject([{ pods: 12 }]);
+  expect(await resultOf((text) => Buffer.from(`\ufeff${text.replaceAll("\n", "\r\n")}`, "utf16le"))).toEqual(
+    clean,
+  );
+});
+
 test("--fail-on, --max-waste and --budget decide the exit code", async () => {
   const run = inFolder({ "pools.yaml": eksctl([group("m5.2xlarge", 6)]), "apps.yaml": WEB });
   const statusOf = async (flags) => (await run(`check -f . --types m5.* ${flags}`)).status;

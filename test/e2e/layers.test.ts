@@ -3,7 +3,8 @@ import { dirname, join, relative, sep } from "node:path";
 import { expect, test } from "vitest";
 import { ROOT } from "../support/shared.ts";
 
-const SOURCE = join(ROOT, "packages/core/src");
+const PACKAGES = join(ROOT, "packages");
+const SOURCE = join(PACKAGES, "core/src");
 const LAYERS = [
   ["model"],
   ["read", "catalog", "pools", "scheduling", "optimize", "autoscalers", "operate"],
@@ -26,15 +27,23 @@ const LAYERS = [
 const folderOf = (path) => relative(SOURCE, path).split(sep)[0];
 const layerOf = (folder) => LAYERS.findIndex((layer) => layer.includes(folder));
 
-const imports = readdirSync(SOURCE, { recursive: true })
-  .filter((file) => file.endsWith(".ts") && !file.endsWith(".test.ts") && file.includes(sep))
-  .map((file) => join(SOURCE, file))
+const sourcesIn = (folder) =>
+  readdirSync(folder, { recursive: true })
+    .filter((file) => /(?<!\.test)\.tsx?$/.test(file))
+    .map((file) => join(folder, file));
+const targetsOf = (file) =>
+  Array.from(readFileSync(file, "utf8").matchAll(/(?:from |import\()"([^"]+)"/g), ([, target]) => target);
+
+const imports = sourcesIn(SOURCE)
+  .filter((file) => dirname(file) !== SOURCE)
   .flatMap((file) =>
-    Array.from(readFileSync(file, "utf8").matchAll(/(?:from |import\()"(\.[^"]+)"/g), ([, target]) => ({
-      file: relative(SOURCE, file),
-      from: folderOf(file),
-      to: folderOf(join(dirname(file), target)),
-    })),
+    targetsOf(file)
+      .filter((target) => target.startsWith("."))
+      .map((target) => ({
+        file: relative(SOURCE, file),
+        from: folderOf(file),
+        to: folderOf(join(dirname(file), target)),
+      })),
   );
 
 test("imports in the core point down, as docs/architecture.md says", () => {
@@ -58,4 +67,21 @@ test("no folder of the core imports itself by way of others", () => {
 test("the optimizer and the checker share nothing but the model", () => {
   const isolated = imports.filter(({ from }) => from === "optimize" || from === "scheduling");
   expect(isolated.filter(({ from, to }) => to !== from && to !== "model")).toEqual([]);
+});
+
+test.each([
+  ["core", []],
+  ["language-server", ["core"]],
+  ["cli", ["core", "language-server"]],
+  ["vscode", ["language-server"]],
+])("of the other packages, %s imports %j and no more", (name, expected) => {
+  const used = sourcesIn(join(PACKAGES, name, "src")).flatMap((file) =>
+    targetsOf(file).map((target) =>
+      target.startsWith(".")
+        ? relative(PACKAGES, join(dirname(file), target)).split(sep)[0]
+        : /^@nodemix\/([\w-]+)/.exec(target)?.[1],
+    ),
+  );
+  const others = readdirSync(PACKAGES).filter((other) => other !== name && used.includes(other));
+  expect(others.sort()).toEqual(expected);
 });

@@ -91,6 +91,7 @@ describe("counts", () => {
       /input:7: pool main has 30,000 nodes, and the limit is 15,000/,
     ],
     ["jobs", "12.5,3", "12.5,3e9", /input: 3,000,000,001 jobs, and the limit is 200,000/],
+    ["jobs", "12.5,3", "6000000,3", /input: render takes more than 5,256,000 minutes/],
     ["load curves", "60,2", "6000000,2", /input: .*at most 35/],
   ])("%s with %j as %j", async (name, right, wrong, message) => {
     await expect(readWith(readerOf(name), readerOf(name).sample.replace(right, wrong))).rejects.toThrow(

@@ -84,16 +84,21 @@ const damage = (sample) => {
 };
 
 describe.each(READERS)("$name", (reader) => {
+  test("give another result for other numbers, so that an equal result means something", async () => {
+    const other = reader.sample.replace(/(?<![\w.])[234]\b/g, "7");
+    expect(await readWith(reader, other)).not.toEqual(await readWith(reader, reader.sample));
+  });
+
   test.each(FORMS.filter(([, syntaxes]) => syntaxes.test(reader.syntax)))("with %s", async (_, __, save) => {
     expect(save(reader.sample)).not.toEqual(reader.sample);
     expect(await readWith(reader, save(reader.sample))).toEqual(await readWith(reader, reader.sample));
   });
 
-  test("that are damaged give a result, or an error that names the file", async () => {
+  test("that are damaged give a result, or an error that names the file or the Job", async () => {
     const property = fc.asyncProperty(damage(reader.sample), async (text) => {
       await readWith(reader, text).catch((error) => {
         if (!(error instanceof InputError)) throw error;
-        expect(error.message).toMatch(/input\b/);
+        expect(error.message).toMatch(/input\b|^\S+\/Job\//);
       });
     });
     await fc.assert(property, RUNS);

@@ -23,6 +23,12 @@ const cluster = {
   metadata: { name: "shop", region: "us-east-1" },
   managedNodeGroups: [{ name: "main", instanceType: "m5.large", desiredCapacity: 3, labels: { tier: "1" } }],
 };
+const job = (name) => ({
+  apiVersion: "batch/v1",
+  kind: "Job",
+  metadata: { name },
+  spec: { activeDeadlineSeconds: 600, template: web.spec.template },
+});
 const yaml = (...documents) =>
   documents.map((each) => dump(each, { noRefs: true, skipInvalid: true })).join("---\n");
 const json = (value) => `${JSON.stringify(value, null, 4)}\n`;
@@ -70,6 +76,12 @@ export const READERS = [
     syntax: "csv",
     read: (path) => readBatchJobs([path]),
     sample: "name,cpu,memory,minutes,count\nrender,0.5,1.5Gi,12.5,3\nalign,4,8Gi,60,1\n",
+  },
+  {
+    name: "Job manifests",
+    syntax: "objects",
+    read: (path) => readBatchJobs([path]),
+    sample: yaml(job("render"), job("align")),
   },
   {
     name: "load curves",
