@@ -7,19 +7,18 @@ import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { load } from "js-yaml";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { BIN, nodemix, preloading, tempFolder } from "../support/cli.ts";
+import { nodemix, preloading, tempFolder } from "../support/cli.ts";
 import { awayFrom, deployment, listOf, node } from "../support/objects.ts";
-import { EMBEDDED_PRICES } from "../support/shared.ts";
+import { BIN, ISOLATED } from "../support/shared.ts";
 
 const WEB = listOf([deployment("web", { replicas: 6, cpu: "500m" })]);
 const AWS = ["--provider", "aws", "--types", "m6a.*"];
 const advise = (input, ...args) => nodemix(["advise", "-f", "-", ...AWS, ...args], { input });
 
-/** The command as a child process, for tests that meddle with it. */
-function start(args, input = "") {
-  const child = spawn(process.execPath, [BIN, ...args], { env: EMBEDDED_PRICES });
+/** The command as a child process with its stdin left open, for tests that meddle with it. */
+function start(args, env = {}) {
+  const child = spawn(process.execPath, [BIN, ...args], { env: { ...ISOLATED, ...env } });
   onTestFinished(() => child.kill("SIGKILL"));
-  child.stdin.end(input);
   return { child, ended: once(child, "close") };
 }
 
@@ -48,10 +47,11 @@ describe("input", () => {
   });
 
   test("a slow writer is waited for", async () => {
-    const child = spawn(process.execPath, [BIN, "snapshot", "-f", "-"]);
-    child.stdin.write(WEB.slice(0, 10));
-    await sleep(1500);
-    child.stdin.end(WEB.slice(10));
+    const { child } = start(["snapshot", "-f", "-"]);
+    // More than a pipe holds, so the pause begins only once the command is reading.
+    await new Promise((resolve) => child.stdin.write(WEB.slice(0, -1) + " ".repeat(2 ** 20), resolve));
+    await sleep(200);
+    child.stdin.end(WEB.slice(-1));
     expect(JSON.parse(await text(child.stdout)).workloads).toHaveLength(1);
   });
 
@@ -150,37 +150,34 @@ describe("output", () => {
     expect(await ended).toEqual([0, null]);
   });
 
-  test("nor does an editor that leaves the language server", async () => {
+  test("an editor that leaves the language server causes no error", async () => {
     const body = JSON.stringify({
       jsonrpc: "2.0",
       id: 1,
       method: "initialize",
       params: { capabilities: {} },
     });
-    const child = spawn(process.execPath, [BIN, "lsp", "--stdio"]);
-    onTestFinished(() => child.kill("SIGKILL"));
+    const { child, ended } = start(["lsp", "--stdio"]);
     child.stdout.destroy();
     child.stdin.write(`Content-Length: ${body.length}\r\n\r\n${body}`);
-    expect(await Promise.all([text(child.stderr), once(child, "close")])).toEqual(["", [0, null]]);
+    expect(await Promise.all([text(child.stderr), ended])).toEqual(["", [0, null]]);
   });
 
   test.runIf(existsSync("/dev/full"))("a full disk is an error, without a stack", () => {
     const full = openSync("/dev/full", "w");
     const { status, stderr } = spawnSync(process.execPath, [BIN, "prices", "list"], {
       stdio: ["ignore", full, "pipe"],
+      env: ISOLATED,
     });
     closeSync(full);
     expect(status).toBe(2);
     expect(String(stderr)).toMatch(/^error: The result could not be written: ENOSPC.*\n$/);
   });
 
-  test.skipIf(process.platform === "win32")("so is a disk that fills up in the middle of the result", () => {
+  test.skipIf(process.platform === "win32")("a disk that fills up in mid-result is an error", () => {
     const script = 'ulimit -f 1; "$@" > prices.json';
     const args = ["-c", script, "-", process.execPath, BIN, "prices", "list", "-o", "json"];
-    const { status, stderr } = spawnSync("bash", args, {
-      cwd: tempFolder(),
-      env: { ...process.env, ...EMBEDDED_PRICES },
-    });
+    const { status, stderr } = spawnSync("bash", args, { cwd: tempFolder(), env: ISOLATED });
     expect(status).toBe(2);
     expect(String(stderr)).toMatch(/^error: The result could not be written: EFBIG.*\n$/m);
   });
@@ -193,10 +190,11 @@ describe("output", () => {
     });
   });
 
-  test("the result survives a closed stderr", async () => {
-    const { child } = start(["snapshot", "-f", "test/fixtures/every-field.yaml"]);
+  test("a warning to a closed stderr does not cost the result", async () => {
+    const { child, ended } = start(["snapshot", "-f", "test/fixtures/every-field.yaml"]);
     child.stderr.destroy();
     expect(JSON.parse(await text(child.stdout)).kind).toBe("NodemixSnapshot");
+    expect(await ended).toEqual([0, null]);
   });
 });
 
@@ -225,10 +223,15 @@ describe("a long search", () => {
   });
 
   test("ends at Ctrl-C, in silence", async () => {
-    const { child, ended } = start(args, input);
+    const onceSolving = preloading(`import { Worker } from "node:worker_threads";
+      const { postMessage } = Worker.prototype;
+      Worker.prototype.postMessage = function (job) {
+        postMessage.call(this, job);
+        process.kill(process.pid, "SIGINT");
+      };`);
+    const { child, ended } = start(args, onceSolving);
+    child.stdin.end(input);
     const output = Promise.all([text(child.stdout), text(child.stderr)]);
-    await sleep(1000);
-    child.kill("SIGINT");
     expect(await ended).toEqual([null, "SIGINT"]);
     expect(await output).toEqual(["", ""]);
   });

@@ -169,7 +169,7 @@ async function serveMetrics({ api, folder, certificateFile }, cases) {
 }
 
 describe.skipIf(skipsControlPlane())("the HPA model", () => {
-  test("makes the same decisions as kube-controller-manager", { timeout: 300_000 }, async () => {
+  test("makes the same decisions as kube-controller-manager", async () => {
     const rig = await startControlPlane();
     onTestFinished(() => rig.stop());
     const cases = range(CASES).map(randomCase);

@@ -118,6 +118,7 @@ test("a missing catalog is an error on the pool, and leaves no trace once it is 
   await editor.until(() => editor.codes(FILE).includes("no-prices"));
   editor.type(".nodemix.yaml", "");
   await editor.settle(FILE);
+  expect(editor.codes(FILE)).not.toContain("no-prices");
   expect(editor.status()[0].detail).toContain("No workloads were found");
 });
 

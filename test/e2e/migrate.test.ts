@@ -1,9 +1,11 @@
 /** The commands of `advise --steps`, run by a shell against the real API server, scheduler and controllers. */
 import { execFile } from "node:child_process";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { promisify } from "node:util";
 import { range } from "@nodemix/core/model/collections";
 import { describe, expect, test } from "vitest";
-import { nodemix } from "../support/cli.ts";
+import { nodemix, tempFolder } from "../support/cli.ts";
 import { skipsControlPlane, until } from "../support/control-plane.ts";
 import { budget } from "../support/migration.ts";
 import { awayFrom, deployment, spread } from "../support/objects.ts";
@@ -49,10 +51,14 @@ describe.skipIf(skipsControlPlane())("on a real control plane", () => {
     return { advice, ...advice.migration };
   }
 
-  /** `aws` only prints its arguments. */
+  /** Stand-ins hide the clouds' real programs: `aws` only prints its arguments, and the others fail. */
   async function shell(line) {
+    const programs = { aws: `printf '%s\\n' "$@"`, az: "exit 1", gcloud: "exit 1", eksctl: "exit 1" };
+    const folder = tempFolder();
+    for (const [name, script] of Object.entries(programs))
+      writeFileSync(join(folder, name), `#!/bin/sh\n${script}\n`, { mode: 0o755 });
     const env = {
-      PATH: `${process.env.K8S_BIN}:${process.env.PATH}`,
+      PATH: `${folder}:${process.env.K8S_BIN}:${process.env.PATH}`,
       HOME: cluster.plane.folder,
       KUBECONFIG: cluster.plane.kubeconfig,
       MANAGEMENT_CONTEXT: "test",
@@ -61,7 +67,7 @@ describe.skipIf(skipsControlPlane())("on a real control plane", () => {
       SUBNET_A: "a",
       SUBNET_B: "b",
     };
-    const script = `aws() { printf '%s\\n' "$@"; }; sleep() { command sleep 0.2; }; ${line}`;
+    const script = `sleep() { command sleep 0.2; }; ${line}`;
     return (await promisify(execFile)("sh", ["-ec", script], { env })).stdout;
   }
 

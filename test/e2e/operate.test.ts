@@ -170,11 +170,14 @@ describe.skipIf(skipsControlPlane())("operating a cluster", () => {
   });
 
   test("a watch fails when the server goes away, and the data outlasts a restart", async () => {
-    const watch = writer.stream("/api/v1/nodes?watch=1&resourceVersion=0&fieldSelector=metadata.name=old");
+    await rig.api.create(node("lasting"));
+    const watch = writer.stream(
+      "/api/v1/nodes?watch=1&resourceVersion=0&fieldSelector=metadata.name=lasting",
+    );
     await watch.next();
     const ended = expect(watch.next()).rejects.toThrow("Cannot reach the cluster");
     await rig.restartApiServer();
     await ended;
-    expect(await cordon(writer, "old", "test")).toBe(true);
+    expect(await cordon(writer, "lasting", "test")).toBe(true);
   });
 });

@@ -51,6 +51,7 @@ describe.skipIf(!hasShared)("the public data in ../shared", () => {
     expect(result.status).toBe(0);
     const { plan } = result.json();
     const controllers = controllersIn(folder);
+    expect(controllers).not.toEqual([]);
 
     for (const { id, replicas } of controllers.filter(({ isDaemon }) => !isDaemon)) {
       expect(sum(plan.nodes.map(({ pods }) => pods[id] ?? 0)), id).toBe(replicas);

@@ -71,7 +71,7 @@ describe.skipIf(skipsChromium())("in Chromium", () => {
   let browser = null;
   beforeAll(async () => {
     browser = await launchChromium();
-  }, 120_000);
+  });
   afterAll(() => browser?.close());
 
   /** Fails on any request, error or dialog, on active content, and on a page that is wider than a phone. */

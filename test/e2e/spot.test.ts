@@ -221,7 +221,12 @@ describe.skipIf(skipsControlPlane())("spot run", () => {
   test("replaces two at once if told to, and uncordons those whose successors never come", async () => {
     await Promise.all([addNode("left", 10), addNode("right", 10)]);
     const { status, stdout } = await run("--apply", "--successor-timeout", "1s", "--parallel", "2");
-    expect(stdout.lastIndexOf("draining")).toBeLessThan(stdout.indexOf("failed"));
+    expect(stdout.match(/(draining|failed)(?= (left|right))/g)).toEqual([
+      "draining",
+      "draining",
+      "failed",
+      "failed",
+    ]);
     expect([status, stdout, await marks()]).toEqual([
       1,
       expect.stringContaining("No successor was Ready"),

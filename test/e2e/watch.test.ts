@@ -115,10 +115,10 @@ describe.skipIf(skipsControlPlane())("on a real control plane", () => {
         plan: { hourlyCost: 0.8 },
       });
 
-      const restarted = plane.restartApiServer();
-      await run.logs("Waiting for it to come back");
-      expect([(await run.get("/readyz")).status, (await run.get("/healthz")).status]).toEqual([503, 200]);
-      await restarted;
+      await plane.restartApiServer(async () => {
+        await run.logs("Waiting for it to come back");
+        expect([(await run.get("/readyz")).status, (await run.get("/healthz")).status]).toEqual([503, 200]);
+      });
       await until("the change to go through", () => api.patch(web(8)).catch(() => false));
       const held = await run.advises(({ watch }) => watch.rival);
       expect(held).toMatchObject({
@@ -184,8 +184,8 @@ describe.skipIf(skipsControlPlane())("on a real control plane", () => {
       }
       expect((await reasons()).sort()).toEqual(steps.sort());
       expect((await api.get(nodePool("apps"))).spec.template.spec.requirements[0].values).toEqual(["new"]);
-      for (const { metadata } of await api.list(KARPENTER, "NodeClaim"))
-        expect(metadata.annotations ?? {}).toEqual({});
+      const claims = await api.list(KARPENTER, "NodeClaim");
+      expect(claims.map(({ metadata }) => metadata.annotations ?? {})).toEqual([{}, {}]);
     });
 
     test("killed while it waits for a machine, a standby takes the Lease and goes on without adding it twice", async () => {

@@ -47,10 +47,11 @@ describe.each(CASES)("$command", ({ command, edited, others }) => {
     return { status, stderr, changed };
   }
 
-  test("writes every file despite Ctrl-C between two of them", async () => {
-    const { changed, stderr } = await changedUnder(
-      after("renameSync", 'process.kill(process.pid, "SIGINT")'),
-    );
+  test("writes every file despite Ctrl-C, SIGTERM and a hangup between two of them", async () => {
+    const fault = `fs.writeSync(2, "Signalled\\n");
+      for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.kill(process.pid, signal);`;
+    const { changed, stderr } = await changedUnder(after("renameSync", fault));
+    expect(stderr).toContain("Signalled");
     expect(changed).toEqual(["a.yaml", "b.yaml"]);
     expect(stderr).toContain("Edited b.yaml");
   });

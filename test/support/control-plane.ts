@@ -116,12 +116,12 @@ class Rig {
     return (await promisify(execFile)(programPath("kubectl"), args, options)).stdout;
   }
 
-  /** Kills kube-apiserver and starts it again, with the same data and port. */
-  async restartApiServer() {
+  /** Kills kube-apiserver and, after `whileDown`, starts it again with the same data and port. */
+  async restartApiServer(whileDown = async () => {}) {
     const child = this.#children.get("kube-apiserver");
     child.kill("SIGKILL");
     await once(child, "exit");
-    await this.#launchApiServer();
+    await whileDown().finally(() => this.#launchApiServer());
   }
 
   /** The file with all that a program has printed. */

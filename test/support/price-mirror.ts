@@ -93,14 +93,14 @@ export const azureRow = (size, retailPrice, extra = {}) => ({
   ...extra,
 });
 
-/** Pages the rows as the API does, with links to its own host and a `$top` that it would refuse. */
+/** Pages the rows as the API does, with links to another host than the mirror and a `$top` that it would refuse. */
 export const azurePages =
   (rows, size = 1000) =>
   ({ searchParams }, response) => {
     if (searchParams.has("$top")) return response.writeHead(400).end();
     const skip = Number(searchParams.get("$skip"));
     const Items = rows.slice(skip, skip + size);
-    const link = `https://prices.azure.com:443${AZURE_PRICES}?api-version=1&$top=-980&$skip=${skip + size}`;
+    const link = `https://vendor.invalid:443${AZURE_PRICES}?api-version=1&$top=-980&$skip=${skip + size}`;
     return { Items, Count: Items.length, NextPageLink: skip + size < rows.length ? link : null };
   };
 
