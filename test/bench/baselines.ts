@@ -6,6 +6,7 @@ import { snapshotOf } from "../support/objects.ts";
 import { benchOf, deviation, everyRun, recordedSetups, simulate } from "../support/recorded-runs.ts";
 import { EMBEDDED_PRICES, hasShared } from "../support/shared.ts";
 import { services } from "./cases.ts";
+import { timed } from "./measure.ts";
 
 const row = (...cells) => console.log(`| ${cells.join(" | ")} |`);
 const nodes = (list) => list.map(({ count, instanceType }) => `${count} ${instanceType}`).join(", ");
@@ -54,11 +55,10 @@ for (const [pods, workloads] of [
   [150_000, 2000],
 ]) {
   const bench = benchOf(snapshotOf(services({ pods, workloads })), catalog);
-  const times = [clusterAutoscalerBaseline, karpenterBaseline].map((baselineOf) => {
-    const before = process.cpuUsage();
-    const { settled } = baselineOf(bench, [], []);
-    const { user, system } = process.cpuUsage(before);
-    return `${((user + system) / 1e6).toFixed(1)} s${settled ? "" : ", not yet settled"}`;
-  });
+  const times = [];
+  for (const baselineOf of [clusterAutoscalerBaseline, karpenterBaseline]) {
+    const { result, seconds } = await timed(() => baselineOf(bench, [], []));
+    times.push(`${seconds.toFixed(1)} s${result.settled ? "" : ", not yet settled"}`);
+  }
   row(pods.toLocaleString("en-US"), workloads.toLocaleString("en-US"), ...times);
 }

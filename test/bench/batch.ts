@@ -2,7 +2,7 @@
  * Runs `batch` on each case, and prints a Markdown table with three other methods beside it. Arguments narrow the
  * run to the rows that match all of them as patterns: `npm run bench:batch -- '^50 ' Alibaba`. SEED varies the jobs.
  */
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { loadCatalog, readBatchJobs } from "@nodemix/core";
@@ -11,9 +11,9 @@ import { problemOf } from "@nodemix/core/batch/solve/problem";
 import { range, sortBy } from "@nodemix/core/model/collections";
 import { pick, seededRandom, shuffled } from "@nodemix/core/model/random";
 import { amountOf, resourceNames } from "@nodemix/core/model/resources";
-import { parse } from "csv-parse/sync";
 import { hasShared, shared } from "../support/shared.ts";
 import { firstFitDecreasing, matchOnCpu, textbookModel } from "./batch-rivals.ts";
+import { alibabaPods } from "./cases.ts";
 import { measured, printRow } from "./measure.ts";
 
 const TEXTBOOK_SECONDS = 30;
@@ -52,13 +52,10 @@ const JOBS = {
     ]),
   /** The pods that ran, with whole GPUs of any model. They are fewer than 10,000, so some come twice. */
   Alibaba: (count, random) => {
-    const rows = parse(readFileSync(shared("public/alibaba-gpu-v2023/openb_pod_list_default.csv")), {
-      columns: true,
-    });
     const minutesOf = (row) =>
       row.scheduled_time === "" ? 0 : (row.deletion_time - row.scheduled_time) / 60;
     const ran = shuffled(
-      rows.filter((row) => minutesOf(row) > 0),
+      alibabaPods().filter((row) => minutesOf(row) > 0),
       random,
     );
     return range(count).map((index) => {

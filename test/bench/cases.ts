@@ -37,12 +37,13 @@ export function sharedServices(pods) {
   return JSON.parse(readFileSync(shared(`bench/services-${pods}.json`), "utf8")).items;
 }
 
-/** Every pod of Alibaba's 2023 GPU trace at once, with whole GPUs of any model. */
+/** The rows of Alibaba's 2023 GPU trace. */
+export const alibabaPods = () =>
+  parse(readFileSync(shared("public/alibaba-gpu-v2023/openb_pod_list_default.csv")), { columns: true });
+
+/** Every pod of that trace at once, with whole GPUs of any model. */
 export function alibabaGpu() {
-  const rows = parse(readFileSync(shared("public/alibaba-gpu-v2023/openb_pod_list_default.csv")), {
-    columns: true,
-  });
-  const shapes = groupBy(rows, (row) => [row.cpu_milli, row.memory_mib, row.num_gpu].join("-"));
+  const shapes = groupBy(alibabaPods(), (row) => [row.cpu_milli, row.memory_mib, row.num_gpu].join("-"));
   return Array.from(shapes, ([name, [{ cpu_milli, memory_mib, num_gpu }, ...others]]) =>
     deployment(`shape-${name}`, {
       replicas: 1 + others.length,

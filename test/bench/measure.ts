@@ -28,6 +28,14 @@ export function measured(args, stdin = "ignore") {
   };
 }
 
+/** The result of some work in this process, and the CPU seconds that it took. */
+export async function timed(work) {
+  const before = process.cpuUsage();
+  const result = await work();
+  const { user, system } = process.cpuUsage(before);
+  return { result, seconds: (user + system) / 1e6 };
+}
+
 export function printRow(cells) {
   console.log(`| ${cells.join(" | ")} |`);
 }

@@ -3,6 +3,7 @@ import { advise, loadCatalog, planMigration } from "@nodemix/core";
 import { range, sumOf } from "@nodemix/core/model/collections";
 import { node, snapshotOf } from "../support/objects.ts";
 import { services } from "./cases.ts";
+import { timed } from "./measure.ts";
 
 const TODAY = { type: "m5.4xlarge", cpu: "15890m", memory: "58Gi", pods: 234 };
 const FILL = 0.55;
@@ -11,7 +12,7 @@ const sizes = process.argv.length > 2 ? process.argv.slice(2).map(Number) : [200
 const rows = [];
 for (const pods of sizes) {
   const workloads = services({ pods, workloads: Math.ceil(pods / 12) });
-  const demand = await snapshotOf(workloads);
+  const demand = snapshotOf(workloads);
   const requested = (name) => sumOf(demand.workloads, ({ replicas, pod }) => replicas * pod.requests[name]);
   const count = Math.ceil(
     Math.max(requested("cpuMillis") / 15_890, requested("memoryBytes") / (58 * 2 ** 30)) / FILL,
@@ -20,16 +21,13 @@ for (const pods of sizes) {
   const nodes = range(count).map((n) =>
     node(`node-${n}`, { ...TODAY, labels, zone: `us-east-1${"abc"[n % 3]}` }),
   );
-  const snapshot = await snapshotOf(workloads, nodes);
+  const snapshot = snapshotOf(workloads, nodes);
   const catalog = await loadCatalog({ provider: "aws", nodes: snapshot.nodes });
   const advice = await advise(snapshot, catalog, { baselines: [] });
 
   for (const maxChanges of [undefined, Math.max(4, Math.round(count / 50))]) {
-    const before = process.cpuUsage();
-    const { stages, hourlySaving, blockers, orders } = planMigration(snapshot, catalog, advice, {
-      maxChanges,
-    });
-    const { user, system } = process.cpuUsage(before);
+    const { result, seconds } = await timed(() => planMigration(snapshot, catalog, advice, { maxChanges }));
+    const { stages, hourlySaving, blockers, orders } = result;
     rows.push({
       pods,
       nodes: `${count} to ${advice.plan.nodes.length}`,
@@ -39,7 +37,7 @@ for (const pods of sizes) {
       "blocked nodes": new Set(blockers.flatMap((blocker) => blocker.nodes)).size,
       "evictions per pod": (sumOf(stages, ({ podsMoved }) => podsMoved) / pods).toFixed(2),
       "runs held": `${orders?.held} of ${orders?.tried}`,
-      "CPU s": ((user + system) / 1e6).toFixed(1),
+      "CPU s": seconds.toFixed(1),
     });
   }
 }

@@ -3,6 +3,7 @@ import { advise, loadCatalog } from "@nodemix/core";
 import { REPORT_FORMATS, renderReport } from "../../packages/cli/src/report/render.ts";
 import { snapshotOf } from "../support/objects.ts";
 import { services } from "./cases.ts";
+import { timed } from "./measure.ts";
 
 const objects = services({ pods: 150_000, workloads: 2000 });
 for (const [index, { metadata }] of objects.entries()) metadata.namespace = `team-${index % 200}`;
@@ -17,8 +18,8 @@ const advice = await advise(snapshotOf(objects), catalog, {
 console.log(`${advice.demand.pods} pods on ${advice.plan.nodes.length} nodes\n`);
 console.log("| Format | Bytes | CPU seconds |\n| --- | --: | --: |");
 for (const format of REPORT_FORMATS) {
-  const before = process.cpuUsage();
-  const bytes = Buffer.byteLength(await renderReport({ advice }, format));
-  const { user, system } = process.cpuUsage(before);
-  console.log(`| ${format} | ${bytes.toLocaleString("en-US")} | ${((user + system) / 1e6).toFixed(1)} |`);
+  const { result: bytes, seconds } = await timed(async () =>
+    Buffer.byteLength(await renderReport({ advice }, format)),
+  );
+  console.log(`| ${format} | ${bytes.toLocaleString("en-US")} | ${seconds.toFixed(1)} |`);
 }

@@ -6,6 +6,7 @@ import { snapshotOf } from "../support/objects.ts";
 import { ROOT } from "../support/shared.ts";
 import { hpa } from "../support/usage.ts";
 import { services } from "./cases.ts";
+import { timed } from "./measure.ts";
 
 const [daemon, ...workloads] = services({ pods: 1000, workloads: 100 });
 const scalers = workloads.map(({ metadata, spec }) => hpa(metadata.name, { maxReplicas: 3 * spec.replicas }));
@@ -18,14 +19,12 @@ console.log("| Autoscaler | Run | USD | Pending pod-minutes | Evictions |\n| ---
 for (const labels of [{}, { "karpenter.sh/nodepool": "default" }]) {
   const nodes = nodeObjects(today.plan).items;
   for (const { metadata } of nodes) Object.assign(metadata.labels, labels);
-  const before = process.cpuUsage();
-  const { runs } = await simulate(snapshotOf(daemon, workloads, scalers, nodes), catalog, curve, {
-    interpolate: true,
-  });
-  const { user, system } = process.cpuUsage(before);
-  for (const { autoscaler, name, totalCost, pendingPodMinutes, evictions } of runs)
+  const { result, seconds } = await timed(() =>
+    simulate(snapshotOf(daemon, workloads, scalers, nodes), catalog, curve, { interpolate: true }),
+  );
+  for (const { autoscaler, name, totalCost, pendingPodMinutes, evictions } of result.runs)
     console.log(
       `| ${autoscaler} | ${name} | ${totalCost.toFixed(0)} | ${pendingPodMinutes} | ${evictions} |`,
     );
-  console.error(`${((user + system) / 1e6).toFixed(0)} CPU seconds, with the plan`);
+  console.error(`${seconds.toFixed(0)} CPU seconds, with the plan`);
 }

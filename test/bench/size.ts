@@ -6,6 +6,7 @@ import { settingOf } from "@nodemix/core/size/setting";
 import { snapshotOf } from "../support/objects.ts";
 import { hasShared, shared } from "../support/shared.ts";
 import { sharedServices } from "./cases.ts";
+import { timed } from "./measure.ts";
 
 const row = (...cells) => console.log(`| ${cells.join(" | ")} |`);
 const heading = (...cells) => {
@@ -15,13 +16,6 @@ const heading = (...cells) => {
 };
 const percent = (share) => `${(100 * share).toFixed(1)}%`;
 const catalogOf = (provider) => loadCatalog({ files: [shared(`catalogs/${provider}.csv`)], provider });
-
-async function timed(work) {
-  const before = process.cpuUsage();
-  const result = await work();
-  const { user, system } = process.cpuUsage(before);
-  return { result, seconds: (user + system) / 1e6 };
-}
 
 const GENERAL = [
   "Standard_D2s_v5",
