@@ -81,7 +81,8 @@ export class Fitter {
     if (space.question)
       return searchUnderTerms(this.context, { space, judge, effort, floor: enough }, space.question);
     return searchFit(this.context, { space, judge, effort, floor: enough }, [
-      ...uniformStarts(space, start),
+      // A search that can afford many orders finds its own way to a single type.
+      ...(judge.isSparse ? uniformStarts(space, start) : []),
       ...roomyStarts(space, start),
       start,
     ]);

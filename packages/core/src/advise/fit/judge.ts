@@ -30,10 +30,13 @@ export class Judge {
     readonly orderCount: number,
     private readonly witness?: Trial,
   ) {
-    const isSparse = trial.ordering === "sampled" && orderCount < ENOUGH_ORDERS;
-    this.#seeds = isSparse
+    this.#seeds = this.isSparse
       ? [...trial.awkwardSeeds(), ...range(orderCount).map((seed) => seed + 1)].slice(0, orderCount)
       : range(orderCount);
+  }
+
+  get isSparse(): boolean {
+    return this.trial.ordering === "sampled" && this.orderCount < ENOUGH_ORDERS;
   }
 
   get steps(): number {
