@@ -29,7 +29,8 @@ const MAX_PROMISED_PODS = 24;
 const PROMISED_STEPS = 200_000_000;
 /** The costly stages are only worth their time above this gap. */
 const DEEP_GAP = 0.006;
-const PROPOSAL_GAP = 0.01;
+/** The MIP takes seconds. Nearer to the bound than this it mostly proves the packing that it was given. */
+const PROPOSAL_GAP = 0.03;
 /** A packing that is only a start, or one of many, does without the MIP. */
 const PROPOSAL_EFFORT = 0.5;
 
@@ -136,11 +137,8 @@ class Search {
   /** Listing goes by a few cuts, which miss what dedicated pools and a limit on types do to a small fleet. */
   proposeFleets(): void {
     const { context, problem, best } = this;
-    if (
-      this.#isOpen(PROPOSAL_GAP) &&
-      best.nodes.length <= MAX_LISTED_NODES &&
-      context.effort >= PROPOSAL_EFFORT
-    )
+    const isWorthIt = this.#isOpen(0) && (this.#isPromised || !best.isWithin(PROPOSAL_GAP));
+    if (isWorthIt && best.nodes.length <= MAX_LISTED_NODES && context.effort >= PROPOSAL_EFFORT)
       best.update(improveByProposals(context, problem, best.nodes));
   }
 
