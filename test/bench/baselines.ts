@@ -6,13 +6,12 @@ import { snapshotOf } from "../support/objects.ts";
 import { benchOf, deviation, everyRun, recordedSetups, simulate } from "../support/recorded-runs.ts";
 import { EMBEDDED_PRICES, hasShared } from "../support/shared.ts";
 import { services } from "./cases.ts";
-import { timed } from "./measure.ts";
+import { printRow, timed } from "./measure.ts";
 
-const row = (...cells) => console.log(`| ${cells.join(" | ")} |`);
 const nodes = (list) => list.map(({ count, instanceType }) => `${count} ${instanceType}`).join(", ");
 
 if (hasShared) {
-  row(
+  printRow(
     "Case",
     "Autoscaler",
     "Choices",
@@ -23,14 +22,14 @@ if (hasShared) {
     "Outside the range",
     "Ours, 21 seeds",
   );
-  row("---", "---", "---", "---", "---", "--:", "--:", "--:", "--:");
+  printRow("---", "---", "---", "---", "---", "--:", "--:", "--:", "--:");
   for (const setup of recordedSetups()) {
     const { name, autoscaler, choices, least, most, isSettled, runs, firstScaleUp } = setup;
     const ours = await simulate(setup);
     const range = least === most ? least.toFixed(2) : `${least.toFixed(2)} to ${most.toFixed(2)}`;
     const costs = await everyRun(setup, 21);
     const off = 100 * deviation(setup, ours.hourlyCost);
-    row(
+    printRow(
       name,
       autoscaler,
       choices,
@@ -45,8 +44,8 @@ if (hasShared) {
 } else console.log("Skipped: the recorded runs in ../shared/bench are absent.");
 
 console.log();
-row("Pods", "Workloads", "Cluster Autoscaler", "Karpenter");
-row("--:", "--:", "--:", "--:");
+printRow("Pods", "Workloads", "Cluster Autoscaler", "Karpenter");
+printRow("--:", "--:", "--:", "--:");
 Object.assign(process.env, EMBEDDED_PRICES);
 const catalog = await loadCatalog({ provider: "aws" });
 for (const [pods, workloads] of [
@@ -60,5 +59,5 @@ for (const [pods, workloads] of [
     const { result, seconds } = await timed(() => baselineOf(bench, [], []));
     times.push(`${seconds.toFixed(1)} s${result.settled ? "" : ", not yet settled"}`);
   }
-  row(pods.toLocaleString("en-US"), workloads.toLocaleString("en-US"), ...times);
+  printRow(pods.toLocaleString("en-US"), workloads.toLocaleString("en-US"), ...times);
 }

@@ -1,6 +1,9 @@
 import { spawnSync } from "node:child_process";
 import { BIN, EMBEDDED_PRICES } from "../support/shared.ts";
 
+// No benchmark depends on the prices that this machine has cached.
+Object.assign(process.env, EMBEDDED_PRICES);
+
 /** Makes the measured process report its own use of CPU and memory, workers included. */
 const REPORT_USAGE = `data:text/javascript,
   import { writeSync } from "node:fs"; import { isMainThread } from "node:worker_threads";
@@ -14,7 +17,6 @@ export function measured(args, stdin = "ignore") {
     ["--import", REPORT_USAGE, BIN, ...args, "-o", "json"],
     {
       stdio: [stdin, "pipe", "pipe", "pipe"],
-      env: { ...process.env, ...EMBEDDED_PRICES },
       encoding: "utf8",
       maxBuffer: 2 ** 30,
     },
@@ -36,6 +38,7 @@ export async function timed(work) {
   return { result, seconds: (user + system) / 1e6 };
 }
 
-export function printRow(cells) {
-  console.log(`| ${cells.join(" | ")} |`);
+/** A row of a Markdown table, from cells or lists of them. */
+export function printRow(...cells) {
+  console.log(`| ${cells.flat().join(" | ")} |`);
 }

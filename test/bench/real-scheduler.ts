@@ -9,6 +9,7 @@ import { nodeObjects } from "@nodemix/core";
 import { groupBy, maxOf, range, sumOf } from "@nodemix/core/model/collections";
 import { runOnRealScheduler } from "../support/real-run.ts";
 import { BIN, EMBEDDED_PRICES, hasShared, shared } from "../support/shared.ts";
+import { printRow } from "./measure.ts";
 
 const { values: options } = parseArgs({
   options: {
@@ -44,7 +45,6 @@ function describeRun({ pods, pending, preempted }) {
   return `${pods.length} pods, ${preempted} preempted, ${pending.length} Pending${stranded.join("")}`;
 }
 
-const printRow = (...cells) => console.log(`| ${cells.join(" | ")} |`);
 const hasHeld = ({ pending }) => pending === 0;
 const columns = [
   "Case",

@@ -6,13 +6,12 @@ import { settingOf } from "@nodemix/core/size/setting";
 import { snapshotOf } from "../support/objects.ts";
 import { hasShared, shared } from "../support/shared.ts";
 import { sharedServices } from "./cases.ts";
-import { timed } from "./measure.ts";
+import { printRow, timed } from "./measure.ts";
 
-const row = (...cells) => console.log(`| ${cells.join(" | ")} |`);
 const heading = (...cells) => {
   console.log();
-  row(...cells);
-  row("---", ...cells.slice(1).map(() => "--:"));
+  printRow(...cells);
+  printRow("---", ...cells.slice(1).map(() => "--:"));
 };
 const percent = (share) => `${(100 * share).toFixed(1)}%`;
 const catalogOf = (provider) => loadCatalog({ files: [shared(`catalogs/${provider}.csv`)], provider });
@@ -93,7 +92,7 @@ async function scenarios() {
       if (pendingPods > 0) throw new Error(`${name}: the autoscaler left ${pendingPods} pods Pending`);
       return fleetOf(setting, counts);
     });
-    row(
+    printRow(
       name,
       plan.hourlyCost.toFixed(4),
       relaxed.plan.hourlyCost.toFixed(4),
@@ -145,7 +144,7 @@ async function speed(providers) {
         `${seconds.toFixed(2)}${(result.relaxation?.exact ?? result.plan).isOptimal ? "" : ", not proven"}`,
       );
     }
-    row(name, ...cells);
+    printRow(name, ...cells);
   }
 }
 
@@ -153,7 +152,7 @@ async function fronts() {
   const catalogs = await Promise.all(["aws", "azure", "gcp"].map((provider) => loadCatalog({ provider })));
   const { result, seconds } = await timed(() => tradeoffs(snapshotOf(sharedServices(1000)), catalogs));
   heading("`tradeoffs`", "Points", "CPU seconds");
-  row("services-1000", result.points.length, seconds.toFixed(1));
+  printRow("services-1000", result.points.length, seconds.toFixed(1));
 }
 
 const PARTS = {
