@@ -68,13 +68,14 @@ export async function explore(
   const keepPoint = (point: Point): number => candidates.push(point);
   // The second half has the plans of more nodes, which take as long as all the others.
   const [doesFirst, doesSecond] = [hooks.half !== 1, hooks.half !== 0];
-  if (doesFirst) for (const points of [typePoints, changePoints]) await collect(points(subject), keepPoint);
-  if (doesSecond) await collect(headroomPoints(subject), keepPoint);
-  if (doesFirst)
+  if (doesFirst) {
+    for (const points of [typePoints, changePoints, headroomPoints])
+      await collect(points(subject), keepPoint);
     await collect(subject.acrossProviders(), ({ alone, plan, flags }) => {
       if (alone) providers.push({ ...alone, hourlyCost: plan?.hourlyCost ?? null });
       if (plan) keepPoint(pointOf("providers", plan.providers, flags, plan));
     });
+  }
   if (doesSecond) await collect(demandPoints(subject), (point) => demand.push(point));
   if (doesFirst) {
     await collect(gridSearch, (soFar) => (searched = soFar));
@@ -84,11 +85,8 @@ export async function explore(
 }
 
 export function joinHalves([first, second]: Tradeoffs[]): Tradeoffs {
-  const pointsOf = (front: Point["front"]): Point[] =>
-    (front === "headroom" ? second : first).points.filter((point) => point.front === front);
   return {
     ...first,
-    points: [...FRONTS, "grid" as const].flatMap(pointsOf),
     sensitivity: { ...first.sensitivity, demand: second.sensitivity.demand },
     timedOut: first.timedOut || second.timedOut,
     warnings: (second.timedOut ? second : first).warnings,
