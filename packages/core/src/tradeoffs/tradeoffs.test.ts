@@ -65,7 +65,7 @@ describe("for totals", async () => {
 
   test("two halves of the work make the whole", async () => {
     const halves = await Promise.all([0, 1].map((half) => totalsTradeoffs(catalogs, options, { half })));
-    expect([front(halves[0], "headroom"), front(halves[1], "changes")]).toEqual([[], []]);
+    expect([halves[0].sensitivity.demand, front(halves[1], "headroom")]).toEqual([[], []]);
     expect(joinHalves(halves)).toEqual(result);
   });
 
