@@ -4,7 +4,15 @@ import { planEdits } from "@nodemix/core/pools/plan-edits";
 import { readPools, withPoolFiles } from "@nodemix/core/pools/read";
 import { applyEdits } from "@nodemix/core/pools/text/changes";
 import { stringify } from "yaml";
-import { snapshotOf } from "./objects.ts";
+import { catalogOf, deployment, snapshotOf } from "./objects.ts";
+
+const rows = [
+  ["m5.2xlarge", 8, 32, 0.5],
+  ["c6a.large", 2, 4, 0.07],
+  ["r6a.large", 2, 16, 0.11],
+];
+export const catalog = { ...catalogOf(...rows), provider: "aws", region: "us-east-1" };
+export const web = deployment("web", { replicas: 4, cpu: "1900m", memory: "1Gi" });
 
 export const file = (text, name = "pools.yaml") => ({ name, text });
 export const fileOf = (...objects) => file(objects.map((object) => stringify(object)).join("---\n"));

@@ -1,10 +1,11 @@
 import type { Warning } from "@nodemix/core";
 import { refreshCommand } from "@nodemix/core/catalog/places";
 import { type Comparison, podsLeftOut, type Side } from "@nodemix/core/compare/compare";
-import { sumOf, unique } from "@nodemix/core/model/collections";
+import { unique } from "@nodemix/core/model/collections";
 import { cpuText, typeText } from "@nodemix/core/model/figures";
 import { formatBytes } from "@nodemix/core/model/quantity";
 import { listOf, plural } from "@nodemix/core/model/text";
+import { nodeCountOf } from "./fleets.ts";
 import { hanging, joinSections, monthly, percent, table } from "./text.ts";
 
 export function renderComparison(comparison: Comparison, isWide: boolean): string {
@@ -54,7 +55,7 @@ function sidesTable({ sides, unpriced }: Comparison): string[] {
     monthly(side.hourlyCost),
     against(side),
     monthly(side.lowerBound),
-    String(sumOf(side.pools, ({ count }) => count)),
+    String(nodeCountOf(side.pools)),
     `${percent(side.overhead.cpu)}, ${percent(side.overhead.memory)}`,
     side.date,
     listOf(unique(side.pools.map(({ instanceType }) => instanceType)), 3),

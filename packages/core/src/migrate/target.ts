@@ -1,9 +1,10 @@
 /** The difference between today's nodes and the plan's: which stay, which leave, and which are new. */
+
 import type { Plan, Pool } from "../advise/advice.ts";
-import { getOrCreate, groupBy, increment, maxOf, sortBy, sumOf } from "../model/collections.ts";
+import { getOrCreate, groupBy, increment, maxOf, sortBy, sumOf, tally } from "../model/collections.ts";
 import { isLeaving, zoneOf } from "../model/node.ts";
 import { addResources, noResources, type Resources } from "../model/resources.ts";
-import { CPU, MEMORY } from "../scheduling/roster.ts";
+import { sharesIn } from "../scheduling/arrivals.ts";
 import type { Groups, NewNode } from "./groups.ts";
 import type { Start } from "./start.ts";
 
@@ -127,9 +128,7 @@ class ZoneCounts {
 
 /** By their largest pod, and then by their load. */
 function byDifficulty({ roster, today }: Start): number[] {
-  const [cpu, memory] = [CPU, MEMORY].map((r) => sumOf(roster.regular, (w) => roster.sizes[w][r]) || 1);
-  const sizeOf = (w: number): number =>
-    Math.max(roster.sizes[w][CPU] / cpu, roster.sizes[w][MEMORY] / memory);
+  const sizeOf = sharesIn(roster, tally(roster.regular));
   const byLoad = sortBy(today.keys(), (n) => -sumOf(today[n].pods, ([w, count]) => count * sizeOf(w)));
   return sortBy(byLoad, (n) => -maxOf(today[n].pods.keys(), sizeOf));
 }

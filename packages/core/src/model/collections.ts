@@ -23,6 +23,13 @@ export function tally<T>(items: Iterable<T>): Map<T, number> {
   return counts;
 }
 
+/** Never fewer than none. */
+export function countsLess<K>(counts: Map<K, number>, others: Map<K, number>): Map<K, number> {
+  const rest = new Map(counts);
+  for (const [key, count] of others) increment(rest, key, -Math.min(count, rest.get(key) ?? 0));
+  return rest;
+}
+
 /** The sum of a map's counts. */
 export function totalOf(counts: Map<unknown, number>): number {
   return sumOf(counts.values(), Number);

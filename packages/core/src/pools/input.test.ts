@@ -3,30 +3,10 @@ import { join } from "node:path";
 import { Readable } from "node:stream";
 import { describe, expect, test } from "vitest";
 import { tempFolder } from "../../../../test/support/cli.ts";
-import { deployment } from "../../../../test/support/objects.ts";
+import { json, namesIn, parse, WEB } from "../../../../test/support/manifests.ts";
 import { eksctl } from "../../../../test/support/pools.ts";
-import { parseManifests } from "../read/manifests.ts";
 import { snapshotDocument } from "../read/snapshot-file.ts";
 import { readManifests } from "./input.ts";
-
-const WEB = `apiVersion: apps/v1
-kind: Deployment
-metadata:
-  name: web
-spec:
-  replicas: 2
-  template:
-    spec:
-      containers:
-        - name: app
-          resources:
-            requests:
-              cpu: 500m
-              memory: 1Gi
-`;
-const parse = (text) => parseManifests([{ name: "app.yaml", text }]);
-const namesIn = ({ workloads }) => workloads.map(({ name }) => name);
-const json = (name) => JSON.stringify(deployment(name), null, 2);
 
 test("a folder is read to any depth, without hidden folders, and a loop of links ends", async () => {
   const folder = tempFolder({

@@ -1,17 +1,19 @@
 import { describe, expect, it } from "vitest";
-import { catalogOf, deployment, spread } from "../../../../test/support/objects.ts";
-import { eksctl, fileOf, karpenter, object, planned, tally } from "../../../../test/support/pools.ts";
+import { deployment, spread } from "../../../../test/support/objects.ts";
+import {
+  catalog,
+  eksctl,
+  fileOf,
+  karpenter,
+  object,
+  planned,
+  tally,
+  web,
+} from "../../../../test/support/pools.ts";
 import { planEdits } from "./plan-edits.ts";
 import { readPools } from "./read.ts";
 import { applyEdits } from "./text/changes.ts";
 
-const rows = [
-  ["m5.2xlarge", 8, 32, 0.5],
-  ["c6a.large", 2, 4, 0.07],
-  ["r6a.large", 2, 16, 0.11],
-];
-const catalog = { ...catalogOf(...rows), provider: "aws", region: "us-east-1" };
-const web = deployment("web", { replicas: 4, cpu: "1900m", memory: "1Gi" });
 const cache = deployment("cache", { replicas: 2, cpu: "1900m", memory: "12Gi" });
 /** Where a test is about the text, and wants the plan to be obvious. */
 const PACKED = { fit: "packed" };

@@ -1,15 +1,8 @@
 import { describe, expect, it } from "vitest";
-import { catalogOf, deployment, node, snapshotOf } from "../../../../test/support/objects.ts";
-import { eksctl, file, planned, tally } from "../../../../test/support/pools.ts";
+import { deployment, node, snapshotOf } from "../../../../test/support/objects.ts";
+import { catalog, eksctl, file, planned, tally, web } from "../../../../test/support/pools.ts";
 import { withPoolFiles } from "./read.ts";
 
-const rows = [
-  ["m5.2xlarge", 8, 32, 0.5],
-  ["c6a.large", 2, 4, 0.07],
-  ["r6a.large", 2, 16, 0.11],
-];
-const catalog = { ...catalogOf(...rows), provider: "aws", region: "us-east-1" };
-const web = deployment("web", { replicas: 4, cpu: "1900m", memory: "1Gi" });
 const BIG = "instanceType: m5.2xlarge\n  desiredCapacity: 3\n  minSize: 1\n  maxSize: 4";
 const shapes = (pools) => pools.map(({ name, instanceTypes, count }) => [name, ...instanceTypes, count]);
 

@@ -1,4 +1,5 @@
 /** Jobs for `batch`, from CSV files and from Kubernetes Jobs. docs/batch.md describes both. */
+
 import { stat } from "node:fs/promises";
 import type { BatchJob, JobList } from "../model/batch-job.ts";
 import { sumOf } from "../model/collections.ts";
@@ -10,6 +11,7 @@ import { plural } from "../model/text.ts";
 import { type CsvRow, isResourceColumn, parseCsv } from "./csv.ts";
 import type { ManifestOptions, OpenManifest } from "./manifests.ts";
 import { openFile, openPipe, wholeText } from "./text-file.ts";
+import { isYamlOrJson } from "./walk.ts";
 
 const REQUIRED_COLUMNS = ["name", "cpu", "memory", "minutes"];
 const OPTIONAL_COLUMNS = ["gpu", "count"];
@@ -22,7 +24,7 @@ export async function readBatchJobs(
   const manifests: (string | OpenManifest)[] = [];
   for (const path of new Set(paths)) {
     const isFolder = path !== "-" && (await stat(path).catch(() => undefined))?.isDirectory();
-    if (isFolder || /\.(ya?ml|json)$/i.test(path)) {
+    if (isFolder || isYamlOrJson(path)) {
       manifests.push(path);
       continue;
     }

@@ -1,26 +1,7 @@
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
+import { json, namesIn, parse, WEB } from "../../../../test/support/manifests.ts";
 import { deployment, listOf, node } from "../../../../test/support/objects.ts";
-import { parseManifests } from "./manifests.ts";
-
-const WEB = `apiVersion: apps/v1
-kind: Deployment
-metadata:
-  name: web
-spec:
-  replicas: 2
-  template:
-    spec:
-      containers:
-        - name: app
-          resources:
-            requests:
-              cpu: 500m
-              memory: 1Gi
-`;
-const parse = (text) => parseManifests([{ name: "app.yaml", text }]);
-const namesIn = ({ workloads }) => workloads.map(({ name }) => name);
-const json = (name) => JSON.stringify(deployment(name), null, 2);
 
 describe("slips", () => {
   test.each([

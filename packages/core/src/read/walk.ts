@@ -25,8 +25,12 @@ export function isKustomization(path: string): boolean {
   return KUSTOMIZATION_FILES.includes(basename(path));
 }
 
+export function isYamlOrJson(path: string): boolean {
+  return /\.(ya?ml|json)$/i.test(path);
+}
+
 export function isProjectFileName(path: string): boolean {
-  return /\.(ya?ml|json)$/i.test(path) || isKustomization(path);
+  return isYamlOrJson(path) || isKustomization(path);
 }
 
 export function isHidden(name: string): boolean {

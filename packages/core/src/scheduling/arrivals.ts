@@ -38,7 +38,7 @@ export function choosiestLast(roster: Roster, pods: Pods): number[] {
 }
 
 /** One pod's share of all the CPU or of all the memory, whichever is larger. */
-function sharesIn(roster: Roster, pods: Pods): (workload: number) => number {
+export function sharesIn(roster: Roster, pods: Pods): (workload: number) => number {
   const [cpu, memory] = [CPU, MEMORY].map((r) => roster.requestOf(pods, r) || 1);
   return (w) => Math.max(roster.sizes[w][CPU] / cpu, roster.sizes[w][MEMORY] / memory);
 }

@@ -24,13 +24,6 @@ export function podsOf(placement: Pick<Placed, "pods">[]): Pods {
   return total;
 }
 
-/** Never fewer than none. */
-export function podsLess(pods: Pods, others: Pods): Pods {
-  const rest = new Map(pods);
-  for (const [w, count] of others) increment(rest, w, -Math.min(count, rest.get(w) ?? 0));
-  return rest;
-}
-
 export function nodesIn<N>(placement: { node: N }[]): N[] {
   return placement.map(({ node }) => node);
 }

@@ -1,14 +1,14 @@
 /** What every simulated autoscaler starts from, how much work it gets, and how its runs become one figure. */
 
 import type { Minimum, Outcome, Scenario } from "../../autoscalers/simulation.ts";
-import { groupBy, isDefined, range, sortBy, totalOf, unique } from "../../model/collections.ts";
+import { countsLess, groupBy, isDefined, range, sortBy, totalOf, unique } from "../../model/collections.ts";
 import { zoneOf } from "../../model/node.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
-import { type Placed, type Pods, podsLess, podsOf } from "../../scheduling/placement.ts";
+import { type Placed, podsOf } from "../../scheduling/placement.ts";
 import type { Roster } from "../../scheduling/roster.ts";
 import type { Baseline, Settling } from "../advice.ts";
 import { DEFAULT_MIN_NODES } from "../options.ts";
-import { allPodsOf, type Task } from "../plan/task.ts";
+import { steadyPodsOf, type Task } from "../plan/task.ts";
 import { fleetOf } from "../result/fleet-summary.ts";
 
 export interface Bench {
@@ -39,7 +39,7 @@ export function fromNoNodes(bench: Bench, planned: PricedNode[]): Scenario & { m
 
 /** With the pods where they are. */
 export function fromToday(bench: Bench, today: Placed<PricedNode>[]): Scenario {
-  const pending = podsLess(steadyPodsOf(bench.task), podsOf(today));
+  const pending = countsLess(steadyPodsOf(bench.task), podsOf(today));
   return { ...scenarioOf(bench), start: today, pending };
 }
 
@@ -77,7 +77,7 @@ export function costOf({ market }: Task, nodes: PricedNode[]): number {
 
 export function settlingOf(task: Task, { nodes, pending, isSettled }: Outcome): Settling {
   return {
-    ...fleetOf(task.market, nodes, podsLess(steadyPodsOf(task), pending)),
+    ...fleetOf(task.market, nodes, countsLess(steadyPodsOf(task), pending)),
     pendingPods: totalOf(pending),
     settled: isSettled,
   };
@@ -107,9 +107,4 @@ function scenarioOf({ task, isOutOfTime, steer }: Bench): Omit<Scenario, "start"
     maxSteps: BASE_STEPS + STEPS_PER_POD * podCountOf(task) + STEPS_PER_WORKLOAD * task.pods.size,
     isOutOfTime,
   };
-}
-
-/** An autoscaler is not asked for room for rolling updates. */
-function steadyPodsOf(task: Task): Pods {
-  return task.market.steady(allPodsOf(task));
 }

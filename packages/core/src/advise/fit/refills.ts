@@ -1,5 +1,5 @@
 /** The moves of the fleet search: give up some nodes, and spend less than they cost on one or two bins. */
-import { groupBy, increment, isDefined, minBy, sortBy, unique } from "../../model/collections.ts";
+import { countsLess, groupBy, increment, isDefined, minBy, sortBy, unique } from "../../model/collections.ts";
 import { type Counts, isCheaper, priceOfCounts } from "../../optimize/problem.ts";
 import type { FleetSpace } from "./fleet-space.ts";
 import { Gauge, type Option, type Room } from "./gauge.ts";
@@ -37,7 +37,7 @@ export function refillsOf(
   ceiling: number,
   wanted: number,
 ): Counts[][] {
-  const rest = without(counts, release);
+  const rest = countsLess(counts, release);
   const money = ceiling - priceOfCounts(rest);
   if (money <= 0) return [];
   const gauge = new Gauge(space, rest, release);
@@ -81,12 +81,6 @@ export function refillsOf(
     }
     return refills;
   });
-}
-
-export function without(counts: Counts, release: Counts): Counts {
-  const rest = new Map(counts);
-  for (const [bin, count] of release) increment(rest, bin, -count);
-  return rest;
 }
 
 function additionOf(

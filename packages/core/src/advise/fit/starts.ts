@@ -1,9 +1,9 @@
 /** Fleets that the search grows until they hold. Each changes the packed fleet, one template after the other. */
-import { groupBy, increment, minBy } from "../../model/collections.ts";
+import { countsLess, groupBy, increment, minBy } from "../../model/collections.ts";
 import { type Counts, priceOfCounts } from "../../optimize/problem.ts";
 import type { FleetSpace } from "./fleet-space.ts";
 import { Gauge } from "./gauge.ts";
-import { refillsOf, without } from "./refills.ts";
+import { refillsOf } from "./refills.ts";
 
 const PREMIUMS = [0.1, 0.5];
 
@@ -21,7 +21,7 @@ export function roomyStarts(space: FleetSpace, packed: Counts): Counts[] {
 /** The scheduler does not sort pods by shape, so where types make up for each other's lacks it strands room on both. */
 export function uniformStarts(space: FleetSpace, packed: Counts): Counts[] {
   return replaceTemplates(space, packed, (counts, release) => {
-    const rest = without(counts, release);
+    const rest = countsLess(counts, release);
     const gauge = new Gauge(space, rest, release);
     const fills = gauge
       .options(priceOfCounts(release))

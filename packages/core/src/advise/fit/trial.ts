@@ -1,6 +1,6 @@
 /** One test of a fleet: the pods arrive in some order, and then whatever the user wants to withstand happens. */
 
-import { getOrCreate, groupBy, sortBy, unique } from "../../model/collections.ts";
+import { countsLess, getOrCreate, groupBy, sortBy, unique } from "../../model/collections.ts";
 import { zoneOf } from "../../model/node.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
 import { type Random, seededRandom } from "../../model/random.ts";
@@ -12,7 +12,7 @@ import {
   shuffledPods,
 } from "../../scheduling/arrivals.ts";
 import type { Cluster } from "../../scheduling/cluster.ts";
-import { nodesIn, type Pods, podsLess, podsOf, vacant } from "../../scheduling/placement.ts";
+import { nodesIn, type Pods, podsOf, vacant } from "../../scheduling/placement.ts";
 import type { Roster } from "../../scheduling/roster.ts";
 import { Scheduler } from "../../scheduling/scheduler.ts";
 import { isOffer } from "../market/offers.ts";
@@ -60,7 +60,7 @@ export class Trial {
   ) {
     const { market, pods } = task;
     this.#steady = market.steady(pods);
-    this.#surge = podsLess(pods, this.#steady);
+    this.#surge = countsLess(pods, this.#steady);
     this.#spotGuard = spotGuardOf(market, market.offers);
   }
 

@@ -1,16 +1,16 @@
 /** Chooses the plan for a task: the best of the searches, or today's nodes as they are. */
 
-import { isDefined, sortBy, totalOf } from "../../model/collections.ts";
+import { countsLess, isDefined, sortBy, totalOf } from "../../model/collections.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
 import { mostPaidBy } from "../../model/terms.ts";
 import type { SearchContext } from "../../optimize/context.ts";
 import { isCheaper } from "../../optimize/problem.ts";
-import { nodesIn, type Placed, podsLess, podsOf } from "../../scheduling/placement.ts";
+import { nodesIn, type Placed, podsOf } from "../../scheduling/placement.ts";
 import { spotGuardOf } from "../fit/spot-guard.ts";
 import { DEFAULT_FIT } from "../options.ts";
 import { FIT_NOT_REACHED, type Found, findPlan } from "./find.ts";
 import { keepToday, withWronglyRefused } from "./keep-today.ts";
-import { allPodsOf, narrowed, type Task } from "./task.ts";
+import { allPodsOf, narrowed, steadyPodsOf, type Task } from "./task.ts";
 import { isLawful, limitingFlags } from "./terms.ts";
 
 /** Its bound is on the whole bill. */
@@ -46,8 +46,7 @@ export function choose(
 
 /** How many of the task's pods a plan lacks, besides the extra ones of rolling updates. */
 export function leftOut(task: Task, { placement }: Found): number {
-  const { market } = task;
-  return totalOf(market.steady(allPodsOf(task))) - totalOf(market.steady(podsOf(placement)));
+  return totalOf(steadyPodsOf(task)) - totalOf(task.market.steady(podsOf(placement)));
 }
 
 /** The search without terms is the stronger one, so it goes first wherever its plan may turn out to be lawful. */
@@ -87,7 +86,7 @@ function findForFewer(context: SearchContext, task: Task, found: Found): Found {
   }
   if (leftOut(task, found) === 0) return found;
 
-  const rest = narrowed(task, podsLess(podsOf(bare.placement), podsOf(kept)));
+  const rest = narrowed(task, countsLess(podsOf(bare.placement), podsOf(kept)));
   const tidy = rest.pods.size > 0 ? findUnderTerms(context, rest) : bare;
   return isLawful(terms, tidy.placement) && leftOut(rest, tidy) === 0 ? tidy : bare;
 }

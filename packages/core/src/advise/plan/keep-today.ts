@@ -1,7 +1,7 @@
 /** Today's nodes as a candidate. Our cautious defaults do not rule them out; the options that the user states do. */
 
 import { typeFilter } from "../../catalog/candidates.ts";
-import { totalOf, unique } from "../../model/collections.ts";
+import { countsLess, totalOf, unique } from "../../model/collections.ts";
 import { zoneOf } from "../../model/node.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
 import { seededRandom } from "../../model/random.ts";
@@ -9,7 +9,7 @@ import { Budget, type SearchContext } from "../../optimize/context.ts";
 import { deal } from "../../optimize/deal.ts";
 import { hardestFirst } from "../../scheduling/arrivals.ts";
 import { checkPlacement } from "../../scheduling/checker.ts";
-import { nodesIn, type Placed, type Pods, podsLess, podsOf } from "../../scheduling/placement.ts";
+import { nodesIn, type Placed, type Pods, podsOf } from "../../scheduling/placement.ts";
 import { Scheduler } from "../../scheduling/scheduler.ts";
 import { effortFor } from "../fit/effort.ts";
 import { type Confirmation, Judge } from "../fit/judge.ts";
@@ -19,7 +19,7 @@ import { type Fit, survivesLoss } from "../options.ts";
 import { Compilation } from "./compile.ts";
 import { unboundShares } from "./domains.ts";
 import { meetsMinNodes } from "./node-rules.ts";
-import { allPodsOf, type Task } from "./task.ts";
+import { allPodsOf, steadyPodsOf, type Task } from "./task.ts";
 import { unitsOf } from "./units.ts";
 
 const DEAL_STEPS = 20_000_000;
@@ -34,7 +34,7 @@ export function keepToday(
   const nodes = nodesIn(today);
   if (!obeysStatedOptions(market, nodes) || hasRefusedSpot(market, today)) return undefined;
 
-  const pods = market.options.rollouts === undefined ? market.steady(allPodsOf(task)) : allPodsOf(task);
+  const pods = market.options.rollouts === undefined ? steadyPodsOf(task) : allPodsOf(task);
   const fromScratch: Task = { ...task, kept: [], pods };
   const running = asTheyRun(market, today, pods);
   // Pods that run there now are proof enough, whatever order they came in.
@@ -65,7 +65,7 @@ export function withWronglyRefused(task: Task, today: Placed<PricedNode>[]): Tas
   const whole = {
     ...task,
     kept: [],
-    pods: podsOf([{ pods: market.steady(allPodsOf(task)) }, { pods: wanted }]),
+    pods: podsOf([{ pods: steadyPodsOf(task) }, { pods: wanted }]),
   };
   const { pending } = new Trial(whole, market.cautious, "arranged").run(nodesIn(today), 0);
   return pending.length === 0 ? whole : undefined;
@@ -93,7 +93,7 @@ function asTheyRun(
   today: Placed<PricedNode>[],
   pods: Pods,
 ): Placed<PricedNode>[] | undefined {
-  const waiting = podsLess(pods, podsOf(today));
+  const waiting = countsLess(pods, podsOf(today));
   const scheduler = new Scheduler(cautious, today, seededRandom(0));
   if (scheduler.run(hardestFirst(cautious, waiting)).length > 0) return undefined;
   const isOverfull = scheduler.cluster.free.some((amount) => amount < 0);

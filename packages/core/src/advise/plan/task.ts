@@ -70,6 +70,11 @@ export function allPodsOf({ kept, pods }: Task): Pods {
   return podsOf([...kept, { pods }]);
 }
 
+/** Without the extra pods of rolling updates. */
+export function steadyPodsOf(task: Task): Pods {
+  return task.market.steady(allPodsOf(task));
+}
+
 /** The same task, for some of its pods. */
 export function narrowed(task: Task, pods: Pods): Task {
   const { market, kept } = task;

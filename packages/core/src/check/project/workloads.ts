@@ -1,4 +1,5 @@
 /** From a cluster's files to its workloads, or to the reason why they cannot be known. */
+
 import { dirname, resolve } from "node:path";
 import { groupBy } from "../../model/collections.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
@@ -9,7 +10,7 @@ import { OF_KUSTOMIZATION } from "../../read/manifest-reader.ts";
 import { type OpenManifest, readObjects } from "../../read/manifests.ts";
 import { isRecord } from "../../read/objects.ts";
 import { isMistypedPoolDocument, mentionsPools, splitDocuments } from "../../read/pool-documents.ts";
-import { isKustomization } from "../../read/walk.ts";
+import { isKustomization, isYamlOrJson } from "../../read/walk.ts";
 import { type ProjectFile, pathFilter } from "./files.ts";
 
 export interface WorkloadFiles {
@@ -84,7 +85,7 @@ export async function readWorkloads(
     listed.add(path);
     if (kustomization?.isPlain) for (const each of kustomization.includes) include(each, kustomization);
     // A folder that is not among the files, such as a base outside of them, is left to kustomize.
-    else if (kustomization || !/\.(ya?ml|json)$/i.test(path))
+    else if (kustomization || !isYamlOrJson(path))
       rendered.add(kustomization?.folder ?? from?.folder ?? path);
   };
   for (const { folder } of roots) include(folder, undefined);
