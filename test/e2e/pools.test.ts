@@ -51,11 +51,14 @@ describe("advise with pool files", () => {
     );
   });
 
-  it("writes nothing while a pod fits no node", async () => {
+  it.each([
+    ["a pod fits no node", { cpu: "900" }],
+    ["a workload awaits its variables", { replicas: "$REPLICAS" }],
+  ])("writes nothing while %s", async (_, huge) => {
     const cwd = tempFolder({
       "pool.yaml": POOL,
       "apps.json": APPS,
-      "huge.json": listOf([deployment("huge", { cpu: "900" })]),
+      "huge.json": listOf([deployment("huge", huge)]),
     });
     const { status, stderr } = await nodemix([...ADVISE, "--write"], { cwd });
     expect([status, readFileSync(join(cwd, "pool.yaml"), "utf8")]).toEqual([2, POOL]);

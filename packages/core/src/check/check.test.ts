@@ -216,6 +216,17 @@ test("a folder's pool template is skipped by name, and leaves the cost of the re
   });
 });
 
+test("no pool is shrunk, and no waste judged, while a workload awaits its variables", async () => {
+  const files = { "pools.yaml": eksctl([group("m6a.2xlarge", 6)]), "web.yaml": WEB };
+  expect((await run(files)).findings.map(({ code }) => code)).toContain("pool-oversized");
+
+  files["api.yaml"] = manifests(deployment("api", { replicas: "$REPLICAS" }));
+  const { findings, warnings } = await run(files);
+  expect(findings).toEqual([]);
+  expect(warnings).toMatchObject([{ code: "partial-view" }, { code: "skipped-files" }]);
+  await expect(run(files, { maxWaste: 10 })).rejects.toThrow("api.yaml has unfilled variables");
+});
+
 test("a damaged price cache is named, with the command that fetches the pools' region", async () => {
   const folder = join(privateCache(), "prices");
   mkdirSync(folder);

@@ -13,6 +13,7 @@ export function notesOn({ pools, prices, analysis }: Facts, whyNoWorkloads: stri
   const add = (code: string, message: string): number => notes.push({ code, message });
   if (whyNoWorkloads)
     add("no-workloads", `${whyNoWorkloads} Only the rules that need no workloads were run.`);
+  notes.push(...(analysis?.advice?.warnings.filter(({ code }) => code === "partial-view") ?? []));
   const foreign = pools.find((pool) => !prices.covers(pool));
   const moved = pools.find((pool) => pool.region && prices.standIn(pool));
   if (foreign) {

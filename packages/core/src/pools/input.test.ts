@@ -82,6 +82,19 @@ test("every skipped template of a workload is named, however many other files th
   expect(message).toMatch(/^Skipped 8 files.*web-a.*web-b.*web-c.*web-d.yaml and 4 more.*render them/);
 });
 
+test.each([
+  ["a variable for a number", WEB.replace("2", "$REPLICAS"), 1],
+  ["a variable between braces", WEB.replace(/requests:.*/s, `requests: { cpu: \${CPU} }`), 1],
+  ["a variable of Helm", WEB.replace("2", "{{ $size }}"), 0],
+  ["a variable in a pool alone", eksctl("- name: a\n  desiredCapacity: $COUNT").text, 0],
+])(
+  "a file skipped for %s makes the view partial only if a workload awaits envsubst",
+  async (_, text, count) => {
+    const { partial } = await readManifests([tempFolder({ "a.json": json("a"), "other.yaml": text })]);
+    expect(partial).toEqual(Array(count).fill(expect.stringMatching(/other.yaml has unfilled variables$/)));
+  },
+);
+
 test("a variable in free text neither hides a folder's manifest nor excuses its mistake", async () => {
   const text = `${WEB}          image: $IMAGE\n`;
   expect(namesIn(await readManifests([tempFolder({ "a.yaml": text })]))).toEqual(["web"]);

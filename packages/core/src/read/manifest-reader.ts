@@ -8,7 +8,7 @@ import { InvalidObject, Inventory, kindOf } from "./inventory.ts";
 import { piecesOf } from "./large/pieces.ts";
 import { foreignFile, foreignLine, isTemplate, looksLikeManifest, refuseJoinedObjects } from "./mishaps.ts";
 import { valueAt } from "./objects.ts";
-import { breaksAtPlaceholder, isAtPlaceholder, needsValues } from "./placeholders.ts";
+import { awaitsEnvsubst, breaksAtPlaceholder, isAtPlaceholder, needsValues } from "./placeholders.ts";
 import { isPoolObject, mentionsPools, withoutPoolDocuments } from "./pool-documents.ts";
 import { snapshotOf } from "./snapshot.ts";
 import { isSnapshotDocument, parseSnapshotDocument, SNAPSHOT_KIND } from "./snapshot-file.ts";
@@ -82,9 +82,12 @@ export class ManifestReader {
         foreignFile(text) ?? `${foreignLine(text, 1)?.cause ?? "each needs an apiVersion and a kind"}.`;
       throw new LineError(name, 1, `holds no Kubernetes object: ${cause}`);
     }
+    const isManifest = looksLikeManifest(text);
+    const hasWorkload = isManifest && WORKLOAD_KIND.test(text);
+    // A chart often lies beside its rendered output, but such a manifest is filled in on its way to the cluster.
+    if (hasWorkload && awaitsEnvsubst(text)) this.inventory.partial.push(`${name} has unfilled variables`);
     // Even an empty one is worth a warning: it is what a failed `helm template` leaves.
-    const isWanted = looksLikeManifest(text) && (WORKLOAD_KIND.test(text) || mentionsPools(text));
-    (isWanted ? this.#templates : this.#skipped).push(name);
+    (hasWorkload || (isManifest && mentionsPools(text)) ? this.#templates : this.#skipped).push(name);
   }
 
   finish(): Snapshot {

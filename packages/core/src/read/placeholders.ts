@@ -1,9 +1,16 @@
 /** Tells a manifest that waits for `envsubst` or Helm from a broken one. Placeholders in free text do no harm. */
 import { LineError } from "../model/errors.ts";
 import { InvalidObject, Inventory } from "./inventory.ts";
+import { isTemplate } from "./mishaps.ts";
 import { valueAt } from "./objects.ts";
 
-const PLACEHOLDER = /\$[{(A-Za-z_]|\{\{/;
+const VARIABLE = /\$[{(A-Za-z_]/;
+const PLACEHOLDER = new RegExp(String.raw`${VARIABLE.source}|\{\{`);
+
+/** Whether a skipped template is one for `envsubst`. Helm has variables too, inside its actions. */
+export function awaitsEnvsubst(text: string): boolean {
+  return VARIABLE.test(text) && !isTemplate(text);
+}
 
 /** Whether the value that was refused is a placeholder. */
 export function isAtPlaceholder(error: unknown, document: unknown): boolean {
