@@ -10,8 +10,7 @@ import { NVIDIA_GPU } from "../model/resources.ts";
 import { plural } from "../model/text.ts";
 import { type CsvRow, isResourceColumn, parseCsv } from "./csv.ts";
 import type { ManifestOptions, OpenManifest } from "./manifests.ts";
-import { openFile, openPipe, wholeText } from "./text-file.ts";
-import { isYamlOrJson } from "./walk.ts";
+import { isYamlOrJson, openFile, openPipe, wholeText } from "./text-file.ts";
 
 const REQUIRED_COLUMNS = ["name", "cpu", "memory", "minutes"];
 const OPTIONAL_COLUMNS = ["gpu", "count"];

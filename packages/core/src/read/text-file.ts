@@ -23,6 +23,10 @@ const CAUSES: Record<string, string> = {
 };
 const BEGINNING_BYTES = 65_536;
 
+export function isYamlOrJson(path: string): boolean {
+  return /\.(ya?ml|json)$/i.test(path);
+}
+
 export function fileError(path: string, error: unknown): InputError {
   if (error instanceof InputError) return error;
   return new InputError(`${path}: ${CAUSES[codeOf(error) ?? ""] ?? messageOf(error)}`);

@@ -3,6 +3,7 @@ import { readdir, realpath, stat } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { sortBy } from "../model/collections.ts";
 import { KUSTOMIZATION_FILES } from "./kustomize.ts";
+import { isYamlOrJson } from "./text-file.ts";
 
 interface WalkOptions {
   /** Real paths of the folders that are done. The walk adds to it. */
@@ -23,10 +24,6 @@ export interface Listing {
 
 export function isKustomization(path: string): boolean {
   return KUSTOMIZATION_FILES.includes(basename(path));
-}
-
-export function isYamlOrJson(path: string): boolean {
-  return /\.(ya?ml|json)$/i.test(path);
 }
 
 export function isProjectFileName(path: string): boolean {

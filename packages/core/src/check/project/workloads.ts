@@ -10,7 +10,8 @@ import { OF_KUSTOMIZATION } from "../../read/manifest-reader.ts";
 import { type OpenManifest, readObjects } from "../../read/manifests.ts";
 import { isRecord } from "../../read/objects.ts";
 import { isMistypedPoolDocument, mentionsPools, splitDocuments } from "../../read/pool-documents.ts";
-import { isKustomization, isYamlOrJson } from "../../read/walk.ts";
+import { isYamlOrJson } from "../../read/text-file.ts";
+import { isKustomization } from "../../read/walk.ts";
 import { type ProjectFile, pathFilter } from "./files.ts";
 
 export interface WorkloadFiles {
