@@ -3,7 +3,7 @@
 import { placementToday } from "../advise/plan/today.ts";
 import { scopeOf } from "../advise/scope/scope.ts";
 import type { Catalog } from "../model/catalog.ts";
-import { increment, sumOf, tally } from "../model/collections.ts";
+import { countsLess, sumOf, tally } from "../model/collections.ts";
 import { LEAVING_TAINT, type Node } from "../model/node.ts";
 import type { PricedNode } from "../model/priced-node.ts";
 import { seededRandom } from "../model/random.ts";
@@ -32,8 +32,7 @@ export function startOf(snapshot: Snapshot, catalog: Catalog): Start {
     node: { ...node, taints: node.taints.filter(({ key }) => key !== LEAVING_TAINT.key) },
     pods,
   }));
-  const homeless: Pods = new Map(roster.regular.map((w) => [w, roster.workloads[w].replicas]));
-  for (const [w, count] of podsOf(running)) increment(homeless, w, -count);
+  const homeless = countsLess(roster.replicas(), podsOf(running));
 
   const scheduler = new Scheduler(roster, running, seededRandom(0));
   const waiting = tally(scheduler.run(hardestFirst(roster, homeless)));

@@ -134,6 +134,11 @@ export class Roster {
     );
   }
 
+  /** How many pods each regular workload has. */
+  replicas(): Map<number, number> {
+    return new Map(this.regular.map((w) => [w, this.workloads[w].replicas]));
+  }
+
   /** How much of one resource these pods request together. */
   requestOf(pods: Iterable<[workload: number, count: number]>, resource: number): number {
     return sumOf(pods, ([w, count]) => count * this.sizes[w][resource]);

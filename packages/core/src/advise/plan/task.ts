@@ -1,6 +1,6 @@
 /** Sorts the pods into those that new nodes must hold, those that keep today's nodes, and those that nothing can hold. */
 
-import { increment, maxOf, sortBy, sumOf } from "../../model/collections.ts";
+import { countsLess, increment, maxOf, sortBy, sumOf } from "../../model/collections.ts";
 import type { PricedNode } from "../../model/priced-node.ts";
 import { seededRandom } from "../../model/random.ts";
 import type { Terms } from "../../model/terms.ts";
@@ -36,10 +36,9 @@ export function taskOf(market: Market, today: Placed<PricedNode>[]): Task {
       .filter((w) => !offers.some((offer) => market.accepts(w, offer)))
       .map((w) => [w, whyNoOffer(market, w)]),
   );
-  const pods: Pods = new Map(roster.regular.map((w) => [w, roster.workloads[w].replicas]));
   const kept = keptNodes(market, today, new Set(stranded.keys()));
   const onKept = podsOf(kept);
-  for (const [w, count] of onKept) increment(pods, w, -count);
+  const pods = countsLess(roster.replicas(), onKept);
 
   const refused: Task["refused"] = new Map();
   const refuse = (w: number, count: number, reason: string): void => {

@@ -131,7 +131,7 @@ function fewestNodes(
 
 /** Adds nodes for what each arrival order leaves Pending. Returns the workloads that no pool takes. */
 function grow(roster: Roster, pools: GrowingPool[]): Workload[] {
-  const pods = new Map(roster.regular.map((w) => [w, roster.workloads[w].replicas]));
+  const pods = roster.replicas();
   const podCount = totalOf(pods);
   let homeless: number[] = [];
   for (const seed of range(Math.min(MAX_ORDERS, Math.ceil(PODS_TO_PLACE / podCount)))) {
